@@ -1,0 +1,1 @@
+"""The host: publishes any plugin as a Python call, a command and an OGC process."""

@@ -1,0 +1,69 @@
+"""Which cells of a grid a raster or a set of features marks."""
+
+import numpy as np
+import shapely
+import xarray as xr
+from rasterio.features import rasterize
+from scipy import ndimage
+
+from overbank.api.align import is_finer, locate, resample
+from overbank.api.context import Note
+from overbank.api.errors import InputError
+from overbank.api.grid import Grid
+from overbank.api.types import Array, Features, Raster
+
+
+def mask(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
+    """The marked cells, of which there must be some. No data counts as unmarked."""
+    if isinstance(source, xr.DataArray):
+        source = source.copy(data=np.nan_to_num(source.to_numpy()))
+    marked: Array = marks(name, source, grid, note) == 1
+    if not marked.any():
+        raise InputError(name, "it marks no cell of the DEM's grid")
+    return marked
+
+
+def marks(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
+    """1 where marked, 0 where not, and NaN where a raster does not say."""
+    if isinstance(source, xr.DataArray):
+        return _raster_marks(name, source, grid)
+    return touched(locate(name, source, grid, note), grid).astype(np.float32)
+
+
+def touched(features: Features, grid: Grid) -> Array:
+    """Cells whose centre is in a polygon, or that a point, a line or a thin polygon touches."""
+    parts = features.geometry.explode().explode().to_numpy()
+    width = 2 * shapely.area(parts) / np.maximum(shapely.length(parts), 1e-30)
+    thin = width < min(grid.transform.a, -grid.transform.e) / 2
+    cells = np.zeros(grid.shape, np.uint8)
+    for shapes, all_touched in ((parts[~thin], False), (parts[thin], True)):
+        if len(shapes):
+            rasterize(shapes, out=cells, transform=grid.transform, all_touched=all_touched)
+    # A compact polygon of about a cell can still slip between the centres.
+    anchors = shapely.get_coordinates(shapely.point_on_surface(parts[~thin]))
+    rows, columns = np.rint(grid.positions(*anchors.T)).astype(int)
+    inside = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
+    for row, column in zip(rows[inside], columns[inside], strict=True):
+        if not cells[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].any():
+            cells[row, column] = 1
+    return cells.view(bool)
+
+
+def _raster_marks(name: str, raster: Raster, grid: Grid) -> Array:
+    values = raster.to_numpy()
+    mark = np.fmax.reduce(values, axis=None)
+    if mark < 0 or np.any((np.abs(values) > 0) & (values != mark)):
+        found = ", ".join(f"{value:g}" for value in np.unique(values[~np.isnan(values)])[:6])
+        raise InputError(
+            name,
+            f"a raster here must hold 1 for yes and 0 for no, and this one's values start "
+            f"{found}. Reclassify it, or tag its no-data value.",
+        )
+    ones = raster.copy(data=np.sign(values))
+    if not is_finer(Grid.of(raster), grid):
+        return resample(name, ones, grid, "categorical")
+    share = resample(name, ones, grid, "continuous")
+    mostly = share >= 0.5
+    # A feature thinner than our cells wins none of them, and must not vanish.
+    thin = (share > 0.05) & ~ndimage.maximum_filter(mostly, size=3)
+    return np.where(np.isnan(share), share, mostly | thin)

@@ -1,0 +1,77 @@
+"""The data types that processes take and give.
+
+A `type` alias is evaluated only when asked, so naming these imports none of their libraries.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+    from numpy.typing import NDArray
+    from pandas import DataFrame
+    from xarray import DataArray, Dataset
+
+type Array = NDArray[Any]
+type Kind = Literal["continuous", "categorical", "circular"]
+
+type Raster = DataArray
+"""As an input: dimensions (y, x), north up, float32, NaN for no data, with a CRS."""
+
+type Mosaic = DataArray
+"""A raster input that the user may give as several tiles. The process gets them joined."""
+
+type Stack = Dataset
+"""Named rasters on one grid. They may be lazy: read a window at a time where you can."""
+
+type Features = GeoDataFrame
+type Table = DataFrame
+type Document = dict[str, Any]
+
+type Page = str
+"""A self-contained HTML document."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted model as plain data: it outlives library versions, and opening it runs no code."""
+
+    learner: str
+    metadata: Document
+    arrays: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class DataType:
+    """What the interfaces need to know of a data type without importing its library."""
+
+    name: str
+    python_class: str
+    suffix: str
+    media_type: str
+
+    def holds(self, value: object) -> bool:
+        return any(base.__name__ == self.python_class for base in type(value).__mro__)
+
+
+COG = "image/tiff; application=geotiff; profile=cloud-optimized"
+
+RASTER = DataType("raster", "DataArray", ".tif", COG)
+STACK = DataType("stack", "Dataset", ".tif", COG)
+FEATURES = DataType("features", "GeoDataFrame", ".gpkg", "application/geopackage+sqlite3")
+TABLE = DataType("table", "DataFrame", ".csv", "text/csv")
+MODEL = DataType("model", "Model", ".json", "application/json")
+PAGE = DataType("page", "str", ".html", "text/html")
+JSON = DataType("json", "object", ".json", "application/json")
+
+DATA_TYPES: dict[object, DataType] = {
+    Raster: RASTER,
+    Mosaic: RASTER,
+    Stack: STACK,
+    Features: FEATURES,
+    Table: TABLE,
+    Model: MODEL,
+    Page: PAGE,
+}

@@ -1,0 +1,21 @@
+"""HTML pages."""
+
+from pathlib import Path
+
+from overbank.api.context import Note
+from overbank.api.types import Page
+from overbank.formats.source import Source
+
+SUFFIXES = (".html",)
+
+
+def read(source: Source) -> Page:
+    return source.path.read_text(encoding="utf-8")
+
+
+def tidy(page: Page, note: Note) -> Page:
+    return page
+
+
+def write(page: Page, path: Path) -> None:
+    path.write_text(page, encoding="utf-8")

@@ -1,0 +1,168 @@
+"""Raster files: read with GDAL, written as cloud-optimized GeoTIFF."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from affine import Affine
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.io import DatasetReader
+from rasterio.warp import transform_bounds
+from rasterio.windows import Window
+
+from overbank.api.align import require_overlap
+from overbank.api.grid import NO_CODE, Grid
+from overbank.api.memory import require_memory
+from overbank.api.types import Raster
+from overbank.formats.raster_values import tidy, to_float
+from overbank.formats.source import FormatError, Source
+
+__all__ = ["SUFFIXES", "is_ours", "read", "read_bands", "tidy", "write", "write_bands"]
+
+SUFFIXES = (".tif", ".tiff", ".asc", ".hgt", ".img", ".nc")
+
+# None of these can point GDAL at another file or host, as VRT can.
+DRIVERS = ["GTiff", "AAIGrid", "SRTMHGT", "HFA", "netCDF"]
+
+# What the lightest real job takes. It lets us refuse a hopeless grid from its header alone.
+WORKING_BYTES_PER_CELL = 25
+
+SOFTWARE = "Overbank"
+TAG = "overbank_"
+
+
+def read(source: Source) -> Raster:
+    with _open(source) as file:
+        bands = _data_bands(file)
+        band = source.options.get("band", "1" if len(bands) == 1 else "")
+        if band not in map(str, bands):
+            raise source.ambiguous(f"has {len(bands)} bands, and one is wanted", "band=1")
+        return _read_band(file, int(band), source)
+
+
+def read_bands(source: Source) -> list[tuple[str, Raster]]:
+    with _open(source) as file:
+        return [
+            (file.descriptions[band - 1] or f"band_{band}", _read_band(file, band, source))
+            for band in _data_bands(file)
+        ]
+
+
+def write(raster: Raster, path: Path) -> None:
+    write_bands({str(raster.name or path.stem): raster}, path)
+
+
+def write_bands(layers: Mapping[str, Raster], path: Path) -> None:
+    rasters = list(layers.values())
+    grid = Grid.of(rasters[0])
+    codes = all(raster.dtype == np.uint8 for raster in rasters)
+    smooth = all(raster.attrs.get("kind", "continuous") == "continuous" for raster in rasters)
+    with rasterio.open(
+        path,
+        "w",
+        driver="COG",
+        height=grid.shape[0],
+        width=grid.shape[1],
+        count=len(rasters),
+        crs=grid.crs,
+        transform=grid.transform,
+        dtype="uint8" if codes else "float32",
+        nodata=NO_CODE if codes else np.nan,
+        compress="deflate",
+        level=1,
+        predictor="yes",
+        overview_resampling="average" if smooth else "nearest",
+        bigtiff="if_safer",
+        num_threads="all_cpus",
+    ) as file:
+        file.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)
+        for band, (name, raster) in enumerate(layers.items(), start=1):
+            values = raster.to_numpy()
+            file.write(values if codes else to_float(values, raster.attrs.get("_FillValue")), band)
+            file.set_band_description(band, name)
+            file.set_band_unit(band, raster.attrs.get("units", ""))
+            tags = {TAG + key: value for key, value in raster.attrs.items() if key[0] != "_"}
+            file.update_tags(band, **tags)
+
+
+def is_ours(path: Path) -> bool:
+    """Whether Overbank wrote this file."""
+    try:
+        with _open(Source(path)) as file:
+            return bool(file.tags().get("TIFFTAG_SOFTWARE") == SOFTWARE)
+    except FormatError:
+        return False
+
+
+@contextmanager
+def _open(source: Source) -> Iterator[DatasetReader]:
+    try:
+        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS"):
+            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+                file = DatasetReader(source.path.absolute(), driver=DRIVERS)
+            with file:
+                yield file
+    except RasterioError as error:
+        raise source.unreadable("a raster", error) from None
+
+
+def _data_bands(file: DatasetReader) -> Sequence[int]:
+    bands = [band for band in file.indexes if file.colorinterp[band - 1] != ColorInterp.alpha]
+    if not bands:
+        raise FormatError("the file holds several variables or none; save the one that you mean")
+    return bands
+
+
+def _read_band(file: DatasetReader, band: int, source: Source) -> Raster:
+    if file.transform.is_identity:
+        raise FormatError(f"{source.path.name} is not georeferenced: it has no CRS or position")
+    if file.transform.b or file.transform.d:
+        raise FormatError(f"{source.path.name} is rotated; warp it to a north-up grid first")
+    crs = CRS.from_user_input(source.crs(file.crs))
+    window = _window(Grid(crs, file.transform, file.shape), source)
+    shape = (window.height, window.width)
+    require_memory(source.path.name, shape, WORKING_BYTES_PER_CELL)
+
+    stored = file.read(band, window=window)
+    values = to_float(stored, file.nodatavals[band - 1])
+    if MaskFlags.per_dataset in file.mask_flag_enums[band - 1]:
+        values[file.read_masks(band, window=window) == 0] = np.nan
+    scale, offset = file.scales[band - 1], file.offsets[band - 1]
+    if (scale, offset) != (1, 0):
+        values = values * scale + offset
+
+    transform = file.transform @ Affine.translation(window.col_off, window.row_off)
+    raster = Grid(crs, transform, shape).raster(values)
+    raster.attrs = _attributes(file, band)
+    raster.encoding["dtype"] = stored.dtype if scale == 1 else values.dtype
+    return raster
+
+
+def _window(whole: Grid, source: Source) -> Window:
+    rows, columns = whole.shape
+    if source.around is None:
+        return Window(0, 0, columns, rows)
+    require_overlap(source.path.name, whole, source.around)
+    west, south, east, north = transform_bounds(source.around.crs, whole.crs, *source.around.bounds)
+    down, across = whole.positions(np.array([west, east]), np.array([south, north]))
+    margin = 3  # for interpolation at the edge
+    return Window.from_slices(
+        (max(int(down.min()) - margin, 0), min(int(down.max()) + margin, rows)),
+        (max(int(across.min()) - margin, 0), min(int(across.max()) + margin, columns))
+        if west < east
+        else (0, columns),
+    )
+
+
+def _attributes(file: DatasetReader, band: int) -> dict[str, Any]:
+    attributes = {"units": file.units[band - 1] or ""}
+    if file.colorinterp[band - 1] == ColorInterp.palette:
+        attributes["kind"] = "categorical"
+    ours = {key: value for key, value in file.tags(band).items() if key.startswith(TAG)}
+    return attributes | {key.removeprefix(TAG): value for key, value in ours.items()}

@@ -1,0 +1,73 @@
+"""A file, with the options that settle what it leaves open."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from overbank.api.errors import OverbankError
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+    from overbank.api.grid import Grid
+
+OPTIONS = ("crs", "layer", "band", "column", "x", "y")
+
+
+class FormatError(OverbankError):
+    """A file or value cannot be used. Whoever knows which input it was adds the name."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Options follow the path or URL after a `#`, as in `floods.csv#x=E&y=N&crs=EPSG:27700`."""
+
+    path: Path
+    options: dict[str, str] = field(default_factory=dict)
+    around: Grid | None = None
+    """If given, only the part of a raster that covers this grid is wanted."""
+
+    @classmethod
+    def parse(cls, location: str | os.PathLike[str]) -> Source:
+        text = os.path.expanduser(location)  # noqa: PTH111 - Path's raises on an unknown user
+        path, _, fragment = text.rpartition("#")
+        if not path or "=" not in fragment or os.path.exists(text):  # noqa: PTH110
+            return cls(Path(text))
+        return cls(Path(path), parse_options(fragment))
+
+    def crs(self, own: object) -> CRS:
+        """The CRS that the user stated, or else the file's own."""
+        from pyproj import CRS
+        from pyproj.exceptions import CRSError
+
+        stated = self.options.get("crs") or own
+        if not stated:
+            raise self.ambiguous("has no coordinate reference system (CRS)", "crs=EPSG:27700")
+        try:
+            return CRS.from_user_input(stated)
+        except CRSError:
+            raise FormatError(f"{stated!r} is not a known CRS") from None
+
+    def ambiguous(self, cause: str, example: str) -> FormatError:
+        given = "".join(f"{key}={value}&" for key, value in self.options.items())
+        name = self.path.name
+        return FormatError(f"{name} {cause}. Settle it as in '{name}#{given}{example}'.")
+
+    def unreadable(self, expected: str, error: Exception) -> FormatError:
+        """A library's complaint, without the folders, which on a server are private."""
+        reason = str(error.__cause__ or error).replace(f"{self.path.parent}{os.sep}", "")
+        reason = re.split(r";? It might help", reason)[0].strip()
+        return FormatError(f"{self.path.name} cannot be read as {expected}: {reason}")
+
+
+def parse_options(fragment: str) -> dict[str, str]:
+    pairs = [option.partition("=") for option in fragment.split("&") if option]
+    for key, _, _ in pairs:
+        if key not in OPTIONS:
+            raise FormatError(f"{key!r} after the # is not one of {', '.join(OPTIONS)}")
+    return {key: unquote(value) for key, _, value in pairs}

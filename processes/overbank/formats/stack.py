@@ -1,0 +1,66 @@
+"""Stacks: a folder of rasters named for their layers, or one raster with named bands."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import xarray as xr
+
+from overbank.api.context import Note
+from overbank.api.grid import Grid
+from overbank.api.types import Raster, Stack
+from overbank.formats import raster
+from overbank.formats.names import check_layer_names
+from overbank.formats.raster_values import is_placed
+from overbank.formats.source import FormatError, Source
+
+SUFFIXES = ("/", *raster.SUFFIXES)
+
+TIDY = "overbank_tidy"
+"""In a lazy layer's encoding: it was tidied before it was stored, so need not be read now."""
+
+
+def read(source: Source) -> Stack:
+    if source.path.is_dir():
+        files = [path for path in source.path.iterdir() if path.suffix.lower() in raster.SUFFIXES]
+        layers = [(path.stem, raster.read(replace(source, path=path))) for path in sorted(files)]
+    else:
+        layers = raster.read_bands(source)
+    check_layer_names([name for name, _ in layers])
+    return _combine(dict(layers))
+
+
+def tidy(stack: Stack, note: Note) -> Stack:
+    names = [str(name) for name in stack.data_vars if stack[name].ndim]
+    check_layer_names(names)
+    if is_placed(stack) and all(stack[name].encoding.get(TIDY) for name in names):
+        return stack
+    mapping = {str(name): stack[name] for name in stack.data_vars if not stack[name].ndim}
+    stack = stack.assign_coords(mapping)
+
+    def tidied(name: str) -> Raster:
+        return raster.tidy(stack[name], lambda message: note(f"in {name}, {message}"))
+
+    return _combine({name: tidied(name) for name in names})
+
+
+def write(stack: Stack, path: Path) -> None:
+    """Write a band per layer to a `.tif` path, and a file per layer to any other."""
+    layers = {str(name): stack[name] for name in stack.data_vars}
+    if path.suffix == ".tif":
+        raster.write_bands(layers, path)
+        return
+    path.mkdir()
+    for name, layer in layers.items():
+        raster.write(layer, path / f"{name}.tif")
+
+
+def _combine(layers: Mapping[str, Raster]) -> Stack:
+    if not layers:
+        raise FormatError("it holds no raster")
+    grid = Grid.of(next(iter(layers.values())))
+    for name, layer in layers.items():
+        if Grid.of(layer) != grid:
+            raise FormatError(f"{name} is not on the same grid as the other layers")
+    variables = {name: layer.variable for name, layer in layers.items()}
+    return xr.Dataset(variables, coords=grid.coordinates)
