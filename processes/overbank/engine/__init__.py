@@ -1,0 +1,1 @@
+"""Finding plugins and running their processes, here or on workers. Knows no HTTP."""

@@ -1,0 +1,143 @@
+"""Checking a caller's inputs, and loading the data that they name."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from overbank import formats
+from overbank.api import InputError, Note, Process
+from overbank.api.ports import Port
+from overbank.engine.registry import Registry
+from overbank.formats import FormatError, Source
+from overbank.formats.names import check_layer_names
+from overbank.store.reference import Stored
+
+if TYPE_CHECKING:
+    from overbank.store.results import Store
+
+
+def check(process: Process[Any], inputs: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
+    """All that can be checked without opening a file. Gives every input, with the defaults."""
+    for name in inputs:
+        if name not in process.inputs:
+            raise InputError(name, f"{process.id} has no such input{hint(name, process.inputs)}")
+    checked = {}
+    for name, port in process.inputs.items():
+        value = inputs.get(name)
+        if value is None:
+            if port.required:
+                raise InputError(name, f"{process.id} needs this input")
+            checked[name] = port.default
+        elif port.data_types:
+            checked[name] = _check_data(port, value)
+        else:
+            checked[name] = _check_value(port, value, registry)
+    return checked
+
+
+def load(
+    process: Process[Any], checked: Mapping[str, Any], store: "Store | None", note: Note
+) -> dict[str, Any]:
+    """Replace each file and reference with its data, in the form that processes are promised."""
+    loaded = dict(checked)
+
+    def one(label: str, port: Port, item: Any) -> Any:
+        with _naming(label):
+            if isinstance(item, Stored) and store:
+                item = store.open(item)
+            elif isinstance(item, Source):
+                if port.around:
+                    from overbank.api.grid import Grid
+
+                    item = replace(item, around=Grid.of(loaded[port.around]))
+                item = formats.read(item, port.data_types)
+            data_type = port.data_type(item)
+            assert data_type
+            return formats.tidy(item, data_type, lambda message: note(f"{label}: {message}"))
+
+    for name, port in process.inputs.items():
+        value = checked[name]
+        if value is None or not port.data_types:
+            continue
+        if port.shape == "named":
+            loaded[name] = {key: one(f"{name} ({key})", port, item) for key, item in value.items()}
+        elif port.repeats:
+            loaded[name] = [one(name, port, item) for item in value]
+        else:
+            loaded[name] = one(name, port, value)
+        if port.shape == "tiles":
+            from overbank.formats.mosaic import join
+
+            with _naming(name):
+                loaded[name] = join(name, loaded[name])
+    return loaded
+
+
+def hint(name: str, known: Iterable[str]) -> str:
+    close = get_close_matches(name, list(known), n=1)
+    return f"; did you mean {close[0]}?" if close else f"; choose from {', '.join(known)}"
+
+
+def _check_value(port: Port, value: Any, registry: Registry) -> Any:
+    if port.repeats and isinstance(value, str | int | float):
+        value = [value]
+    try:
+        value = port.adapter.validate_python(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        message = first["msg"].removeprefix("Value error, ")
+        raise InputError(port.name, f"{message}, but got {first['input']!r:.80}") from None
+    if port.registered:
+        known = registry.section(port.registered)
+        for name in value if port.repeats else [value]:
+            if name not in known:
+                cause = f"{name!r} is not among the {port.registered}{hint(name, known)}"
+                raise InputError(port.name, cause)
+    return value
+
+
+def _check_data(port: Port, value: Any) -> Any:
+    if port.shape == "named":
+        if not isinstance(value, Mapping):
+            raise InputError(port.name, "give each of these a name, as in rain=rain.tif")
+        with _naming(port.name):
+            check_layer_names(list(value))
+        return {key: _check_item(port, item) for key, item in value.items()}
+    if not port.repeats:
+        return _check_item(port, value)
+    items = value if isinstance(value, list | tuple) else [value]
+    if not items:
+        raise InputError(port.name, "the list is empty")
+    return [_check_item(port, item) for item in items]
+
+
+def _check_item(port: Port, item: Any) -> Any:
+    if isinstance(item, str | os.PathLike):
+        with _naming(port.name):
+            return Source.parse(item)
+    if isinstance(item, Stored):
+        fits, given = item.data_type in port.data_types, item.data_type.name
+    else:
+        fits, given = isinstance(item, Source) or bool(port.data_type(item)), type(item).__name__
+    if not fits:
+        wanted = " or ".join(data_type.name for data_type in port.data_types)
+        raise InputError(port.name, f"wrong type: this input takes {wanted}, but got {given}")
+    return item
+
+
+@contextmanager
+def _naming(label: str) -> Iterator[None]:
+    """Make a complaint about a file or value name the input that it came by."""
+    try:
+        yield
+    except FormatError as error:
+        raise InputError(label, str(error)) from None
+    except InputError as error:
+        raise InputError(label, error.cause) from None
+    except (PermissionError, IsADirectoryError) as error:
+        raise InputError(label, f"the file cannot be read: {error.strerror}") from None

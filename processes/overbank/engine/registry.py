@@ -1,0 +1,79 @@
+"""Everything that the installed plugins declare."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+import pluggy
+
+from overbank.api import Factor, Learner, PluginError, Process, Sampler
+from overbank.api.hooks import GROUP, Hooks
+
+logger = logging.getLogger("overbank")
+
+DECLARATIONS = {"processes": Process, "factors": Factor, "samplers": Sampler, "learners": Learner}
+
+
+@dataclass
+class Registry:
+    processes: dict[str, Process[Any]] = field(default_factory=dict)
+    factors: dict[str, Factor] = field(default_factory=dict)
+    samplers: dict[str, Sampler] = field(default_factory=dict)
+    learners: dict[str, Learner] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    """The version of each package that supplied a plugin."""
+
+    @classmethod
+    def load(cls, points: Iterable[EntryPoint]) -> "Registry":
+        """Load plugins. A broken one is reported and left out; a name declared twice is fatal."""
+        registry = cls()
+        manager = pluggy.PluginManager(GROUP)
+        manager.add_hookspecs(Hooks)
+        owners: dict[tuple[str, str], str] = {}
+        for point in points:
+            package = point.dist.name if point.dist else point.module
+            owner = f"{package} ({point.value})"
+            try:
+                declared = _declarations(manager, point.load())
+            except Exception as error:
+                logger.warning("The plugin %s failed to load and is left out: %r", owner, error)
+                continue
+            registry.versions[package] = point.dist.version if point.dist else ""
+            for kind, name, declaration in declared:
+                if (kind, name) in owners:
+                    raise PluginError(
+                        f"{owners[kind, name]} and {owner} both declare {name!r} among their "
+                        f"{kind}; uninstall one of them"
+                    )
+                owners[kind, name] = owner
+                registry.section(kind)[name] = declaration
+        return registry
+
+    def section(self, kind: str) -> dict[str, Any]:
+        section: dict[str, Any] = getattr(self, kind)
+        return section
+
+
+@cache
+def installed() -> Registry:
+    return Registry.load(sorted(entry_points(group=GROUP), key=lambda point: point.value))
+
+
+def _declarations(manager: pluggy.PluginManager, plugin: object) -> list[tuple[str, str, Any]]:
+    """Call one plugin's hooks alone, so that a failure or a clash can be laid at its door."""
+    found = []
+    manager.register(plugin)
+    try:
+        for kind, expected in DECLARATIONS.items():
+            for listed in getattr(manager.hook, f"overbank_{kind}")():
+                for each in listed:
+                    if not isinstance(each, expected):
+                        raise PluginError(f"{each!r} is not a {expected.__name__}")
+                    name = getattr(each, "id" if expected is Process else "name")
+                    found.append((kind, name, each))
+    finally:
+        manager.unregister(plugin)
+    return found

@@ -1,0 +1,1 @@
+"""Results and uploads, each under a hash of what it is."""

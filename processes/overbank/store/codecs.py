@@ -1,0 +1,83 @@
+"""How each data type lies in the store: rasters as Zarr, tables as Parquet, the rest as files."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+from zarr.codecs import BloscCodec
+
+from overbank import formats
+from overbank.api.grid import Grid
+from overbank.api.types import FEATURES, RASTER, STACK, TABLE, DataType, Stack
+from overbank.formats.stack import TIDY
+
+CHUNK = 512
+
+SUFFIXES = {RASTER: ".zarr", STACK: ".zarr", FEATURES: ".parquet", TABLE: ".parquet"}
+
+
+def save(value: Any, data_type: DataType, folder: Path, name: str) -> None:
+    path = _path(data_type, folder, name)
+    if data_type == RASTER:
+        _save_layers(value.to_dataset(name=name), path)
+    elif data_type == STACK:
+        _save_layers(value, path)
+    elif data_type in (FEATURES, TABLE):
+        value.to_parquet(path, index=False)
+    else:
+        formats.write(value, data_type, path)
+
+
+def load(data_type: DataType, folder: Path, name: str) -> Any:
+    path = _path(data_type, folder, name)
+    if data_type == RASTER:
+        return _open_layers(path, cache=True)[name]
+    if data_type == STACK:
+        return _open_layers(path, cache=False)
+    if data_type == FEATURES:
+        import geopandas as gpd
+
+        return gpd.read_parquet(path)
+    if data_type == TABLE:
+        return pd.read_parquet(path)
+    return formats.read(formats.Source(path), [data_type])
+
+
+def _path(data_type: DataType, folder: Path, name: str) -> Path:
+    return folder / (name + SUFFIXES.get(data_type, data_type.suffix))
+
+
+def _save_layers(stack: Stack, path: Path) -> None:
+    grid = Grid.of(stack)
+    stack = stack.drop_encoding().assign_attrs(layers=list(stack.data_vars))
+    encoding = {
+        name: {
+            "chunks": tuple(min(CHUNK, size) for size in grid.shape),
+            "compressors": BloscCodec(cname="lz4", shuffle="shuffle"),
+            "grid_mapping": "spatial_ref",
+        }
+        for name in stack.data_vars
+    }
+    for name, settings in encoding.items():
+        stack[name].encoding = settings
+    stack.to_zarr(path, zarr_format=3, consolidated=False)
+
+
+def _open_layers(path: Path, *, cache: bool) -> Stack:
+    opened = xr.open_dataset(
+        path,
+        engine="zarr",
+        consolidated=False,
+        cache=cache,
+        mask_and_scale=False,
+        decode_times=False,
+        decode_timedelta=False,
+        decode_coords="all",
+    )
+    stack: Stack = opened[opened.attrs.pop("layers")]
+    for layer in stack.data_vars.values():
+        layer.encoding[TIDY] = True
+        if layer.dtype.kind == "f":
+            layer.attrs.pop("_FillValue", None)
+    return stack
