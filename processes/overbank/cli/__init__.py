@@ -1,0 +1,5 @@
+"""The `overbank` command."""
+
+from overbank.cli.commands import main
+
+__all__ = ["main"]

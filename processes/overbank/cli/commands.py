@@ -1,0 +1,81 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from overbank.api import InputError, OverbankError
+from overbank.cli.flags import ProcessCommands, find_process, run_and_write
+from overbank.engine.description import describe as description
+from overbank.engine.registry import installed
+
+
+def main() -> None:
+    try:
+        overbank()
+    except OverbankError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="overbank")
+def overbank() -> None:
+    """Flood susceptibility maps, with an honest score."""
+
+
+@overbank.group(cls=ProcessCommands)
+def run() -> None:
+    """Run a process on files, and write its outputs to a folder."""
+
+
+@overbank.command()
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="overbank-demo",
+    show_default=True,
+    help="Folder for the outputs.",
+)
+def demo(out: Path) -> None:
+    """Run a whole study on a real DEM with simulated floods."""
+    written = run_and_write(find_process("demo"), {}, out)
+    click.echo(f"The floods are simulated. Open the report: {written['report'].absolute()}")
+
+
+@overbank.command()
+def processes() -> None:
+    """List the processes."""
+    listed = installed().processes
+    width = max(map(len, listed), default=0)
+    for id in sorted(listed):
+        click.echo(f"{id:{width}}  {listed[id].title}")
+
+
+@overbank.command()
+@click.argument("id")
+def describe(id: str) -> None:
+    """Print a process's OGC description."""
+    click.echo(json.dumps(description(find_process(id), installed()), indent=2, ensure_ascii=False))
+
+
+@overbank.command()
+@click.option(
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file like server_config.yml. Without one, serve on loopback.",
+)
+@click.option("--port", type=click.IntRange(0, 65535), help="Overrides the file's. 0 picks one.")
+@click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for results and job records. Overrides the file's.",
+)
+def serve(**options: Any) -> None:
+    """Serve every process over OGC API - Processes."""
+    from overbank.server.serve import serve
+
+    serve(**options)

@@ -1,0 +1,1 @@
+"""OGC API - Processes: our Starlette app, with pygeoapi inside it."""
