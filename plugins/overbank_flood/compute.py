@@ -1,0 +1,98 @@
+"""Compiled kernels, and running them over strips of a grid on every core.
+
+Kernels are serial and release the GIL; threads supply the parallelism. Unlike Numba's own
+parallel loops, that is safe when several threads call at once. Strips depend only on the grid's
+shape, so no result depends on the number of threads.
+"""
+
+import logging
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import register_jitable
+
+from overbank.api import Array
+
+STRIP_CELLS = 2**18
+FEWEST_STRIP_ROWS = 32
+
+# An unsigned index spares the test for a negative one, which would stop a loop vectorising.
+at = np.uint64
+
+
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """Compile on first use, and keep the machine code on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
+    """Let kernels call this function at no cost. It stays callable from Python."""
+    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def threads() -> int:
+    """The cores that this process may use, or NUMBA_NUM_THREADS."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def in_parallel[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
+    items = list(items)
+    if min(len(items), threads()) < 2:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads()) as pool:
+        return list(pool.map(function, items))
+
+
+def spans(length: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def strips(shape: tuple[int, ...]) -> list[slice]:
+    """Bands of rows small enough to stay in the processor's cache."""
+    return spans(shape[0], max(STRIP_CELLS // shape[1], FEWEST_STRIP_ROWS))
+
+
+def by_strips(
+    formula: Callable[..., Array], *grids: Array, dtype: Any = np.float32, out: Array | None = None
+) -> Array:
+    """A cell-by-cell NumPy formula, on all cores and with no temporaries the size of the grid."""
+    result = np.empty(grids[0].shape, dtype) if out is None else out
+
+    def apply(rows: slice) -> None:
+        result[rows] = formula(*(grid[rows] for grid in grids))
+
+    in_parallel(apply, strips(result.shape))
+    return result
+
+
+def framed(grid: Array, rows: slice, outside: float = np.nan) -> Array:
+    """A strip with one more cell on every side, so that a 3 x 3 kernel needs no edge cases."""
+    frame = np.empty((rows.stop - rows.start + 2, grid.shape[1] + 2), grid.dtype)
+    frame[:, 0] = frame[:, -1] = frame[0] = frame[-1] = outside
+    top, bottom = max(rows.start - 1, 0), min(rows.stop + 1, len(grid))
+    frame[top - rows.start + 1 : bottom - rows.start + 1, 1:-1] = grid[top:bottom]
+    return frame
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        ours = compilation.data["dispatcher"].py_func.__module__.startswith(__package__)
+        if ours and not self.said:
+            self.said = True
+            logging.getLogger("overbank").warning("Compiling kernels; later runs will be faster.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,204 @@
+"""Filling depressions: the surface that a priority flood gives, without its heap.
+
+Every cell runs downhill to a pit, which makes a basin. Neighbouring basins meet at passes. A
+basin's water level is the highest pass on its best way out, and that is found on the small graph
+of basins instead of on the grid. Basin 0 is the outside: the grid's edge and whatever has no data.
+"""
+
+import numpy as np
+
+from overbank.api import Array
+from overbank_flood.compute import at, framed, in_parallel, inline, kernel, strips
+from overbank_flood.terrain.neighbours import EASTWARD, SOUTHWARD
+
+RECENT_BITS = 13
+
+
+def fill(heights: Array) -> Array:
+    parts = strips(heights.shape)
+    basins = np.empty(heights.shape, np.int32)
+    counts = in_parallel(lambda rows: _label_basins(framed(heights, rows), basins[rows]), parts)
+    before = np.cumsum([0, *counts])
+
+    def passes(part: int) -> tuple[Array, Array]:
+        # With the next strip's first row, for the passes across the seam.
+        rows = slice(parts[part].start, parts[part].stop + 1)
+        own = parts[part].stop - rows.start
+        return _find_passes(heights[rows], basins[rows], own, before[part], before[part + 1])
+
+    pairs, pass_heights = map(
+        np.concatenate, zip(*in_parallel(passes, range(len(parts))), strict=True)
+    )
+    levels = _water_levels(before[-1] + 1, pairs, pass_heights)
+
+    filled = basins.view(np.float32)  # each label is read just before its place is reused
+
+    def flood(part: int) -> None:
+        own = np.append(np.float32(-np.inf), levels[before[part] + 1 : before[part + 1] + 1])
+        rows = parts[part]
+        _flood(heights[rows].ravel(), basins[rows].flatten(), own, filled[rows].ravel())
+
+    in_parallel(flood, range(len(parts)))
+    return filled
+
+
+@kernel
+def _label_basins(frame: Array, basins: Array) -> int:
+    """Number a strip's basins from 1, and return how many there are."""
+    outside = basins.size
+    downhill = _point_downhill(frame)
+    number = np.empty(outside + 1, np.int32)
+    number[outside] = count = 0
+    # Two sweeps of pointer jumping leave nearly every cell pointing at its pit.
+    for cell in range(outside):
+        count += downhill[cell] == cell
+        number[cell] = count
+        downhill[cell] = downhill[downhill[cell]]
+    for cell in range(outside - 1, -1, -1):
+        downhill[at(cell)] = downhill[downhill[downhill[at(cell)]]]
+    labels = basins.reshape(-1)
+    for cell in range(outside):
+        pit = downhill[downhill[downhill[cell]]]
+        while downhill[pit] != pit:
+            pit = downhill[pit]
+        downhill[cell] = pit
+        labels[cell] = number[pit]
+    return count
+
+
+@kernel
+def _point_downhill(frame: Array) -> Array:
+    """Each cell's lowest neighbour in the strip: itself in a pit, one past the end if outside."""
+    rows, columns = frame.shape[0] - 2, frame.shape[1] - 2
+    outside = rows * columns
+    downhill = np.empty(outside + 1, np.uint32)
+    downhill[outside] = outside
+    for row in range(rows):
+        pointers = downhill[row * columns : (row + 1) * columns]
+        for column in range(columns):
+            lowest = total = frame[row + 1, column + 1]
+            move = np.int32(0)
+            for way in range(8):
+                south, east = SOUTHWARD[way], EASTWARD[way]
+                height = frame[at(row + 1 + south), at(column + 1 + east)]
+                total += height
+                # Level ground leads to earlier cells only, so that it has no loops.
+                lower = height <= lowest if (south, east) < (0, 0) else height < lowest
+                lower &= (row + south >= 0) & (row + south < rows)
+                lowest = height if lower else lowest
+                move = np.int32(south * columns + east) if lower else move
+            pointers[column] = outside if np.isnan(total) else row * columns + column + move
+    return downhill
+
+
+@kernel
+def _find_passes(
+    heights: Array, basins: Array, rows: int, before: int, before_next: int
+) -> tuple[Array, Array]:
+    """Pairs of basins that touch in a strip's own `rows`, and the height at which they do."""
+    columns = heights.shape[1]
+    pairs = np.empty((4 * rows * columns, 2), np.uint32)
+    lowest = np.empty(len(pairs), np.float32)
+    # Two basins touch all along a ridge. Remembering recent pairs drops nearly all the repeats.
+    recent_pair = np.zeros(2**RECENT_BITS, np.uint64)
+    recent_place = np.empty(2**RECENT_BITS, np.uint32)
+    differ, found = np.empty(columns, np.bool_), np.empty(columns + 1, np.uint32)
+    count = 0
+    here, below = np.empty(columns, np.uint32), np.empty(columns, np.uint32)
+    _renumber(basins[0], before, below)
+    for row in range(rows):
+        here, below = below, here
+        last = row + 1 == len(heights)
+        if not last:
+            _renumber(basins[row + 1], before if row + 1 < rows else before_next, below)
+        for south, east in ((0, 1), (1, 0), (1, 1), (1, -1)):
+            if south and last:
+                break
+            start, stop = max(-east, 0), columns - max(east, 0)
+            one, other = here[start:stop], (below if south else here)[start + east : stop + east]
+            near, far = heights[row, start:stop], heights[row + south, start + east : stop + east]
+            for column in range(len(one)):
+                differ[column] = one[column] != other[column]
+            if south and east:
+                # A diagonal pass adds nothing if a way round by either corner is no higher.
+                corner, other_corner = heights[row + 1, start:stop], heights[row, start + east :]
+                for column in range(len(one)):
+                    height = max(near[column], far[column])
+                    differ[column] &= (corner[column] > height) & (other_corner[column] > height)
+            total = 0
+            for column in range(len(one)):
+                found[at(total)] = column
+                total += differ[column]
+            for column in found[:total]:
+                first, second = min(one[column], other[column]), max(one[column], other[column])
+                height = max(near[column], far[column])
+                pair = at(first) << at(32) | at(second)
+                slot = pair * at(0x9E3779B97F4A7C15) >> at(64 - RECENT_BITS)
+                if recent_pair[slot] == pair:
+                    lowest[recent_place[slot]] = min(lowest[recent_place[slot]], height)
+                else:
+                    recent_pair[slot], recent_place[slot] = pair, count
+                    pairs[at(count), 0], pairs[at(count), 1] = first, second
+                    lowest[at(count)] = height
+                    count += 1
+    return pairs[:count].copy(), lowest[:count].copy()
+
+
+@inline
+def _renumber(labels: Array, before: int, numbers: Array) -> None:
+    """From a strip's own numbers to the grid's."""
+    for column in range(len(labels)):
+        numbers[column] = labels[column] + before if labels[column] else 0
+
+
+def _water_levels(count: int, pairs: Array, heights: Array) -> Array:
+    """Borůvka's method: merge each basin with the one that it spills into, and repeat."""
+    if count == 1:
+        return np.array([-np.inf], np.float32)
+    spill, merged, remaining, kept = _merge_basins(count, pairs, heights)
+    return np.maximum(spill, _water_levels(remaining, pairs[:kept], heights[:kept])[merged])
+
+
+@kernel
+def _merge_basins(count: int, pairs: Array, heights: Array) -> tuple[Array, Array, int, int]:
+    """One round. The passes that still part two basins move to the front, renumbered."""
+    spill = np.full(count, np.inf, np.float32)
+    into = np.zeros(count, np.uint32)
+    for index in range(len(pairs)):
+        first, second, height = pairs[index, 0], pairs[index, 1], heights[index]
+        for basin, neighbour in ((first, second), (second, first)):
+            into[basin] = neighbour if height < spill[basin] else into[basin]
+            spill[basin] = min(height, spill[basin])
+    spill[0] = -np.inf
+
+    merged = np.arange(count).astype(np.uint32)
+    for basin in range(1, count):
+        one, other = _root(merged, np.uint32(basin)), _root(merged, into[basin])
+        merged[max(one, other)] = min(one, other)
+    remaining = 0
+    for basin in range(count):
+        is_root = merged[basin] == basin
+        merged[basin] = remaining if is_root else merged[merged[basin]]
+        remaining += is_root
+
+    kept = 0
+    for index in range(len(pairs)):
+        first, second = merged[pairs[index, 0]], merged[pairs[index, 1]]
+        pairs[at(kept), 0], pairs[at(kept), 1], heights[at(kept)] = first, second, heights[index]
+        kept += first != second
+    return spill, merged, remaining, kept
+
+
+@inline
+def _root(parents: Array, node: np.uint32) -> np.uint32:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@kernel
+def _flood(heights: Array, basins: Array, levels: Array, filled: Array) -> None:
+    for cell in range(len(heights)):
+        level = levels[np.uint32(basins[cell])]
+        filled[cell] = level if level > heights[cell] else heights[cell]

@@ -1,0 +1,73 @@
+"""Between the routing processes' rasters and the science's arrays."""
+
+import numpy as np
+
+from overbank.api import Array, Context, Features, InputError, Raster
+from overbank.api.grid import NO_CODE
+from overbank.api.masks import mask
+from overbank_flood.compute import by_strips, in_parallel, strips
+from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.drainage import BYTES_PER_CELL, Drainage
+from overbank_flood.terrain.inputs import STREAM_AREA
+from overbank_flood.terrain.neighbours import ESRI_CODES
+
+
+def drain(
+    raster: Raster,
+    z_unit: str | None,
+    find_sea: bool,
+    water: Raster | Features | None,
+    drop: float,
+    context: Context,
+) -> tuple[Drainage, Array | None]:
+    dem = Dem.of(raster, z_unit, find_sea, context.note, BYTES_PER_CELL)
+    wet = water_cells(water, dem)
+    context.progress(0.1, "Routing water")
+    return Drainage.of(dem, wet, drop), wet
+
+
+def water_cells(water: Raster | Features | None, dem: Dem) -> Array | None:
+    return None if water is None else mask("water", water, dem.grid, dem.note)
+
+
+def esri_codes(drainage: Drainage) -> Array:
+    return by_strips(ESRI_CODES.take, drainage.directions, dtype=np.uint8)
+
+
+def streams(drainage: Drainage, water: Array | None, least_area: float | None) -> Array:
+    if water is not None:
+        return water | drainage.streams(least_area) if least_area else water
+    found = drainage.streams(least_area or STREAM_AREA)
+    if not found.any():
+        raise InputError(
+            "stream_area",
+            f"no cell drains {least_area or STREAM_AREA:g} km²; the most is "
+            f"{np.nanmax(drainage.area):.3g} km². Choose less, or give water.",
+        )
+    return found
+
+
+def hand(drainage: Drainage, streams: Array) -> Raster:
+    dem = drainage.dem
+    heights = drainage.height_above(streams, or_outlet=False)
+    dem.missing.paint(heights, np.nan)
+    if dem.sea:
+        dem.sea.paint(heights, 0)
+    gaps = in_parallel(
+        lambda rows: np.count_nonzero(np.isnan(heights[rows])), strips(heights.shape)
+    )
+    if unreached := sum(gaps) - dem.missing.lengths.sum():
+        if sum(gaps) == heights.size:
+            raise InputError("water", "it lies only where the DEM has no data")
+        dem.note(f"{unreached:,} cells drain off the data before they meet a stream: no HAND.")
+    return dem.grid.raster(heights, units="m")
+
+
+def stream_raster(drainage: Drainage, streams: Array) -> Raster:
+    """Takes over `streams`. A stream goes on across a bridged void."""
+    codes = streams.view(np.uint8)
+    rows, columns, _ = drainage.dem.voids
+    bridged = codes[rows, columns]
+    drainage.dem.missing.paint(codes, NO_CODE)
+    codes[rows, columns] = bridged
+    return drainage.dem.grid.raster(codes, kind="categorical")

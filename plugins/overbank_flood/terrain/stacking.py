@@ -1,0 +1,92 @@
+"""Putting derived factors and the user's layers together as one stack."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from overbank.api import Context, Features, InputError, Raster, Stack
+from overbank.api.align import Quantity
+from overbank.api.masks import mask
+from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.distances import distance_to
+from overbank_flood.terrain.layers import align_layer
+from overbank_flood.terrain.patches import Patches
+from overbank_flood.terrain.site import Terrain
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the stack is to hold."""
+
+    names: Sequence[str]
+    layers: Mapping[str, Raster | Features]
+    quantities: Mapping[str, Quantity]
+    distances: Mapping[str, Raster | Features]
+
+    def __post_init__(self) -> None:
+        wanted = [*self.names, *self.layers, *(f"{name}_distance" for name in self.distances)]
+        if not wanted:
+            raise InputError("names", "the list is empty, and there are no layers")
+        seen = set()
+        for name in wanted:
+            if name.lower() in seen:
+                raise InputError("layers", f"{name} would be in the stack twice; rename yours")
+            seen.add(name.lower())
+
+    @property
+    def bytes_per_cell(self) -> int:
+        """The layers themselves, half as much again in intermediates, and the routing."""
+        return 25 + 6 * (len(self.names) + len(self.layers) + len(self.distances))
+
+
+def build_stack(
+    raster: Raster,
+    z_unit: str | None,
+    find_sea: bool,
+    water: Raster | Features | None,
+    drop: float,
+    stream_area: float,
+    area: Raster | Features | None,
+    request: Request,
+    context: Context,
+) -> Stack:
+    note = context.note
+    dem = Dem.of(raster, z_unit, find_sea, note, request.bytes_per_cell)
+    grid = dem.grid
+    blank = dem.missing
+    if area is not None:
+        outside = ~mask("area", area, grid, note) | np.isnan(dem.heights)
+        if outside.all():
+            raise InputError("area", "it lies only where the DEM has no data")
+        blank = Patches.where(np.asarray, outside)
+
+    context.progress(0, "Aligning layers")
+    own = {
+        name: align_layer(name, layer, request.quantities.get(name), grid, note)
+        for name, layer in request.layers.items()
+    }
+    wet = None if water is None else mask("water", water, grid, note)
+    arrays = {name: layer.to_numpy() for name, layer in own.items()}
+    site = Terrain(dem, wet, drop, stream_area, arrays, context.factors)
+
+    layers = {}
+    for done, name in enumerate(request.names):
+        context.progress(0.1 + 0.9 * done / len(request.names), f"Deriving {name}")
+        factor = context.factors[name]
+        about = {"description": factor.description, "source": factor.source}
+        layers[name] = grid.raster(site.factor(name), units=factor.units, kind=factor.kind, **about)
+    layers |= own
+    for name, source in request.distances.items():
+        metres = distance_to(f"distances ({name})", source, grid, note)
+        layers[f"{name}_distance"] = grid.raster(metres, units="m", source="the user's features")
+
+    # Only now, because factors build on each other's values beyond the area.
+    for layer in layers.values():
+        blank.paint(layer.to_numpy(), np.nan)
+    for name, layer in own.items():
+        gaps = np.count_nonzero(np.isnan(layer.to_numpy())) - blank.lengths.sum()
+        if gaps:
+            note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")
+    return xr.Dataset({name: layer.variable for name, layer in layers.items()}, grid.coordinates)

@@ -1,0 +1,33 @@
+"""Indices of upslope area and slope (Moore et al. 1991).
+
+`specific_area` is the upslope area per unit of width in metres, and `gradient` the slope's tangent.
+"""
+
+import numpy as np
+
+from overbank.api import Array
+from overbank.api.grid import Grid
+from overbank_flood.compute import by_strips
+
+# Level ground would otherwise have an infinite index.
+LEAST_GRADIENT = np.float32(0.001)
+
+
+def per_width(area: Array, grid: Grid) -> Array:
+    """Upslope km² to specific area, taking the side of a square cell of equal area as width."""
+    scale = (1e3 / np.sqrt(grid.cell_area)).astype(np.float32)
+    return by_strips(np.multiply, area, scale[:, np.newaxis])
+
+
+def twi(specific_area: Array, gradient: Array) -> Array:
+    return np.asarray(np.log(specific_area / np.maximum(gradient, LEAST_GRADIENT)))
+
+
+def spi(specific_area: Array, gradient: Array) -> Array:
+    return np.asarray(np.log(specific_area * np.maximum(gradient, LEAST_GRADIENT)))
+
+
+def sti(specific_area: Array, gradient: Array) -> Array:
+    gradient = np.maximum(gradient, LEAST_GRADIENT)
+    sine = gradient / np.sqrt(1 + gradient * gradient)
+    return np.asarray(np.exp(0.6 * np.log(specific_area / 22.13) + 1.3 * np.log(sine / 0.0896)))

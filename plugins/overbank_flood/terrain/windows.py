@@ -1,0 +1,103 @@
+"""Statistics over a square window around each cell, at a cost that does not grow with its size.
+
+Only the cells with data count, so a window shrinks at edges and coasts.
+"""
+
+import numpy as np
+
+from overbank.api import Array
+from overbank.api.grid import Grid
+from overbank_flood.compute import in_parallel, kernel, spans
+
+type Reach = tuple[int, int]
+
+
+def reach(side: float, grid: Grid) -> Reach:
+    """The rows and columns each way that best make a square `side` metres across."""
+    width, height = (sizes[len(sizes) // 2] for sizes in grid.cell_size)
+    down, across = (max(round((side / size - 1) / 2 + 1e-6), 1) for size in (height, width))
+    return min(down, grid.shape[0]), min(across, grid.shape[1])
+
+
+def mean_and_deviation(values: Array, reach: Reach) -> tuple[Array, Array]:
+    means, deviations = np.empty_like(values), np.empty_like(values)
+    in_parallel(
+        lambda rows: _moments(values, rows.start, rows.stop, *reach, means, deviations),
+        _bands(values, reach),
+    )
+    return means, deviations
+
+
+def minimum(values: Array, reach: Reach) -> Array:
+    lowest = np.empty_like(values)
+    down, across = reach
+
+    def band(rows: slice) -> None:
+        top, bottom = max(rows.start - down, 0), min(rows.stop + down, len(values))
+        margins = (down - rows.start + top, down - bottom + rows.stop), (across, across)
+        padded = np.pad(values[top:bottom], margins, constant_values=np.nan)
+        lowest[rows] = _running_minimum(_running_minimum(padded, down).T, across).T
+
+    in_parallel(band, _bands(values, reach))
+    return lowest
+
+
+def _bands(values: Array, reach: Reach) -> list[slice]:
+    """Bands tall enough that their margins cost little."""
+    return spans(len(values), max(4 * reach[0], 64))
+
+
+def _running_minimum(values: Array, reach: int) -> Array:
+    """Down the first axis, doubling the span covered at each pass."""
+    covered, span = 1, 2 * reach + 1
+    while covered < span:
+        shift = min(covered, span - covered)
+        values, covered = np.fmin(values[:-shift], values[shift:]), covered + shift
+    return values
+
+
+@kernel
+def _moments(
+    values: Array, start: int, stop: int, down: int, across: int, means: Array, deviations: Array
+) -> None:
+    rows, columns = values.shape
+    span = 2 * across + 1
+    # The count, sum and sum of squares in each column's part of the window, then along the row.
+    sums = np.zeros((3, columns + span - 1))
+    running = np.zeros((3, columns + span))
+    for row in range(start - 2 * down, stop):
+        for changed, sign in ((row + down, 1.0), (row - down - 1, -1.0)):
+            if max(start - down, 0) <= changed < rows:
+                _add_row(
+                    values[changed], sign, sums[0, across:], sums[1, across:], sums[2, across:]
+                )
+        if row < start:
+            continue
+        count = total = squares = 0.0
+        for column in range(sums.shape[1]):
+            running[0, column + 1] = count = count + sums[0, column]
+            running[1, column + 1] = total = total + sums[1, column]
+            running[2, column + 1] = squares = squares + sums[2, column]
+        _summarise(running, span, means[row], deviations[row])
+
+
+@kernel
+def _add_row(values: Array, sign: float, counts: Array, totals: Array, squares: Array) -> None:
+    for column in range(len(values)):
+        known = not np.isnan(values[column])
+        value = np.float64(values[column]) if known else 0.0
+        counts[column] += sign * known
+        totals[column] += sign * value
+        squares[column] += sign * value * value
+
+
+@kernel
+def _summarise(running: Array, span: int, means: Array, deviations: Array) -> None:
+    counts, totals, squares = running[0, span:], running[1, span:], running[2, span:]
+    for column in range(len(means)):
+        share = 1 / (counts[column] - running[0, column])
+        mean = (totals[column] - running[1, column]) * share
+        variance = (squares[column] - running[2, column]) * share - mean * mean
+        means[column] = mean
+        # Below this it is rounding error, which would give level ground a texture.
+        deviations[column] = 0.0 if variance < 1e-11 * mean * mean + 1e-9 else np.sqrt(variance)
