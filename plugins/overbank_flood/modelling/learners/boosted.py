@@ -1,0 +1,57 @@
+"""XGBoost, stored in its own JSON format. Reading that back needs no XGBoost."""
+
+import json
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from overbank.api import Array, Saved, Training
+from overbank_flood.modelling.learners.settings import configured
+from overbank_flood.modelling.learners.trees import Tree, Trees
+
+DEFAULTS = {
+    "n_estimators": 300,
+    "max_depth": 6,
+    "learning_rate": 0.05,
+    "subsample": 0.8,
+    "colsample_bytree": 0.6,
+    # Its sums depend on how rows are shared among threads; folds run side by side instead.
+    "n_jobs": 1,
+}
+FIXED = (
+    *("booster", "objective", "device", "callbacks", "early_stopping_rounds", "missing"),
+    *("enable_categorical", "feature_types", "multi_strategy"),
+)
+
+
+def fit(training: Training) -> dict[str, Array]:
+    from xgboost import XGBClassifier, XGBRegressor
+
+    estimator = XGBClassifier() if training.task == "classification" else XGBRegressor()
+    estimator = configured(estimator, training, DEFAULTS, FIXED)
+    booster = estimator.fit(training.features, training.target).get_booster()
+    return {"xgboost_json": np.frombuffer(booster.save_raw("json"), np.uint8)}
+
+
+def load(saved: Saved) -> Trees:
+    learner = json.loads(saved.arrays["xgboost_json"].tobytes())["learner"]
+    base = float(learner["learner_model_param"]["base_score"].strip("[]"))
+    trees = [_tree(tree) for tree in learner["gradient_booster"]["model"]["trees"]]
+    logistic = saved.task == "classification"
+    return Trees.join(trees, logit(base) if logistic else base, logistic=logistic).checked(
+        saved.width
+    )
+
+
+def _tree(tree: dict[str, Any]) -> Tree:
+    """XGBoost goes left only below a threshold, and keeps leaves' values in the same array."""
+    conditions = np.array(tree["split_conditions"], np.float32)
+    return Tree(
+        left=np.array(tree["left_children"]),
+        right=np.array(tree["right_children"]),
+        feature=np.array(tree["split_indices"]),
+        threshold=np.nextafter(conditions, -np.inf),
+        value=conditions,
+        cover=np.array(tree["sum_hessian"]),
+    )

@@ -1,0 +1,16 @@
+"""Sampling: from a flood record to labelled cells."""
+
+from typing import Any
+
+from overbank.api import Process, Sampler, hookimpl
+from overbank_flood.sampling import processes, samplers
+
+
+@hookimpl
+def overbank_processes() -> list[Process[Any]]:
+    return [processes.sample]
+
+
+@hookimpl
+def overbank_samplers() -> list[Sampler]:
+    return samplers.SAMPLERS

@@ -1,0 +1,11 @@
+"""Studies: whole jobs, chained from the other plugins' processes, each with a report."""
+
+from typing import Any
+
+from overbank.api import Process, hookimpl
+from overbank_flood.studies import demo, study
+
+
+@hookimpl
+def overbank_processes() -> list[Process[Any]]:
+    return [study.study, demo.demo]

@@ -1,0 +1,38 @@
+"""The demo: a whole study on a real DEM, with a flood record that is simulated."""
+
+from typing import Annotated, NamedTuple
+
+from overbank.api import Context, Document, Features, Field, Model, Page, Raster, process
+from overbank_flood.sampling.inputs import SEED, Seed
+from overbank_flood.studies.study import study
+from overbank_flood.terrain.processes import factors
+
+
+class Demo(NamedTuple):
+    susceptibility: Annotated[Raster, Field(description="Learned from the simulated floods")]
+    classes: Annotated[Raster, Field(description="1 very low to 5 very high")]
+    scores: Annotated[Document, Field(description="Scores against the simulated floods")]
+    model: Annotated[Model, Field(description="The model that made the map")]
+    samples: Annotated[Features, Field(description="The cells that it was trained on")]
+    report: Annotated[Page, Field(description="The map and its scores, as one page")]
+    dem: Annotated[Raster, Field(description="The real DEM, to try other processes on")]
+    simulated_floods: Annotated[Raster, Field(description="1 where a flood was simulated")]
+
+
+@process(id="demo", version="1.0.0")
+def demo(*, seed: Seed = SEED, context: Context) -> Demo:
+    """Run a whole study on a real DEM with simulated floods.
+
+    The DEM is of the Jacksboro Fault in Tennessee, and comes with Matplotlib. The floods are made
+    up, so the map says nothing about the real place.
+    """
+    from overbank_flood.studies.simulation import jacksboro, simulate_floods
+
+    context.progress(0, "Simulating floods", until=0.05)
+    dem = jacksboro()
+    drainage = context.run(factors, dem=dem, names=["hand_1km2", "river_area_1km2"]).factors
+    floods = simulate_floods(drainage["hand_1km2"], drainage["river_area_1km2"], seed)
+    context.progress(0.05, "Running the study", until=1)
+    title = "Jacksboro Fault, Tennessee"
+    result = context.run(study, dem=dem, floods=floods, seed=seed, title=title, simulated=True)
+    return Demo(**result._asdict(), dem=dem, simulated_floods=floods)

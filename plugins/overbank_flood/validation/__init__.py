@@ -1,0 +1,11 @@
+"""Validation: honest scores for a way of making maps, and for a finished map."""
+
+from typing import Any
+
+from overbank.api import Process, hookimpl
+from overbank_flood.validation import processes
+
+
+@hookimpl
+def overbank_processes() -> list[Process[Any]]:
+    return [processes.cross_validate, processes.validate]
