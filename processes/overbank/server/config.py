@@ -4,7 +4,7 @@ import os
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import yaml
@@ -62,11 +62,15 @@ class Server(BaseModel):
     url: str | None = Field(default=None, pattern="^https?://.")
 
 
+class Logging(BaseModel):
+    level: Literal["CRITICAL", "ERROR", "WARNING", "INFO", "DEBUG", "NOTSET"]
+
+
 class Sections(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     server: Server
-    logging: dict[str, Any]
+    logging: Logging
     metadata: dict[str, Any]
     resources: dict[str, Any] = Field(default={}, max_length=0)
     overbank: Settings = Field(default_factory=Settings)

@@ -1,0 +1,65 @@
+"""A third party's plugin, for the host's tests."""
+
+import os
+import time
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from overbank.api import Context, Field, Raster, factor, hookimpl, process
+
+calls = []
+
+
+class Lowland(NamedTuple):
+    mask: Annotated[Raster, Field(description="1 where low, else 0")]
+
+
+@process(id="lowland", version="1.0.0")
+def lowland(
+    hand: Annotated[Raster, Field(description="Height above drainage, m")],
+    max_height: Annotated[float, Field(gt=0, description="Cut-off, m")] = 5.0,
+) -> Lowland:
+    """Find land that lies little above its nearest stream."""
+    calls.append(max_height)
+    return Lowland(hand <= max_height)
+
+
+class Count(NamedTuple):
+    cells: int
+
+
+@process(id="count-lowland", version="1.0.0")
+def count_lowland(hand: Raster, context: Context, scale: int = 1) -> Count:
+    """Count low cells."""
+    context.note("Counted with care.")
+    return Count(scale * int(context.run(lowland, hand=hand).mask.sum()))
+
+
+@process(id="misbehave", version="1.0.0")
+def misbehave(how: str, context: Context) -> Count:
+    """Wait for a file to appear, raise, or die."""
+    if how == "raise":
+        raise RuntimeError("/secret/path")
+    if how == "die":
+        os._exit(1)
+    context.progress(0.4, "Waiting")
+    deadline = time.monotonic() + 60
+    while not Path(how).exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return Count(1)
+
+
+@factor(units="m", source="a test")
+def twice_hand(site):
+    """Twice the height above drainage."""
+    return 2 * site.factor("hand")
+
+
+@hookimpl
+def overbank_processes():
+    return [lowland, count_lowland, misbehave]
+
+
+@hookimpl
+def overbank_factors():
+    return [twice_hand]

@@ -1,0 +1,109 @@
+"""Small builders that the tests share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import rasterio
+import shapely
+import xarray as xr
+from affine import Affine
+from rasterio.crs import CRS
+
+from overbank.api.grid import Grid
+
+ROOT = Path(__file__).parents[1]
+COMMAND = str(Path(sys.executable).with_name("overbank"))
+
+UTM = "EPSG:32632"
+WEST, NORTH = 500_000, 5_540_000
+
+
+def shared(name):
+    """A path under the real data, which is not in the repository. CI must have it."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists() and not os.environ.get("CI"):
+        pytest.skip("needs the real data in ../shared/data")
+    return path
+
+
+def raster(values, cell=30, crs=UTM, west=WEST, north=NORTH, **attributes):
+    values = np.array(values, np.float32, ndmin=2)
+    width, height = cell if isinstance(cell, tuple) else (cell, cell)
+    grid = Grid(CRS.from_user_input(crs), Affine(width, 0, west, 0, -height, north), values.shape)
+    placed = grid.raster(values)
+    placed.attrs = attributes
+    return placed
+
+
+def stack(cell=30, **layers):
+    return xr.Dataset({name: raster(values, cell) for name, values in layers.items()})
+
+
+def write_tif(path, values, cell=30, crs=UTM, transform=None, **profile):
+    values = np.array(values, ndmin=2)
+    bands = values if values.ndim == 3 else values[np.newaxis]
+    with rasterio.open(
+        path,
+        "w",
+        driver="GTiff",
+        count=len(bands),
+        height=bands.shape[1],
+        width=bands.shape[2],
+        dtype=values.dtype,
+        crs=crs,
+        transform=transform or Affine(cell, 0, WEST, 0, -cell, NORTH),
+        **profile,
+    ) as file:
+        file.write(bands)
+    return path
+
+
+def read_tif(path):
+    with rasterio.open(path) as file:
+        return file.read(1, masked=True).astype(float).filled(np.nan)
+
+
+def features(*shapes, crs=UTM, **columns):
+    return gpd.GeoDataFrame(columns, geometry=list(shapes), crs=crs)
+
+
+def centre(row, column, cell=30):
+    return shapely.Point(WEST + (column + 0.5) * cell, NORTH - (row + 0.5) * cell)
+
+
+def cell_box(top, left, bottom, right, cell=30):
+    """A rectangle between grid lines."""
+    return shapely.box(
+        WEST + left * cell, NORTH - bottom * cell, WEST + right * cell, NORTH - top * cell
+    )
+
+
+def valleys(rows=120, columns=150, seed=0):
+    """Simulated land that falls to the south, with three winding valleys, and its floods."""
+    generator = np.random.default_rng(seed)
+    row, column = np.indices((rows, columns))
+    rise = 1 - np.cos((column + 5 * np.sin(row / 11)) * 2 * np.pi / 50 + np.pi)
+    heights = 100 + 0.2 * (rows - row) + 12 * rise + generator.normal(0, 0.1, row.shape)
+    flooded = 12 * rise + generator.normal(0, 0.5, row.shape) < 1
+    return heights.astype(np.float32), flooded.astype(np.uint8)
+
+
+def overbank(*arguments, **options):
+    command = [COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def install_plugin(folder, package, source):
+    """Lay a plugin out as pip would. Put `folder` on the path to use it."""
+    module = package.replace("-", "_")
+    (folder / f"{module}.py").write_text(source)
+    about = folder / f"{module}-1.0.dist-info"
+    about.mkdir()
+    (about / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n")
+    (about / "entry_points.txt").write_text(f"[overbank]\n{module} = {module}\n")
+    return os.environ | {"PYTHONPATH": str(folder)}
