@@ -1,4 +1,7 @@
+import shutil
 import subprocess
+import sys
+import threading
 import time
 from contextlib import contextmanager
 
@@ -24,7 +27,7 @@ class Server(httpx.Client):
         return self.execute(id, inputs, {"Prefer": "respond-async"}).headers["location"]
 
     def wait(self, job, until=lambda status: "finished" in status):
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + 120
         while not until(status := self.get(job).json()):
             assert time.monotonic() < deadline, status
             time.sleep(0.05)
@@ -37,7 +40,9 @@ def running(*arguments, **options):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as child:
         try:
             url = child.stdout.readline().split()[-1]
-            with Server(base_url=url, timeout=300, trust_env=False) as server:
+            # The log follows on the same pipe, and a full pipe would stop the server.
+            threading.Thread(target=shutil.copyfileobj, args=(child.stdout, sys.stderr)).start()
+            with Server(base_url=url, timeout=120, trust_env=False) as server:
                 server.pid = child.pid
                 yield server
         finally:

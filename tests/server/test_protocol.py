@@ -10,6 +10,7 @@ import yaml
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT4
 
+from overbank.engine.registry import installed
 from tests.support import read_tif, shared, write_tif
 
 EXCEPTIONS = "http://www.opengis.net/def/exceptions/ogcapi-processes-1/1.0/"
@@ -45,13 +46,16 @@ def test_the_catalogue_follows_the_standards_schemas(server):
     listed = conforming(server.get("/processes"), "processList")["processes"]
     assert len(listed) > 10
     for process in listed:
-        conforming(server.get(f"/processes/{process['id']}"), "process")
+        served = conforming(server.get(f"/processes/{process['id']}"), "process")
+        if declared := installed().processes.get(process["id"]):
+            assert list(served["inputs"]) == list(declared.inputs)
+            assert list(served["outputs"]) == list(declared.outputs)
     assert "Map flood susceptibility" in server.get("/processes/study?f=html").text
 
 
 def test_an_async_job_reports_real_progress_and_then_its_results(server, tmp_path):
     go = tmp_path / "go"
-    accepted = server.execute("misbehave", {"how": str(go)}, {"Prefer": "wait=5, respond-async "})
+    accepted = server.execute("misbehave", {"how": str(go)}, {"Prefer": "wait=5, respond-async"})
     assert (accepted.status_code, accepted.headers["preference-applied"]) == (201, "respond-async")
     job = accepted.headers["location"]
     assert job.endswith(conforming(accepted, "statusInfo")["jobID"])

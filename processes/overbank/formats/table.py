@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 import charset_normalizer
 import pandas as pd
@@ -42,8 +43,9 @@ def read(source: Source) -> Table:
                 f"line {line} of {source.path.name} has {len(row)} values under {len(header)} "
                 "column names. Quote any value that holds a comma, or name every column."
             )
-    table = pd.DataFrame(list(body.values()), index=list(body), dtype="str")
-    table = table.reindex(columns=range(len(header))).astype("str")
+    width = len(header)
+    cells = [(row + [""] * width)[:width] for row in body.values()]
+    table = pd.DataFrame(cells, index=list(body), columns=range(width), dtype="str")
     table.columns = [name or f"column_{place + 1}" for place, name in enumerate(header)]
     _require_distinct_columns(table)
     return pd.DataFrame({name: _typed(table[name], separator) for name in table.columns})
@@ -83,8 +85,8 @@ def _regularity(text: str, separator: str) -> int:
 def _header_line(rows: dict[int, list[str]]) -> int:
     """The first line that is about as full as the rest: titles above it are sparse."""
     filled = {line: sum(map(bool, row)) for line, row in list(rows.items())[:50]}
-    fullest = max(filled.values())
-    return next(line for line, count in filled.items() if count > fullest / 2)
+    enough = min(max(filled.values()) // 2 + 1, max(median(filled.values()), 2))
+    return next(line for line, count in filled.items() if count >= enough)
 
 
 def _typed(column: pd.Series, separator: str) -> pd.Series:

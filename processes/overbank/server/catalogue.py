@@ -1,6 +1,7 @@
 """What pygeoapi serves for us: the landing page, the processes' descriptions and OpenAPI."""
 
 import json
+import logging
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
@@ -87,6 +88,8 @@ def find_process(request: Request, registry: Registry) -> Process[Any]:
 
 
 def _api(config: Config, registry: Registry) -> API:
+    # pygeoapi tries every key of a schema as the name of a language, and warns of each.
+    logging.getLogger("pygeoapi.l10n").setLevel(logging.ERROR)
     settings = deepcopy(config.pygeoapi)
     settings["server"] |= {"url": config.url, "manager": {"name": f"{__name__}.Manager"}}
     settings["server"]["gzip"] = False

@@ -76,7 +76,7 @@ def _open_layers(path: Path, *, cache: bool) -> Stack:
         decode_coords="all",
     )
     stack: Stack = opened[opened.attrs.pop("layers")]
-    for layer in stack.data_vars.values():
+    for layer in stack.variables.values():
         layer.encoding[TIDY] = True
         if layer.dtype.kind == "f":
             layer.attrs.pop("_FillValue", None)
