@@ -6,9 +6,11 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from overbank.api import InputError
-from overbank_flood import compute, factors, flow, hand
+from overbank.api.grid import Grid
+from overbank_flood import compute, factors, flow, hand, nhand
 from tests.support import cell_box, centre, features, raster, read_tif, shared, valleys, write_tif
 
 MOVES = {1: (0, 1), 2: (1, 1), 4: (1, 0), 8: (1, -1), 16: (0, -1), 32: (-1, -1), 64: (-1, 0)}
@@ -213,6 +215,38 @@ def test_the_area_is_cut_out_after_routing():
     part = factors(dem, names=["accumulation"], area=features(cell_box(20, 0, 30, 5))).factors
     np.testing.assert_array_equal(part["accumulation"][20:], flow(dem).area[20:])
     assert part["accumulation"][:20].isnull().all()
+
+
+def test_nhand_and_the_share_of_directions_that_each_drop_changes():
+    # The river is mapped one cell up the eastern bank, 3 m above the DEM's own channel.
+    dem, water = section(20, 15, 10, 13, 30), river(3, 5)
+    result = nhand(dem, water, drops=[5, 1])
+    assert result.nhand[3].values.tolist() == [7, 2, 0, 0, 17]
+    changed = [
+        (flow(dem, water=water, drop=drop).direction != flow(dem).direction) for drop in (1, 5)
+    ]
+    table = result.flow_change
+    assert table["drop"].tolist() == [1, 5]
+    assert table["change_percent"].tolist() == pytest.approx(
+        [100 * each.values.mean() for each in changed]
+    )
+    # At 5 m the channel's seven cells turn east, and the river's seven stop flowing west.
+    assert table["changed_cells"].tolist() == [0, 14]
+    assert table["above_smallest_drop"].tolist() == [0, 40]
+
+
+def test_directions_and_areas_agree_with_taudems_but_for_flats():
+    folder = shared("dems/eno")
+    filled, directions, area = flow(folder / "enogeo.tif")
+    codes = read_tif(folder / "enogeop.tif")
+    theirs = np.array([0, 1, 128, 64, 32, 16, 8, 4, 2])[np.nan_to_num(codes).astype(int)]
+    same = (directions.to_numpy() == theirs)[theirs > 0]
+    sloping = (ndimage.minimum_filter(filled, 3) < filled.to_numpy())[theirs > 0]
+    assert same.mean() > 0.998
+    assert same[sloping].all()
+    cells = read_tif(folder / "enogeoad8.tif")
+    ratio = (area.to_numpy() / Grid.of(area).cell_area[:, np.newaxis] / cells)[cells > 0]
+    assert np.mean(np.abs(ratio - 1) < 0.01) > 0.997
 
 
 def test_the_fill_equals_taudems():

@@ -9,9 +9,9 @@ from scipy import ndimage
 from overbank import formats
 from overbank.api import InputError
 from overbank.api.types import RASTER
-from overbank.engine.registry import installed
 from overbank_flood import factors
 from overbank_flood.terrain import drainage
+from overbank_flood.terrain.catalogue import FACTORS
 from tests.support import (
     NORTH,
     UTM,
@@ -158,7 +158,7 @@ def test_every_factor_is_described_has_no_hole_and_shares_one_routing(monkeypatc
     routings = []
     original = drainage.route
     monkeypatch.setattr(drainage, "route", lambda *given: routings.append(1) or original(*given))
-    names = [name for name in installed().factors if name != "ndvi"]
+    names = [factor.name for factor in FACTORS if factor.name != "ndvi"]
     manhole = {"manhole": features(centre(3, 3))}
     stack = factors(raster(valleys()[0], 100), names=names, distances=manhole).factors
     assert len(routings) == 1

@@ -8,7 +8,14 @@ from overbank_flood.terrain import catalogue, processes
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [processes.flow, processes.hand, processes.factors]
+    return [
+        processes.flow,
+        processes.hand,
+        processes.nhand,
+        processes.water_from_map,
+        processes.factors,
+        processes.watersheds,
+    ]
 
 
 @hookimpl

@@ -15,6 +15,7 @@ MOORE = "Moore et al. 1991"
 RENNO = "Rennó et al. 2008"
 WILSON = "Wilson and Gallant 2000"
 EUCLID = "Felzenszwalb and Huttenlocher 2012"
+BARNES = "Barnes et al. 2014"
 D8 = "O'Callaghan and Mark 1984"
 
 STREAM_AREAS = (0.2, 1, 5, 25, 125)
@@ -99,7 +100,31 @@ def accumulation(site: Terrain) -> Array:
     return site.drainage.area
 
 
-@factor(units="m", source="Barnes et al. 2014")
+@factor(units="", source=D8, kind="categorical")
+def flow_direction(site: Terrain) -> Array:
+    """ESRI codes: 1 east, 2 south-east, and so round to 128 north-east; 0 at an outlet."""
+    return site.flow_direction()
+
+
+@factor(units="m", source=BARNES)
+def filled_elevation(site: Terrain) -> Array:
+    """Elevation with the depressions filled and small voids bridged."""
+    return site.drainage.filled
+
+
+@factor(units="m", source=BARNES)
+def routing_surface(site: Terrain) -> Array:
+    """What the flow runs down: the DEM with any water lowered by `drop`, and then filled."""
+    return site.routing_surface()
+
+
+@factor(units="", source=D8, kind="categorical")
+def rivers(site: Terrain) -> Array:
+    """1 on the water given, or else on the streams of `stream_area`."""
+    return site.rivers.streams
+
+
+@factor(units="m", source=BARNES)
 def fill_depth(site: Terrain) -> Array:
     """How deep water would pond before it spilled."""
     depth: Array = site.drainage.filled - site.dem.heights

@@ -67,12 +67,17 @@ class Drainage:
         return offsets(self.directions.shape[1])
 
 
-def route(dem: Dem, water: Array | None, drop: float) -> tuple[Array, Array]:
-    """The filled surface and its directions, with `water` first lowered by `drop`."""
+def routing_surface(dem: Dem, water: Array | None, drop: float) -> Array:
+    """The DEM with `water` lowered by `drop`, and then filled."""
     surface = dem.bridged()
     if water is not None and drop:
         surface = by_strips(lambda heights, wet: heights - np.float32(drop) * wet, surface, water)
-    surface = fill(surface)
+    return fill(surface)
+
+
+def route(dem: Dem, water: Array | None, drop: float) -> tuple[Array, Array]:
+    """The routing surface and its directions."""
+    surface = routing_surface(dem, water, drop)
     directions = steepest_descent(surface, step_lengths(*dem.grid.cell_size))
     if dem.sea:
         dem.sea.paint(directions, OUTLET)

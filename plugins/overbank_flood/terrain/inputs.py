@@ -8,6 +8,7 @@ from overbank.api import Around, Features, Field, Mosaic, Raster
 from overbank_flood.terrain.units import height_unit
 
 DROP = 5.0
+DROPS = (5.0, 10.0, 15.0, 20.0, 50.0, 100.0)
 STREAM_AREA = 1.0
 
 Dem = Annotated[Mosaic, Field(description="Elevation model: one raster, or tiles of one grid")]
@@ -22,6 +23,14 @@ FindSea = Annotated[
 Water = Annotated[
     Raster | Features | None,
     Field(description="Permanent rivers and lakes: lines, polygons, or a raster with 1 for water"),
+]
+RequiredWater = Annotated[
+    Raster | Features,
+    Field(description="Rivers and lakes: lines, polygons, or a raster with 1 for water"),
+]
+Drops = Annotated[
+    list[Annotated[float, Field(gt=0, le=1000)]] | None,
+    Field(min_length=1, max_length=20, description="Drops to compare, m; by default 5 to 100"),
 ]
 Drop = Annotated[
     float, Field(ge=0, le=1000, description="How far water is lowered to steer the flow, m")

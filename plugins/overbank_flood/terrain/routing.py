@@ -1,13 +1,16 @@
 """Between the routing processes' rasters and the science's arrays."""
 
-import numpy as np
+from collections.abc import Iterable
 
-from overbank.api import Array, Context, Features, InputError, Raster
+import numpy as np
+import pandas as pd
+
+from overbank.api import Array, Context, Features, InputError, Raster, Table
 from overbank.api.grid import NO_CODE
 from overbank.api.masks import mask
 from overbank_flood.compute import by_strips, in_parallel, strips
 from overbank_flood.terrain.dem import Dem
-from overbank_flood.terrain.drainage import BYTES_PER_CELL, Drainage
+from overbank_flood.terrain.drainage import BYTES_PER_CELL, Drainage, route
 from overbank_flood.terrain.inputs import STREAM_AREA
 from overbank_flood.terrain.neighbours import ESRI_CODES
 
@@ -61,6 +64,18 @@ def hand(drainage: Drainage, streams: Array) -> Raster:
             raise InputError("water", "it lies only where the DEM has no data")
         dem.note(f"{unreached:,} cells drain off the data before they meet a stream: no HAND.")
     return dem.grid.raster(heights, units="m")
+
+
+def flow_change(dem: Dem, water: Array, drops: Iterable[float]) -> Table:
+    """For each drop, the share of cells whose direction differs from the unburned DEM's."""
+    unburned, known = route(dem, None, 0)[1], ~np.isnan(dem.heights)
+    table = pd.DataFrame({"drop": sorted(set(drops))})
+    table["changed_cells"] = [
+        np.count_nonzero((route(dem, water, drop)[1] != unburned) & known) for drop in table["drop"]
+    ]
+    table["change_percent"] = 100 * table["changed_cells"] / np.count_nonzero(known)
+    table["above_smallest_drop"] = table["change_percent"] - table["change_percent"].iloc[0]
+    return table
 
 
 def stream_raster(drainage: Drainage, streams: Array) -> Raster:

@@ -12,9 +12,9 @@ from overbank.api.grid import Grid
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import surface, wetness, windows
 from overbank_flood.terrain.dem import Dem
-from overbank_flood.terrain.drainage import Drainage
+from overbank_flood.terrain.drainage import Drainage, routing_surface
 from overbank_flood.terrain.nearest import Nearest
-from overbank_flood.terrain.neighbours import step_lengths
+from overbank_flood.terrain.neighbours import ESRI_CODES, step_lengths
 from overbank_flood.terrain.network import Network
 from overbank_flood.terrain.relief import Relief
 
@@ -65,6 +65,14 @@ class Terrain:
     def nearest_river(self) -> Nearest:
         # Straight lines to the user's water need no routing, so do not go by way of `rivers`.
         return self.rivers.nearest if self.water is None else Nearest.of(self.water, self.grid)
+
+    def routing_surface(self) -> Array:
+        if self.water is None:
+            return self.drainage.filled
+        return routing_surface(self.dem, self.water, self.drop)
+
+    def flow_direction(self) -> Array:
+        return by_strips(ESRI_CODES.take, self.drainage.directions)
 
     def network(self, least_area: float) -> Network:
         return self.once(_network, least_area)

@@ -1,12 +1,11 @@
 """Putting derived factors and the user's layers together as one stack."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import xarray as xr
 
-from overbank.api import Context, Features, InputError, Raster, Stack
+from overbank.api import Context, Features, InputError, Note, Raster
 from overbank.api.align import Quantity
 from overbank.api.masks import mask
 from overbank_flood.terrain.dem import Dem
@@ -27,8 +26,6 @@ class Request:
 
     def __post_init__(self) -> None:
         wanted = [*self.names, *self.layers, *(f"{name}_distance" for name in self.distances)]
-        if not wanted:
-            raise InputError("names", "the list is empty, and there are no layers")
         seen = set()
         for name in wanted:
             if name.lower() in seen:
@@ -36,32 +33,34 @@ class Request:
             seen.add(name.lower())
 
     @property
+    def size(self) -> int:
+        return len(self.names) + len(self.layers) + len(self.distances)
+
+    @property
     def bytes_per_cell(self) -> int:
         """The layers themselves, half as much again in intermediates, and the routing."""
-        return 25 + 6 * (len(self.names) + len(self.layers) + len(self.distances))
+        return 25 + 6 * self.size
 
 
-def build_stack(
-    raster: Raster,
-    z_unit: str | None,
-    find_sea: bool,
+def blank_cells(dem: Dem, area: Raster | Features | None) -> Patches:
+    """Where there is to be no value: beyond the area, or the DEM's data."""
+    if area is None:
+        return dem.missing
+    outside = ~mask("area", area, dem.grid, dem.note) | np.isnan(dem.heights)
+    if outside.all():
+        raise InputError("area", "it lies only where the DEM has no data")
+    return Patches.where(np.asarray, outside)
+
+
+def derive(
+    dem: Dem,
     water: Raster | Features | None,
     drop: float,
     stream_area: float,
-    area: Raster | Features | None,
     request: Request,
     context: Context,
-) -> Stack:
-    note = context.note
-    dem = Dem.of(raster, z_unit, find_sea, note, request.bytes_per_cell)
-    grid = dem.grid
-    blank = dem.missing
-    if area is not None:
-        outside = ~mask("area", area, grid, note) | np.isnan(dem.heights)
-        if outside.all():
-            raise InputError("area", "it lies only where the DEM has no data")
-        blank = Patches.where(np.asarray, outside)
-
+) -> tuple[dict[str, Raster], Terrain]:
+    grid, note = dem.grid, context.note
     context.progress(0, "Aligning layers")
     own = {
         name: align_layer(name, layer, request.quantities.get(name), grid, note)
@@ -81,12 +80,13 @@ def build_stack(
     for name, source in request.distances.items():
         metres = distance_to(f"distances ({name})", source, grid, note)
         layers[f"{name}_distance"] = grid.raster(metres, units="m", source="the user's features")
+    return layers, site
 
-    # Only now, because factors build on each other's values beyond the area.
+
+def cut_out(layers: Mapping[str, Raster], blank: Patches, own: Iterable[str], note: Note) -> None:
+    """Call it last, because factors build on each other's values beyond the area."""
     for layer in layers.values():
         blank.paint(layer.to_numpy(), np.nan)
-    for name, layer in own.items():
-        gaps = np.count_nonzero(np.isnan(layer.to_numpy())) - blank.lengths.sum()
-        if gaps:
+    for name in own:
+        if gaps := np.count_nonzero(np.isnan(layers[name].to_numpy())) - blank.lengths.sum():
             note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")
-    return xr.Dataset({name: layer.variable for name, layer in layers.items()}, grid.coordinates)

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from overbank import formats
 from overbank.api import InputError, Note, Process
 from overbank.api.ports import Port
+from overbank.api.types import RASTER, STACK
 from overbank.engine.registry import Registry
 from overbank.formats import FormatError, Source
 from overbank.formats.names import check_layer_names
@@ -120,6 +121,10 @@ def _check_item(port: Port, item: Any) -> Any:
     if isinstance(item, str | os.PathLike):
         with _naming(port.name):
             return Source.parse(item)
+    if STACK in port.data_types and RASTER.holds(item) and item.ndim == 3:
+        from overbank.formats.stack import from_bands
+
+        return from_bands(item)
     if isinstance(item, Stored):
         fits, given = item.data_type in port.data_types, item.data_type.name
     else:

@@ -1,5 +1,6 @@
 """Raster files: read with GDAL, written as cloud-optimized GeoTIFF."""
 
+import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -164,5 +165,6 @@ def _attributes(file: DatasetReader, band: int) -> dict[str, Any]:
     attributes = {"units": file.units[band - 1] or ""}
     if file.colorinterp[band - 1] == ColorInterp.palette:
         attributes["kind"] = "categorical"
+        attributes["palette"] = json.dumps([colour[:3] for colour in file.colormap(band).values()])
     ours = {key: value for key, value in file.tags(band).items() if key.startswith(TAG)}
     return attributes | {key.removeprefix(TAG): value for key, value in ours.items()}

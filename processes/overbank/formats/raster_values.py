@@ -16,7 +16,16 @@ from overbank.formats.source import FormatError
 FILL_VALUES = (-999, -9999, -32767, -32768, -99999, -999999, -(2**31))
 HUGE = 1e30
 
-KEPT_ATTRIBUTES = ("units", "kind", "source", "description", "labels", "simulated", "stored_as")
+KEPT_ATTRIBUTES = (
+    "units",
+    "kind",
+    "source",
+    "description",
+    "labels",
+    "palette",
+    "simulated",
+    "stored_as",
+)
 
 
 def tidy(raster: Raster, note: Note) -> Raster:

@@ -30,6 +30,15 @@ def read(source: Source) -> Stack:
     return _combine(dict(layers))
 
 
+def from_bands(bands: xr.DataArray) -> Stack:
+    """A raster in memory whose first dimension is its bands, as rioxarray opens a file."""
+    names = bands.attrs.get("long_name")
+    if not isinstance(names, tuple | list) or len(names) != len(bands) or not all(names):
+        names = [f"band_{band + 1}" for band in range(len(bands))]
+    layers = (layer.drop_vars(str(bands.dims[0]), errors="ignore") for layer in bands)
+    return xr.Dataset(dict(zip(names, layers, strict=True)))
+
+
 def tidy(stack: Stack, note: Note) -> Stack:
     names = [str(name) for name in stack.data_vars if stack[name].ndim]
     check_layer_names(names)

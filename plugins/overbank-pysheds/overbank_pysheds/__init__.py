@@ -1,0 +1,26 @@
+"""D-infinity and multiple-flow-direction factors. Listing them does not import pysheds."""
+
+from overbank.api import Array, Factor, Site, hookimpl
+
+ROUTINGS = {"dinf": ("D-infinity", "Tarboton 1997"), "mfd": ("MFD", "Quinn et al. 1991")}
+QUANTITIES = {
+    "accumulation": ("km2", "The area that drains through the cell, by {}."),
+    "twi": ("ln(m)", "Topographic wetness, by {}."),
+    "hand": ("m", "Mean height above the rivers that the cell drains to, by {}."),
+}
+
+
+def _factor(routing: str, quantity: str) -> Factor:
+    def compute(site: Site) -> Array:
+        from overbank_pysheds import quantities
+
+        values: Array = getattr(quantities, quantity)(site, routing)
+        return values
+
+    (name, source), (units, text) = ROUTINGS[routing], QUANTITIES[quantity]
+    return Factor(f"{routing}_{quantity}", compute, text.format(name), units, source)
+
+
+@hookimpl
+def overbank_factors() -> list[Factor]:
+    return [_factor(routing, quantity) for routing in ROUTINGS for quantity in QUANTITIES]
