@@ -20,18 +20,21 @@ from overbank.api import Array
 STRIP_CELLS = 2**18
 FEWEST_STRIP_ROWS = 32
 
+# Division by zero gives infinity, and a multiplication may fuse with an addition. NaN is honoured.
+ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
+
 # An unsigned index spares the test for a negative one, which would stop a loop vectorising.
 at = np.uint64
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **ARITHMETIC)(function))
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call this function at no cost. It stays callable from Python."""
-    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+    return cast(Function, register_jitable(forceinline=True, **ARITHMETIC)(function))
 
 
 def threads() -> int:
@@ -45,8 +48,14 @@ def in_parallel[Item, Result](
     items = list(items)
     if min(len(items), threads()) < 2:
         return [function(item) for item in items]
+    # Neighbouring strips share pages of memory, so threads that work far apart wait less.
+    share = -(-len(items) // threads())
+    order = sorted(range(len(items)), key=lambda place: place % share)
     with ThreadPoolExecutor(threads()) as pool:
-        return list(pool.map(function, items))
+        results = dict(
+            zip(order, pool.map(lambda place: function(items[place]), order), strict=True)
+        )
+    return [results[place] for place in range(len(items))]
 
 
 def spans(length: int, step: int) -> list[slice]:

@@ -194,7 +194,8 @@ def test_water_in_any_form_gives_the_same_hand():
     dem = section(12, 11, 10, 11, 12)
     expected = hand(dem, water=river(2, 5)).hand
     line = features(shapely.LineString([centre(0, 2), centre(6, 2)])).to_crs("EPSG:4326")
-    for water in (river(2, 5, np.nan), line, features(cell_box(0, 2, 7, 3))):
+    compared = hand(dem, water=line).streams == 1
+    for water in (river(2, 5, np.nan), compared, line, features(cell_box(0, 2, 7, 3))):
         np.testing.assert_array_equal(hand(dem, water=water).hand, expected)
     with pytest.raises(InputError, match="water: it marks no cell"):
         hand(dem, water=river(9, 5))

@@ -9,13 +9,11 @@ type Float = np.float32
 NO_BEARING = np.float32(-1)
 
 # arctan(t) / t as a polynomial in t², good to 2e-8 on 0..1: Abramowitz and Stegun, 4.4.49.
-SERIES = tuple(
-    np.float32(np.degrees(term))
-    for term in (
-        *(0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400),
-        *(0.1065626393, -0.1420889944, 0.1999355085, -0.3333314528, 1.0),
-    )
+SERIES = (
+    *(1.0, -0.3333314528, 0.1999355085, -0.1420889944, 0.1065626393),
+    *(-0.0752896400, 0.0429096138, -0.0161657367, 0.0028662257),
 )
+TERMS = tuple(np.float32(np.degrees(term)) for term in SERIES)
 
 
 @inline
@@ -23,9 +21,13 @@ def angle(opposite: Float, adjacent: Float) -> Float:
     """0 to 90 degrees, from two sides that are not negative and not both 0."""
     steep = opposite > adjacent
     ratio = (adjacent if steep else opposite) / (opposite if steep else adjacent)
-    total = np.float32(0)
-    for term in SERIES:
-        total = total * (ratio * ratio) + term
+    # In pairs (Estrin's scheme), so that the steps need not wait for each other.
+    second = ratio * ratio
+    fourth = second * second
+    eighth = fourth * fourth
+    low = TERMS[0] + TERMS[1] * second + (TERMS[2] + TERMS[3] * second) * fourth
+    high = TERMS[4] + TERMS[5] * second + (TERMS[6] + TERMS[7] * second) * fourth
+    total = low + (high + TERMS[8] * eighth) * eighth
     return np.float32(90) - total * ratio if steep else total * ratio
 
 

@@ -67,13 +67,13 @@ def profile_curvature(site: Terrain) -> Array:
 @factor(units="m", source=WILSON)
 def tpi(site: Terrain) -> Array:
     """Topographic position: height above the mean of the eight neighbours."""
-    return site.shape("position")
+    return site.shape("tpi")
 
 
 @factor(units="m", source="Riley et al. 1999")
 def tri(site: Terrain) -> Array:
     """Terrain ruggedness: root of the summed squared differences from the eight neighbours."""
-    return site.shape("ruggedness")
+    return site.shape("tri")
 
 
 @factor(units="ln(m)", source="Beven and Kirkby 1979")

@@ -10,10 +10,12 @@ import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import Grid
-from overbank_flood.compute import at, in_parallel, kernel, spans, strips, threads
+from overbank_flood.compute import at, in_parallel, inline, kernel, spans, strips, threads
 from overbank_flood.terrain.angles import bearing
 
 NONE = 2**29
+
+type Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -71,34 +73,25 @@ def _search_rows(
     """Each column offers a parabola of squared distances; a row takes their lower envelope."""
     columns = nearest.shape[1]
     places, costs = np.empty(columns + 1), np.empty(columns + 1)
-    source_rows = np.empty(columns, np.int32)
-    owners = np.empty(columns + 1, np.int32)
+    owners, source_rows = np.empty(columns + 1, np.int32), np.empty(columns, np.int32)
     east, north = np.empty(columns, np.float32), np.empty(columns, np.float32)
     for row in range(start, stop):
-        found = nearest[row]
-        per_metre = 1 / widths[row]
-        size = 0
+        found, per_metre, size = nearest[row], 1 / widths[row], 0
         for column in range(columns):
             source_rows[column] = source = found[column]
-            if abs(source) == NONE:
-                continue
-            rise = (southing[at(source)] - southing[row]) * per_metre
-            cost = rise * rise + float(column) * column
-            while size > 1:
-                top, under = at(size - 1), at(size - 2)
-                before = (costs[top] - costs[under]) * (column - places[top])
-                if (cost - costs[top]) * (places[top] - places[under]) > before:
-                    break
-                size -= 1
-            places[at(size)], costs[at(size)] = column, cost
-            size += 1
+            if abs(source) != NONE:
+                rise = (southing[at(source)] - southing[row]) * per_metre
+                places[at(size)], costs[at(size)] = column, rise * rise + float(column) * column
+                size += 1
+        size = _lower_hull(places, costs, size)
 
         # Mark where each parabola takes over, and carry it along.
         owners[:] = 0
         owners[0] = places[0]
         for index in range(1, size):
-            crossing = (costs[index] - costs[index - 1]) / (2 * (places[index] - places[index - 1]))
-            owners[at(min(max(crossing + 1, 0.0), columns))] = places[index]
+            here, before = at(index), at(index - 1)
+            crossing = (costs[here] - costs[before]) / (2 * (places[here] - places[before]))
+            owners[np.uint32(min(max(crossing + 1, 0.0), columns))] = places[here]
         owner = np.int32(0)
         for column in range(columns):
             owner = max(owner, owners[column])
@@ -110,3 +103,40 @@ def _search_rows(
             x, y = east[column], north[column]
             distances[row, column] = np.sqrt(x * x + y * y)
             bearings[row, column] = bearing(x, y)
+
+
+@kernel
+def _drop_concave(places: Array, costs: Array, count: int) -> int:
+    """Drop each point that lies above its two neighbours. With no branch, this is cheap."""
+    size, before, here = 1, (places[0], costs[0]), (places[1], costs[1])
+    for point in range(2, count):
+        after = places[at(point)], costs[at(point)]
+        places[at(size)], costs[at(size)] = here
+        size += _bends_up(before, here, after)
+        before, here = here, after
+    places[size], costs[size] = here
+    return size + 1
+
+
+@inline
+def _bends_up(first: Point, second: Point, third: Point) -> bool:
+    before = (second[1] - first[1]) * (third[0] - second[0])
+    return (third[1] - second[1]) * (second[0] - first[0]) > before
+
+
+@kernel
+def _lower_hull(places: Array, costs: Array, count: int) -> int:
+    """Move the corners of the points' lower convex hull to the front, and count them."""
+    for _ in range(3):
+        count = _drop_concave(places, costs, count) if count > 2 else count
+    size = 0
+    for point in range(count):
+        new = places[point], costs[point]
+        while size > 1:
+            top, under = at(size - 1), at(size - 2)
+            if _bends_up((places[under], costs[under]), (places[top], costs[top]), new):
+                break
+            size -= 1
+        places[at(size)], costs[at(size)] = new
+        size += 1
+    return size

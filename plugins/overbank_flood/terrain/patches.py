@@ -11,7 +11,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from overbank.api import Array
-from overbank_flood.compute import in_parallel, kernel, strips
+from overbank_flood.compute import at, in_parallel, kernel, strips
+
+BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,7 @@ class Patches:
         pitch = values.shape[1] + 2
 
         def changes(rows: slice) -> Array:
-            mask = test(values[rows])
-            if not mask.any():
-                return np.empty(0, np.intp)
-            padded = np.pad(mask, ((0, 0), (1, 1))).ravel()
-            return np.asarray(np.flatnonzero(padded[1:] != padded[:-1]) + rows.start * pitch)
+            return _changes(test(values[rows]), rows.start)
 
         starts, stops = np.concatenate(in_parallel(changes, strips(values.shape))).reshape(-1, 2).T
         first = np.searchsorted(stops, starts + pitch)
@@ -78,6 +76,26 @@ def _expand(starts: Array, stops: Array) -> tuple[Array, Array]:
     lengths = stops - starts
     ranges = np.repeat(np.arange(len(starts)), lengths)
     return ranges, np.arange(len(ranges)) + (stops - np.cumsum(lengths))[ranges]
+
+
+@kernel
+def _changes(mask: Array, top: int) -> Array:
+    """Where runs start and stop, as flat indices into rows with two cells to spare."""
+    rows, columns = mask.shape
+    found, count = np.empty(rows * (columns + 1) + 1, np.int64), 0
+    for row in range(rows):
+        first, inside = (top + row) * (columns + 2), False
+        for start in range(0, columns, BLOCK):
+            block, differs = mask[row, start : start + BLOCK], False
+            for column in range(len(block)):
+                differs |= block[column] != inside
+            for column in range(len(block) if differs else 0):
+                found[at(count)] = first + start + column
+                count += block[column] != inside
+                inside = block[column]
+        found[at(count)] = first + columns
+        count += inside
+    return found[:count].copy()
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The `Site` that factors are computed on, and the intermediates that the built-in ones share."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,7 @@ class Terrain:
     stream_area: float
     layers: Mapping[str, Array]
     registered: Mapping[str, Factor]
+    wanted: Sequence[str]
     _known: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
@@ -81,8 +82,11 @@ class Terrain:
         return self.once(_relief, side)
 
     def shape(self, formula: str) -> Array:
-        """One of the formulas in `surface`."""
-        return self.once(_shape, formula)
+        """One of the formulas in `surface`. Those that are wanted as factors share one pass."""
+        together = frozenset(self.wanted).intersection(surface.Shapes._fields)
+        names = together if formula in together else frozenset([formula])
+        values: Array = getattr(self.once(_shapes, names), formula)
+        return values
 
     def index(self, formula: str) -> Array:
         """One of the formulas in `wetness`."""
@@ -130,5 +134,5 @@ def _relief(site: Terrain, side: float) -> Relief:
     return Relief(site.dem.heights, windows.reach(side, site.grid))
 
 
-def _shape(site: Terrain, formula: str) -> Array:
-    return surface.measure(getattr(surface, formula), site.dem.heights, site.grid)
+def _shapes(site: Terrain, names: frozenset[str]) -> surface.Shapes:
+    return surface.measure(names, site.dem.heights, site.grid)

@@ -68,7 +68,7 @@ def derive(
     }
     wet = None if water is None else mask("water", water, grid, note)
     arrays = {name: layer.to_numpy() for name, layer in own.items()}
-    site = Terrain(dem, wet, drop, stream_area, arrays, context.factors)
+    site = Terrain(dem, wet, drop, stream_area, arrays, context.factors, request.names)
 
     layers = {}
     for done, name in enumerate(request.names):

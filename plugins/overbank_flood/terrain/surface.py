@@ -4,20 +4,21 @@ Slope and aspect follow Horn (1981), curvatures Zevenbergen and Thorne (1987) wi
 and factor of 100, and ruggedness Riley et al. (1999).
 """
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import Grid
-from overbank_flood.compute import framed, in_parallel, inline, kernel, strips
+from overbank_flood.compute import at, framed, in_parallel, inline, kernel, strips
 from overbank_flood.terrain.angles import Float, angle, bearing
 
 # A bare number would widen the arithmetic to float64, at half the speed.
 ZERO, ONE, TWO, HUNDRED = np.float32(0), np.float32(1), np.float32(2), np.float32(100)
 HALF, EIGHTH = np.float32(0.5), np.float32(0.125)
+
+BLOCK = 512
 
 
 class Window(NamedTuple):
@@ -38,16 +39,30 @@ class Window(NamedTuple):
 type Formula = Callable[[Window], Float]
 
 
-def measure(formula: Formula, heights: Array, grid: Grid) -> Array:
-    """One of this module's formulas at every cell that has a height."""
-    values = np.empty(heights.shape, np.float32)
-    across, down = (1 / np.array(grid.cell_size)).astype(np.float32)
-    sweep = _sweep(formula)
+class Shapes(NamedTuple):
+    """A grid for each formula below. One that is not wanted has no columns."""
+
+    gradient: Array
+    slope: Array
+    aspect: Array
+    aspect_class: Array
+    curvature: Array
+    plan_curvature: Array
+    profile_curvature: Array
+    tpi: Array
+    tri: Array
+
+
+def measure(names: Collection[str], heights: Array, grid: Grid) -> Shapes:
+    """The named formulas at every cell that has a height, in one pass."""
+    rows, columns = heights.shape
+    widths = (columns if name in names else 0 for name in Shapes._fields)
+    shapes = Shapes(*(np.empty((rows, width), np.float32) for width in widths))
+    scales = (1 / np.column_stack(grid.cell_size)).astype(np.float32)
     in_parallel(
-        lambda rows: sweep(framed(heights, rows), across[rows], down[rows], values[rows]),
-        strips(heights.shape),
+        lambda part: _sweep(framed(heights, part), part.start, scales, shapes), strips(grid.shape)
     )
-    return values
+    return shapes
 
 
 @inline
@@ -94,7 +109,7 @@ def profile_curvature(window: Window) -> Float:
 
 
 @inline
-def position(window: Window) -> Float:
+def tpi(window: Window) -> Float:
     total = ZERO
     for height in _neighbours(window):
         total -= height
@@ -102,7 +117,7 @@ def position(window: Window) -> Float:
 
 
 @inline
-def ruggedness(window: Window) -> Float:
+def tri(window: Window) -> Float:
     total = ZERO
     for height in _neighbours(window):
         total += height * height
@@ -140,49 +155,73 @@ def _derivatives(window: Window) -> tuple[Float, Float, Float, Float, Float]:
 @inline
 def _per_slope(bend: Float, x: Float, y: Float) -> Float:
     squared = x * x + y * y
-    return HUNDRED * bend / squared if squared > 0 else ZERO
+    return ZERO if squared == 0 else HUNDRED * bend / squared
+
+
+@kernel
+def _sweep(frame: Array, top: int, scales: Array, shapes: Shapes) -> None:
+    """Gather a block of windows into the processor's fastest cache, for all formulas to share."""
+    near = np.empty((8, BLOCK + 16), np.float32)
+    columns = frame.shape[1] - 2
+    for row in range(top, top + len(frame) - 2):
+        for start in range(0, columns, BLOCK):
+            count = min(BLOCK, columns - start)
+            _gather(frame, at(row - top), at(start), count, near)
+            block = near, scales[row, 0], scales[row, 1], row, at(start), count
+            _apply(gradient, shapes.gradient, *block)
+            _apply(slope, shapes.slope, *block)
+            _apply(aspect, shapes.aspect, *block)
+            _apply(aspect_class, shapes.aspect_class, *block)
+            _apply(curvature, shapes.curvature, *block)
+            _apply(plan_curvature, shapes.plan_curvature, *block)
+            _apply(profile_curvature, shapes.profile_curvature, *block)
+            _apply(tpi, shapes.tpi, *block)
+            _apply(tri, shapes.tri, *block)
 
 
 @inline
-def _window(frame: Array, row: int, column: int, across: Float, down: Float) -> Window:
+def _apply(
+    formula: Formula,
+    values: Array,
+    near: Array,
+    across: Float,
+    down: Float,
+    row: int,
+    start: np.uint64,
+    count: int,
+) -> None:
+    for cell in range(count if values.shape[1] else 0):
+        sides = near[0, cell], near[1, cell], near[2, cell], near[3, cell]
+        corners = near[4, cell], near[5, cell], near[6, cell], near[7, cell]
+        values[row, start + at(cell)] = formula(Window(*sides, *corners, across, down))
+
+
+@inline
+def _gather(frame: Array, row: np.uint64, start: np.uint64, count: int, near: Array) -> None:
     """A missing neighbour continues the plane of the others, so values reach edges and coasts."""
-    centre = frame[row + 1, column + 1]
-    north, south = _mirrored(frame[row, column + 1] - centre, frame[row + 2, column + 1] - centre)
-    west, east = _mirrored(frame[row + 1, column] - centre, frame[row + 1, column + 2] - centre)
-    return Window(
-        north,
-        east,
-        south,
-        west,
-        _known(frame[row, column + 2] - centre, north + east),
-        _known(frame[row + 2, column + 2] - centre, south + east),
-        _known(frame[row + 2, column] - centre, south + west),
-        _known(frame[row, column] - centre, north + west),
-        across,
-        down,
-    )
+    above, level, below = frame[row, start:], frame[row + at(1), start:], frame[row + at(2), start:]
+    for cell in range(count):
+        centre = level[cell + 1]
+        near[0, cell], near[2, cell] = _mirrored(above[cell + 1], below[cell + 1], centre)
+        near[1, cell], near[3, cell] = _mirrored(level[cell + 2], level[cell], centre)
+    for way, line, shift, side, other in (
+        (4, above, 2, 0, 1),
+        (5, below, 2, 2, 1),
+        (6, below, 0, 2, 3),
+        (7, above, 0, 0, 3),
+    ):
+        corners, one, two, into = line[shift:], near[side], near[other], near[way]
+        for cell in range(count):
+            into[cell] = _known(corners[cell] - level[cell + 1], one[cell] + two[cell])
 
 
 @inline
-def _mirrored(one: Float, other: Float) -> tuple[Float, Float]:
-    one = _known(one, _known(-other, ZERO))
-    return one, _known(other, -one)
+def _mirrored(one: Float, other: Float, centre: Float) -> tuple[Float, Float]:
+    """Two opposite heights above the centre. Both are NaN only if the centre is."""
+    rise = _known(one - centre, _known(centre - other, centre - centre))
+    return rise, _known(other - centre, -rise)
 
 
 @inline
 def _known(value: Float, otherwise: Float) -> Float:
     return otherwise if np.isnan(value) else value
-
-
-@cache
-def _sweep(formula: Formula) -> Callable[[Array, Array, Array, Array], None]:
-    def sweep(frame: Array, across: Array, down: Array, values: Array) -> None:
-        for row in range(values.shape[0]):
-            scale = across[row], down[row]
-            for column in range(values.shape[1]):
-                value = formula(_window(frame, row, column, *scale))
-                centre = frame[row + 1, column + 1]
-                values[row, column] = centre if np.isnan(centre) else value
-
-    sweep.__qualname__ = f"sweep_{formula.__name__}"  # its name in Numba's cache
-    return kernel(sweep)

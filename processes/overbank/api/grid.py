@@ -20,6 +20,9 @@ NO_CODE = 255
 # A projection that stays this close to true scale is taken at its word, as in any GIS.
 SCALE_TOLERANCE = 0.005
 
+# Sizes change so smoothly that the rows between these are good to a few parts in a million.
+MEASURED_ROWS = 300
+
 type Bounds = tuple[float, float, float, float]
 
 
@@ -115,7 +118,8 @@ class Grid:
         geodetic: Any = crs.geodetic_crs
         to_angles = pyproj.Transformer.from_crs(crs, geodetic, always_xy=True)
         degrees = np.degrees(geodetic.axis_info[0].unit_conversion_factor)
-        rows, middle = np.arange(self.shape[0]), np.full(self.shape[0], self.shape[1] // 2)
+        rows = np.linspace(0, self.shape[0] - 1, min(self.shape[0], MEASURED_ROWS))
+        middle = np.full(len(rows), self.shape[1] // 2)
 
         def at(south: float, east: float) -> Array:
             x, y = to_angles.transform(*self.centres(rows + south, middle + east))
@@ -124,4 +128,6 @@ class Grid:
         between = geodetic.get_geod().inv
         width = between(*at(0, -0.5), *at(0, 0.5))[2]
         height = between(*at(-0.5, 0), *at(0.5, 0))[2]
-        return np.array([width, height])
+        return np.array(
+            [np.interp(np.arange(self.shape[0]), rows, each) for each in (width, height)]
+        )

@@ -15,9 +15,12 @@ from overbank.api.types import Array, Features, Raster
 
 def mask(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
     """The marked cells, of which there must be some. No data counts as unmarked."""
-    if isinstance(source, xr.DataArray):
-        source = source.copy(data=np.nan_to_num(source.to_numpy()))
-    marked: Array = marks(name, source, grid, note) == 1
+    if not isinstance(source, xr.DataArray):
+        marked = touched(locate(name, source, grid, note), grid)
+    else:
+        marked = _marked(name, source.to_numpy())
+        if Grid.of(source) != grid:
+            marked = _resampled(name, source.copy(data=marked.astype(np.float32)), grid) == 1
     if not marked.any():
         raise InputError(name, "it marks no cell of the DEM's grid")
     return marked
@@ -26,7 +29,9 @@ def mask(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
 def marks(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
     """1 where marked, 0 where not, and NaN where a raster does not say."""
     if isinstance(source, xr.DataArray):
-        return _raster_marks(name, source, grid)
+        values = source.to_numpy()
+        ones = _marked(name, values) + values * np.float32(0)
+        return _resampled(name, source.copy(data=ones), grid)
     return touched(locate(name, source, grid, note), grid).astype(np.float32)
 
 
@@ -49,18 +54,22 @@ def touched(features: Features, grid: Grid) -> Array:
     return cells.view(bool)
 
 
-def _raster_marks(name: str, raster: Raster, grid: Grid) -> Array:
-    values = raster.to_numpy()
-    mark = np.fmax.reduce(values, axis=None)
-    if mark < 0 or np.any((np.abs(values) > 0) & (values != mark)):
+def _marked(name: str, values: Array) -> Array:
+    """Any one positive value may stand for yes, as 255 does in a picture."""
+    marked: Array = values > 0
+    marks = values[marked]
+    if np.fmin.reduce(values, axis=None) < 0 or (marks != marks[:1]).any():
         found = ", ".join(f"{value:g}" for value in np.unique(values[~np.isnan(values)])[:6])
         raise InputError(
             name,
             f"a raster here must hold 1 for yes and 0 for no, and this one's values start "
             f"{found}. Reclassify it, or tag its no-data value.",
         )
-    ones = raster.copy(data=np.sign(values))
-    if not is_finer(Grid.of(raster), grid):
+    return marked
+
+
+def _resampled(name: str, ones: Raster, grid: Grid) -> Array:
+    if not is_finer(Grid.of(ones), grid):
         return resample(name, ones, grid, "categorical")
     share = resample(name, ones, grid, "continuous")
     mostly = share >= 0.5

@@ -34,7 +34,8 @@ def tidy(raster: Raster, note: Note) -> Raster:
         raise FormatError(f"a raster must hold numbers, and this one holds {raster.dtype}")
     values = to_float(raster.to_numpy(), raster.attrs.get("_FillValue", raster.attrs.get("nodata")))
     stored = np.dtype(raster.encoding.get("dtype", raster.dtype))
-    values = _without_fill_values(values, stored, note)
+    if raster.dtype.itemsize > 1:
+        values = _without_fill_values(values, stored, note)
     if {"scale_factor", "add_offset"} & set(raster.attrs):
         scale, offset = raster.attrs.get("scale_factor", 1), raster.attrs.get("add_offset", 0)
         if (scale, offset) != (1, 0):
@@ -51,9 +52,10 @@ def to_float(values: Array, no_data: Any) -> Array:
     """Contiguous float32 with NaN for `no_data`. The array given is never changed."""
     with np.errstate(over="ignore"):
         floats = np.ascontiguousarray(values, np.float32)
-        if no_data is None or np.isnan(no_data):
+        # A comparison's result inherits the tag of what was compared, which may not suit its type.
+        if no_data is None or np.isnan(no_data) or values.dtype == bool:
             return floats
-        missing = values == np.asarray(no_data).astype(values.dtype)
+        missing = values == (values.dtype.type(no_data) if values.dtype.kind == "f" else no_data)
     if missing.any():
         floats = floats.copy() if np.shares_memory(floats, values) else floats
         np.copyto(floats, np.nan, where=missing)
@@ -61,9 +63,13 @@ def to_float(values: Array, no_data: Any) -> Array:
 
 
 def _without_fill_values(values: Array, stored: np.dtype[Any], note: Note) -> Array:
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     top = np.iinfo(stored).max if stored.kind in "iu" and stored.itemsize > 1 else HUGE
-    if not (low <= max(FILL_VALUES) or high >= np.float32(top)):
+    # In parts, so that the second look at each finds it in the processor's cache.
+    parts = np.array_split(values.ravel(), values.size // 2**17 + 1)
+    if not any(
+        np.fmin.reduce(part) <= max(FILL_VALUES) or np.fmax.reduce(part) >= np.float32(top)
+        for part in parts
+    ):
         return values
     untagged = np.isin(values, np.array([*FILL_VALUES, top], np.float32)) | (np.abs(values) >= HUGE)
     if not untagged.any():

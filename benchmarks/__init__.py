@@ -1,0 +1,1 @@
+"""Timings and skill beside the peers. Run `benchmarks/run --help`."""
