@@ -1,5 +1,6 @@
 """The terrain functions beside the fastest peers, from a DEM in memory to results in memory."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,6 +27,7 @@ type Row = dict[str, object]
 
 
 def run(data: Path) -> None:
+    warnings.filterwarnings("ignore", module="xrspatial")
     grids = dems(data)
     small = in_metres(grids["Plain"].to_numpy()[:200, :200])
     for title, work in (

@@ -7,10 +7,12 @@ are always level with each other, so one search from all edges at once serves ev
 import numpy as np
 
 from overbank.api import Array
-from overbank_flood.compute import at, framed, in_parallel, kernel, strips
+from overbank_flood.compute import at, framed, in_parallel, inline, kernel, strips
 from overbank_flood.terrain.neighbours import EASTWARD, FLAT, NO_DATA, OUTLET, SOUTHWARD, offsets
 
-UNREACHED = -1
+# Neighbours' steps from an edge differ by at most one, so a byte need hold only the step modulo 4.
+OFF_FLAT, REACHED, UNREACHED = 0, 4, 8
+ON_EDGE = REACHED + 1
 
 
 def steepest_descent(filled: Array, lengths: Array) -> Array:
@@ -26,13 +28,15 @@ def steepest_descent(filled: Array, lengths: Array) -> Array:
 def drain_flats(filled: Array, directions: Array) -> None:
     parts = strips(filled.shape)
     parts = [rows for rows in parts if (directions[rows] == FLAT).any()]
-    from_low, from_high = np.zeros((2, *filled.shape), np.int32)
+    from_low, from_high = np.zeros((2, *filled.shape), np.uint8)
 
     def edges(rows: slice) -> tuple[Array, Array]:
         frames = framed(filled, rows), framed(directions, rows, NO_DATA)
         _mark_edges(*frames, from_low[rows], from_high[rows])
         first = rows.start * filled.shape[1]
-        low, high = (np.flatnonzero(steps[rows] == 1) + first for steps in (from_low, from_high))
+        low, high = (
+            np.flatnonzero(steps[rows] == ON_EDGE) + first for steps in (from_low, from_high)
+        )
         return low.astype(np.uint32), high.astype(np.uint32)
 
     def spread(search: tuple[Array, tuple[Array, ...]]) -> None:
@@ -41,7 +45,10 @@ def drain_flats(filled: Array, directions: Array) -> None:
         _spread(steps.ravel(), np.concatenate(starts), offsets(steps.shape[1]), *buffers)
 
     def choose(rows: slice) -> None:
-        frames = framed(filled, rows), framed(from_low, rows, 0), framed(from_high, rows, 0)
+        frames = (
+            framed(filled, rows),
+            *(framed(steps, rows, OFF_FLAT) for steps in (from_low, from_high)),
+        )
         _cross_flats(*frames, directions[rows])
 
     if parts:
@@ -70,7 +77,6 @@ def _descend(frame: Array, lengths: Array, directions: Array) -> None:
 
 @kernel
 def _mark_edges(frame: Array, directions: Array, from_low: Array, from_high: Array) -> None:
-    """Count 1 on a flat's edges, UNREACHED on the rest of it, and 0 off it."""
     for row in range(from_low.shape[0]):
         for column in range(from_low.shape[1]):
             centre = frame[row + 1, column + 1]
@@ -79,9 +85,9 @@ def _mark_edges(frame: Array, directions: Array, from_low: Array, from_high: Arr
                 place = at(row + 1 + SOUTHWARD[way]), at(column + 1 + EASTWARD[way])
                 low_edge |= (frame[place] == centre) & (directions[place] != FLAT)
                 high_edge |= frame[place] > centre
-            flat = np.int32(directions[row + 1, column + 1] == FLAT)
-            from_low[row, column] = flat if low_edge else flat * UNREACHED
-            from_high[row, column] = flat if high_edge else flat * UNREACHED
+            flat = directions[row + 1, column + 1] == FLAT
+            from_low[row, column] = flat * (ON_EDGE if low_edge else UNREACHED)
+            from_high[row, column] = flat * (ON_EDGE if high_edge else UNREACHED)
 
 
 @kernel
@@ -95,24 +101,30 @@ def _spread(steps: Array, starts: Array, moves: Array, front: Array, next_front:
             for way in range(8):
                 neighbour = at(cell + moves[way])
                 if steps[neighbour] == UNREACHED:
-                    steps[neighbour] = step
+                    steps[neighbour] = REACHED + step % 4
                     next_front[at(found)] = neighbour
                     found += 1
         front, next_front, size = next_front, front, found
 
 
+@inline
+def _rise(own: int, other: int) -> np.int32:
+    """How many more steps from the edge a neighbour is: -1, 0 or 1."""
+    return np.int32(np.int32(np.int32(other) - np.int32(own) + 1 & 3) - 1)
+
+
 @kernel
 def _cross_flats(frame: Array, from_low: Array, from_high: Array, directions: Array) -> None:
     """Point each flat cell at its level neighbour of lowest rank. A way out ranks lowest."""
-    way_out = np.int32(-(2**31))
     for row in range(directions.shape[0]):
         for column in range(directions.shape[1]):
             centre = frame[row + 1, column + 1]
-            best, direction = np.int32(2**31 - 1), np.int32(FLAT)
+            low, high = from_low[row + 1, column + 1], from_high[row + 1, column + 1]
+            best, direction = np.int32(100), np.int32(FLAT)
             for way in range(8):
                 place = at(row + 1 + SOUTHWARD[way]), at(column + 1 + EASTWARD[way])
-                rank = np.int32(2 * from_low[place] - from_high[place])
-                rank = rank if from_low[place] else way_out
+                rank = np.int32(2 * _rise(low, from_low[place]) - _rise(high, from_high[place]))
+                rank = np.int32(-100) if from_low[place] == OFF_FLAT else rank
                 better = (frame[place] == centre) & (rank < best)
                 direction = np.int32(way) if better else direction
                 best = rank if better else best

@@ -225,9 +225,9 @@ def factors(
     if not request.size:
         raise InputError("names", "the list is empty, and there are no layers")
     surface = Surface.of(dem, z_unit, find_sea, context.note, request.bytes_per_cell)
-    blank = stacking.blank_cells(surface, area)
+    outside = None if area is None else stacking.beyond(area, surface)
     derived, _ = stacking.derive(surface, water, drop, stream_area, request, context)
-    stacking.cut_out(derived, blank, request.layers, context.note)
+    stacking.cut_out(derived, surface, outside, request.layers)
     variables = {name: layer.variable for name, layer in derived.items()}
     return Factors(xr.Dataset(variables, surface.grid.coordinates))
 

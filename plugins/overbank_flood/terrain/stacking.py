@@ -1,11 +1,11 @@
 """Putting derived factors and the user's layers together as one stack."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from overbank.api import Context, Features, InputError, Note, Raster
+from overbank.api import Context, Features, InputError, Raster
 from overbank.api.align import Quantity
 from overbank.api.masks import mask
 from overbank_flood.terrain.dem import Dem
@@ -13,6 +13,7 @@ from overbank_flood.terrain.distances import distance_to
 from overbank_flood.terrain.layers import align_layer
 from overbank_flood.terrain.patches import Patches
 from overbank_flood.terrain.site import Terrain
+from overbank_flood.terrain.surface import Shapes
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,8 @@ class Request:
         return 25 + 6 * self.size
 
 
-def blank_cells(dem: Dem, area: Raster | Features | None) -> Patches:
-    """Where there is to be no value: beyond the area, or the DEM's data."""
-    if area is None:
-        return dem.missing
+def beyond(area: Raster | Features, dem: Dem) -> Patches:
+    """The cells outside the area or the DEM's data."""
     outside = ~mask("area", area, dem.grid, dem.note) | np.isnan(dem.heights)
     if outside.all():
         raise InputError("area", "it lies only where the DEM has no data")
@@ -83,10 +82,15 @@ def derive(
     return layers, site
 
 
-def cut_out(layers: Mapping[str, Raster], blank: Patches, own: Iterable[str], note: Note) -> None:
+def cut_out(
+    layers: Mapping[str, Raster], dem: Dem, outside: Patches | None, own: Collection[str]
+) -> None:
     """Call it last, because factors build on each other's values beyond the area."""
-    for layer in layers.values():
+    for name, layer in layers.items():
+        # The shapes lack a value just where the DEM does, and need no search for its gaps.
+        if outside is None and name in Shapes._fields and name not in own:
+            continue
+        blank = outside or dem.missing
         blank.paint(layer.to_numpy(), np.nan)
-    for name in own:
-        if gaps := np.count_nonzero(np.isnan(layers[name].to_numpy())) - blank.lengths.sum():
-            note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")
+        if name in own and (gaps := np.isnan(layer.to_numpy()).sum() - blank.lengths.sum()):
+            dem.note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")

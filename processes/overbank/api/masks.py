@@ -56,9 +56,11 @@ def touched(features: Features, grid: Grid) -> Array:
 
 def _marked(name: str, values: Array) -> Array:
     """Any one positive value may stand for yes, as 255 does in a picture."""
-    marked: Array = values > 0
-    marks = values[marked]
-    if np.fmin.reduce(values, axis=None) < 0 or (marks != marks[:1]).any():
+    mark = np.fmax.reduce(values, axis=None)
+    marked: Array = values == (mark if mark > 0 else 1)
+    # In parts, which stay in the processor's cache.
+    parts = np.array_split(values.ravel(), values.size // 2**16 + 1)
+    if sum(np.count_nonzero(np.abs(part) > 0) for part in parts) != np.count_nonzero(marked):
         found = ", ".join(f"{value:g}" for value in np.unique(values[~np.isnan(values)])[:6])
         raise InputError(
             name,
