@@ -6,6 +6,7 @@ shape, so no result depends on the number of threads.
 """
 
 import logging
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
@@ -26,6 +27,8 @@ ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
 # An unsigned index spares the test for a negative one, which would stop a loop vectorising.
 at = np.uint64
 
+_worker = threading.local()
+
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
@@ -38,8 +41,8 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def threads() -> int:
-    """The cores that this process may use, or NUMBA_NUM_THREADS."""
-    return int(numba.config.NUMBA_NUM_THREADS)
+    """The cores that this process may use, or NUMBA_NUM_THREADS; within `in_parallel`, one."""
+    return 1 if hasattr(_worker, "busy") else int(numba.config.NUMBA_NUM_THREADS)
 
 
 def in_parallel[Item, Result](
@@ -51,7 +54,9 @@ def in_parallel[Item, Result](
     # Neighbouring strips share pages of memory, so threads that work far apart wait less.
     share = -(-len(items) // threads())
     order = sorted(range(len(items)), key=lambda place: place % share)
-    with ThreadPoolExecutor(threads()) as pool:
+    with ThreadPoolExecutor(
+        threads(), initializer=setattr, initargs=(_worker, "busy", True)
+    ) as pool:
         results = dict(
             zip(order, pool.map(lambda place: function(items[place]), order), strict=True)
         )

@@ -8,7 +8,7 @@ from overbank_flood.modelling import learners, processes
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [processes.train, processes.predict, processes.classify]
+    return [processes.train, processes.predict, processes.explain, processes.classify]
 
 
 @hookimpl

@@ -1,15 +1,17 @@
 """Fitting a learner to a table of samples, and opening the model again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from overbank.api import (
     Array,
     Context,
+    Document,
     InputError,
     Model,
     Predictor,
@@ -18,7 +20,13 @@ from overbank.api import (
     Task,
     Training,
 )
-from overbank_flood.modelling.encoding import Encoder
+from overbank_flood.modelling.applicability import Domain
+from overbank_flood.modelling.folds import inner_folds
+from overbank_flood.modelling.search import Search
+from overbank_flood.sampling.encoding import Encoder
+
+DOMAIN = "overbank/"
+"""Starts the names of a model's arrays that are not its learner's."""
 
 
 class About(BaseModel):
@@ -26,10 +34,14 @@ class About(BaseModel):
 
     task: Task
     target: str
+    units: str
     factors: list[str]
     encoder: Encoder
     parameters: dict[str, Any]
+    search: list[Document]
     samples: int
+    sampler: str | None
+    flood_share: float | None = Field(gt=0, lt=1)
 
 
 @dataclass(frozen=True)
@@ -44,63 +56,111 @@ class Fitted:
             raise InputError(
                 "model", f"it needs the learner {model.learner}, which is not installed"
             )
+        own = {name: each for name, each in model.arrays.items() if not name.startswith(DOMAIN)}
         try:
             about = About.model_validate(model.metadata)
-            saved = Saved(model.arrays, about.task, len(about.encoder.owners), context.learners)
+            saved = Saved(own, about.task, len(about.encoder.owners), context.learners)
             predictor = context.learners[model.learner].load(saved)
             predictor(np.zeros((1, saved.width), np.float32))
+        except InputError:
+            raise
         except (ValueError, LookupError, TypeError) as error:
-            raise InputError("model", f"it is damaged: {error!r:.200}") from None
+            raise _damaged(error) from None
         return cls(model, about, predictor)
+
+    @cached_property
+    def domain(self) -> Domain:
+        arrays = self.model.arrays
+        ours = {
+            name.removeprefix(DOMAIN): arrays[name] for name in arrays if name.startswith(DOMAIN)
+        }
+        try:
+            return Domain.load(ours, len(self.about.encoder.owners))
+        except (ValueError, LookupError) as error:
+            raise _damaged(error) from None
 
     def predict(self, table: Table) -> Array:
         return self.score(self.about.encoder.encode_table("factors", table)[0])
 
     def score(self, features: Array) -> Array:
-        return np.asarray(self.predictor(features), np.float32)
+        scores = np.asarray(self.predictor(features), np.float32)
+        return scores.clip(0, 1) if self.about.task == "classification" else scores
 
 
 @dataclass(frozen=True)
 class Method:
-    """Everything about a fit but its samples."""
+    """Everything about a fit but its samples. A search is part of the fit, so folds repeat it."""
 
     learner: str
     parameters: Mapping[str, Any]
     names: Sequence[str]
     seed: int
     context: Context
+    search: Search | None = None
     task: Task = "classification"
     target: str = "label"
 
-    def fit(self, samples: Table, groups: Array | None = None) -> Fitted:
+    def fit(
+        self, samples: Table, groups: Array | None = None, encoder: Encoder | None = None
+    ) -> Fitted:
+        """A model that can predict. `groups` are the samples' spatial blocks."""
+        encoder = encoder or Encoder.learn(samples, self.names, self.context.factors)
+        training = self._training(samples, groups, encoder)
         learner = self.context.learners[self.learner]
         if self.task not in learner.tasks:
             raise InputError("learner", f"{self.learner} cannot do {self.task}")
-        encoder = Encoder.learn(samples, self.names, self.context.factors)
-        features, _ = encoder.encode_table("samples", samples)
-        training = Training(
-            features=np.ascontiguousarray(features),
+        try:
+            trials = self.search.run(learner, training) if self.search else []
+            parameters = {**self.parameters, **(trials[0]["parameters"] if trials else {})}
+            arrays = learner.fit(replace(training, parameters=parameters))
+        except InputError:
+            raise
+        except (ValueError, TypeError) as error:
+            culprit = "space" if self.search else "parameters" if self.parameters else "samples"
+            reason = str(error).partition("Stack trace")[0].strip()
+            raise InputError(culprit, f"{self.learner} could not be fitted: {reason}") from None
+        about = About(
+            task=self.task,
+            target=self.target,
+            units=self._units(samples),
+            factors=encoder.names,
+            encoder=encoder,
+            parameters=parameters,
+            search=trials,
+            samples=len(samples),
+            sampler=samples.attrs.get("sampler"),
+            flood_share=training.target.mean() if self.task == "classification" else None,
+        )
+        return Fitted.open(Model(self.learner, about.model_dump(), arrays), self.context)
+
+    def finish(self, samples: Table, groups: Array | None) -> Fitted:
+        """A model to keep, which also knows where it applies."""
+        fitted = self.fit(samples, groups)
+        encoder = fitted.about.encoder
+        training = self._training(samples, groups, encoder)
+        folds = inner_folds(training, 5) if groups is not None else np.zeros(len(samples), int)
+        domain = Domain.learn(fitted.score, training.features, encoder.owners, folds, self.seed)
+        arrays = fitted.model.arrays | {DOMAIN + name: each for name, each in domain.arrays.items()}
+        return replace(fitted, model=replace(fitted.model, arrays=arrays))
+
+    def _training(self, samples: Table, groups: Array | None, encoder: Encoder) -> Training:
+        return Training(
+            features=np.ascontiguousarray(encoder.encode_table("samples", samples)[0]),
             target=samples[self.target].to_numpy(int if self.task == "classification" else float),
             task=self.task,
             parameters=self.parameters,
             seed=self.seed,
             groups=groups,
             learners=self.context.learners,
+            note=self.context.note,
         )
-        try:
-            arrays = learner.fit(training)
-        except InputError:
-            raise
-        except (ValueError, TypeError) as error:
-            culprit = "parameters" if self.parameters else "samples"
-            reason = str(error).partition("Stack trace")[0].strip()
-            raise InputError(culprit, f"{self.learner} could not be fitted: {reason}") from None
-        about = About(
-            task=self.task,
-            target=self.target,
-            factors=encoder.names,
-            encoder=encoder,
-            parameters=dict(self.parameters),
-            samples=len(samples),
-        )
-        return Fitted.open(Model(self.learner, about.model_dump(), arrays), self.context)
+
+    def _units(self, samples: Table) -> str:
+        if self.task == "regression":
+            return str(samples.attrs.get("factors", {}).get(self.target, {}).get("units", ""))
+        sampler = self.context.samplers.get(samples.attrs.get("sampler"))
+        return "probability" if sampler and sampler.natural else "index"
+
+
+def _damaged(error: Exception) -> InputError:
+    return InputError("model", f"it is damaged: {error!r:.200}")

@@ -1,13 +1,78 @@
 """Folds for cross-validation: square blocks of land, or rows at random."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
+from typing import Self
+
 import numpy as np
+import pandas as pd
 import shapely
 from numpy.random import Generator
 
-from overbank.api import Array, InputError
+from overbank.api import Array, InputError, Learner, Saved, Training
+from overbank_flood.compute import in_parallel
 
 # Enough blocks for five folds to be alike, and few enough that each is a new place.
 BLOCKS = 40
+
+# A flood that straddles a block's edge would be both trained and scored on. So a strip this share
+# of a block wide around the held-out blocks is not trained on.
+GAP = 0.1
+
+
+@dataclass(frozen=True)
+class Folds:
+    fold_of: Array
+    near: Array | None = None
+    """For each row, the folds within the gap around it."""
+    labels: Array | None = None
+
+    @property
+    def count(self) -> int:
+        return int(self.fold_of.max()) + 1
+
+    def training(self, held: Array) -> Array:
+        """The rows to train on while one fold is `held`. The gap gives way if it leaves too few."""
+        if self.near is None:
+            return ~held
+        apart = ~(self.near == self.fold_of[held.argmax()]).any(axis=0)
+        classes = np.zeros(len(held), int) if self.labels is None else self.labels
+        left, had = (np.bincount(classes[rows], minlength=2) for rows in (apart, ~held))
+        return np.asarray(apart if (4 * left >= had).all() else ~held)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    size: float
+    groups: Array
+    """Each row's block."""
+    near: Array
+    """The blocks one gap away from each row in nine directions; -1 for one that holds no row."""
+
+    @classmethod
+    def of(cls, positions: Array, size: float, anchors: int | None = None) -> Self:
+        """Only the first `anchors` rows decide where the blocks lie and how they are numbered."""
+        places = (positions - positions[:anchors].min(axis=0)) / size
+
+        def keys(shift: tuple[float, ...]) -> Array:
+            east, north = np.floor(places + shift).astype(np.int64).T
+            return np.asarray(east * 2**31 + north)
+
+        own = keys((0, 0))
+        anchored = np.unique(own[:anchors])
+        known = pd.Index(np.append(anchored, np.setdiff1d(own, anchored)))
+        near = [known.get_indexer(keys(shift)) for shift in product((0, -GAP, GAP), repeat=2)]
+        return cls(size, near[0], np.array(near))
+
+    def folds(
+        self, labels: Array | None, count: int, generator: Generator, anchors: int | None = None
+    ) -> Folds:
+        deciding = None if labels is None else labels[:anchors]
+        fold_of = block_folds(self.groups[:anchors], deciding, count, generator)
+        fold_of = np.append(np.resize(fold_of, self.groups.max() + 1), -1).astype(np.int8)
+        return Folds(fold_of[self.groups], fold_of[self.near], labels)
 
 
 def default_block_size(area: float) -> float:
@@ -21,13 +86,8 @@ def hull_area(positions: Array) -> float:
     return float(max(hull.area, np.ptp(positions, axis=0).max() ** 2 / BLOCKS, 1) / 1e6)
 
 
-def blocks(positions: Array, size: float) -> Array:
-    east, north = ((positions - positions.min(axis=0)) // size).astype(np.int64).T
-    return np.asarray(np.unique(east * (north.max() + 1) + north, return_inverse=True)[1])
-
-
-def spatial_folds(groups: Array, labels: Array | None, count: int, generator: Generator) -> Array:
-    """Each row's fold. Blocks stay whole, and the floods are shared out as evenly as they allow.
+def block_folds(groups: Array, labels: Array | None, count: int, generator: Generator) -> Array:
+    """Each block's fold. The floods are shared out as evenly as whole blocks allow.
 
     There are fewer folds than `count` if fewer blocks hold floods.
     """
@@ -40,15 +100,14 @@ def spatial_folds(groups: Array, labels: Array | None, count: int, generator: Ge
     for block in shuffled[np.argsort(-floods[shuffled], kind="stable")]:
         fold_of[block] = fold = np.argmin(loads[0 if floods[block] else 1])
         loads[:, fold] += floods[block], rows[block]
-    folds = fold_of[groups]
-    if count < 2 or (labels is not None and len(np.unique(folds[labels == 0])) < 2):
+    if count < 2 or (labels is not None and len(np.unique(fold_of[groups[labels == 0]])) < 2):
         what = "samples" if labels is None else "floods" if count < 2 else "non-flood samples"
         raise InputError(
             "block_size",
             f"all the {what} lie in one block, so none can be held out to score the map. Give a "
             "record that covers more ground, or choose a smaller block_size.",
         )
-    return folds
+    return fold_of
 
 
 def random_folds(size: int, labels: Array | None, count: int, generator: Generator) -> Array:
@@ -62,3 +121,33 @@ def random_folds(size: int, labels: Array | None, count: int, generator: Generat
     folds = np.empty(size, np.int64)
     folds[order] = np.arange(size) % min(count, fewest)
     return folds
+
+
+def inner_folds(training: Training, count: int) -> Array:
+    """Each row's fold within one fit: by block where the samples allow it."""
+    generator = np.random.default_rng(training.seed)
+    labels = training.target if training.task == "classification" else None
+    if training.groups is not None:
+        with suppress(InputError):
+            return np.asarray(
+                block_folds(training.groups, labels, count, generator)[training.groups]
+            )
+    return random_folds(len(training.target), labels, count, generator)
+
+
+def out_of_fold(learner: Learner, training: Training, fold_of: Array) -> Array:
+    def predict(held: Array) -> Array:
+        arrays = learner.fit(training.rows(~held))
+        saved = Saved(arrays, training.task, training.features.shape[1], training.learners)
+        return learner.load(saved)(training.features[held])
+
+    return held_out(fold_of, predict)
+
+
+def held_out(fold_of: Array, predict: Callable[[Array], Array]) -> Array:
+    """Call `predict` with each fold's mask, on all cores, and put its values in their rows."""
+    predicted = np.empty(len(fold_of))
+    masks = [fold_of == fold for fold in range(fold_of.max() + 1)]
+    for held, values in zip(masks, in_parallel(predict, masks), strict=True):
+        predicted[held] = values
+    return predicted

@@ -9,6 +9,8 @@ import pandas as pd
 from overbank.api import Array, Table
 
 CURVE_POINTS = 400
+RESAMPLES = 2000
+MOST_BLOCKS = 200
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Ranking:
         return {
             "auc": self.auc,
             "average_precision": self.average_precision,
+            "success_rate_auc": self.prevalence / 2 + (1 - self.prevalence) * self.auc,
             "capture_top_10": self.capture(0.1),
         }
 
@@ -85,3 +88,24 @@ class Ranking:
 
     def _area(self, others: Array, floods: Array) -> Array:
         return self.prevalence * floods + (1 - self.prevalence) * others
+
+
+def auc_interval(scores: Array, labels: Array, blocks: Array, seed: int) -> list[float]:
+    """A 95% bootstrap over whole blocks. One flood's cells are not separate pieces of evidence."""
+    blocks = blocks * MOST_BLOCKS // max(blocks.max() + 1, MOST_BLOCKS)
+    count, flooded = blocks.max() + 1, labels == 1
+    order = np.argsort(scores[flooded])
+    floods, homes = scores[flooded][order], blocks[flooded][order]
+
+    def wins(block: int) -> Array:
+        """How often each block's floods outrank this block's other cells."""
+        others = np.sort(scores[~flooded & (blocks == block)])
+        beaten = np.searchsorted(others, floods, "left") + np.searchsorted(others, floods, "right")
+        return np.bincount(homes, beaten / 2, count)
+
+    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    pairs = np.prod(
+        [draws @ np.bincount(blocks[rows], minlength=count) for rows in (flooded, ~flooded)], axis=0
+    )
+    won = (draws @ np.array([wins(block) for block in range(count)]) * draws).sum(axis=1)
+    return [float(end) for end in np.quantile(won[pairs > 0] / pairs[pairs > 0], [0.025, 0.975])]

@@ -8,7 +8,7 @@ from overbank_flood.sampling import processes, samplers
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [processes.sample]
+    return [processes.frequency_ratio, processes.sample, processes.screen]
 
 
 @hookimpl

@@ -10,10 +10,18 @@ from overbank.api import Array, Features
 from overbank.api.grid import Grid
 
 
-def ground_positions(features: Features) -> Array:
-    """East and north of each feature's centre, on a plane that is true to scale around them."""
-    points = shapely.get_coordinates(shapely.centroid(features.geometry.to_numpy()))
-    crs, (x, y) = features.crs, np.median(points, axis=0)
+def positions_of(features: Features) -> Array:
+    """East and north of each feature's centre."""
+    shapes = features.geometry.to_numpy()
+    points = shapely.get_coordinates(shapes)
+    if len(points) != len(shapes):
+        points = shapely.get_coordinates(shapely.centroid(shapes))
+    return ground_positions(points, features.crs, np.median(points, axis=0))
+
+
+def ground_positions(points: Array, crs: pyproj.CRS, middle: Array) -> Array:
+    """Coordinates on a plane that is true to scale around `middle`."""
+    x, y = middle
     if not crs.is_geographic:
         unit = crs.axis_info[0].unit_conversion_factor
         one_cell = Grid(CRS.from_user_input(crs), Affine(1, 0, x, 0, -1, y), (1, 1))

@@ -1,12 +1,12 @@
 """Inputs that several processes share, so that each is described once."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from overbank.api import Features, Field, Raster, SamplerName, Stack
+from overbank.api import Features, Field, Raster, SamplerName, Stack, Table
 
 SAMPLER = "random"
-RATIO = 5.0
-MAX_FLOODS = 4000
+RATIO = 3.0
+MAX_FLOODS = 3000
 SEED = 0
 
 Factors = Annotated[Stack, Field(description="Factor layers, as the factors process gives them")]
@@ -25,3 +25,17 @@ SamplerChoice = Annotated[SamplerName, Field(description="How non-flood cells ar
 Ratio = Annotated[float, Field(gt=0, le=1000, description="Non-flood cells for each flood cell")]
 MaxFloods = Annotated[int, Field(ge=2, description="The most flood cells to train on")]
 Seed = Annotated[int, Field(ge=0, lt=2**31, description="Fixes every random choice")]
+SamplerParameters = Annotated[
+    dict[str, Annotated[float, Field(gt=0)]] | None,
+    Field(description="The sampler's settings: a buffer's distance (500 m), an SVM's nu (0.1)"),
+]
+SampleTable = Annotated[Table | Features, Field(description="A column per factor, and a target")]
+Target = Annotated[str, Field(description="The column to learn: 1 and 0, or an amount")]
+TaskChoice = Annotated[
+    Literal["classification", "regression"] | None,
+    Field(description="By default, whichever the target's values suit"),
+]
+Columns = Annotated[
+    list[str] | None,
+    Field(description="Columns to learn from; by default all but coordinates and identifiers"),
+]

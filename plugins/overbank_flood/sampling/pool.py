@@ -11,73 +11,67 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from overbank.api import Array, Features, InputError, Note, Raster, Sampler, Stack
+from overbank.api import Array, Features, Raster, Stack
 from overbank.api.grid import NO_CODE, Grid
-from overbank_flood.sampling.labels import label_cells, mapped_cells
+from overbank_flood.sampling.ground import ground_positions
 
-FLOOD_CELLS = 20_000
-OTHER_CELLS = 100_000
-
-
-@dataclass(frozen=True)
-class Design:
-    """How a training set is chosen."""
-
-    sampler: Sampler
-    ratio: float
-    max_floods: int
-
-    def choose(self, cells: Features, generator: Generator) -> Features:
-        floods, background = cells[cells["label"] == 1], cells[cells["label"] == 0]
-        count = min(len(floods), self.max_floods)
-        wanted = max(round(count * self.ratio), 1)
-        others = self.sampler.choose(floods, background, wanted, generator)
-        if others.empty:
-            raise InputError("sampler", f"{self.sampler.name} leaves no non-flood cell to train on")
-        chosen = floods.sample(count, random_state=generator).index.union(others.index)
-        return cells.loc[chosen]
+SCORED_FLOODS = 20_000
+SCORED_OTHERS = 100_000
 
 
 @dataclass(frozen=True)
 class Pool:
     cells: Features
     """A point at each cell's centre, with a column per factor and `label`. Indexed by flat cell."""
+    scored: int
+    """The first so many are scored on. They are the same however many follow for training."""
     grid: Grid
-    prevalence: float
-    """The share of surveyed cells that flooded, which the pool itself overstates."""
+    flooded: Array
+    """Every flood cell, drawn or not."""
+    others: int
+    """How many surveyed cells have no flood."""
     surveyed_area: float
 
+    @property
+    def prevalence(self) -> float:
+        """The share of surveyed cells that flooded, which the pool itself overstates."""
+        return len(self.flooded) / (len(self.flooded) + self.others)
 
-def draw(
-    factors: Stack,
-    record: Raster | Features,
-    surveyed: Raster | Features | None,
-    water: Raster | Features | None,
-    design: Design,
-    generator: Generator,
-    note: Note,
-) -> Pool:
+    @property
+    def positions(self) -> Array:
+        """Of the cells, in ground metres."""
+        middle = np.array(self.grid.centres(self.grid.shape[0] / 2, self.grid.shape[1] / 2))
+        return ground_positions(self.places(self.cells.index.to_numpy()), self.cells.crs, middle)
+
+    def places(self, cells: Array) -> Array:
+        return np.column_stack(self.grid.centres(*np.divmod(cells, self.grid.shape[1])))
+
+
+def draw(factors: Stack, labels: Array, wanted: tuple[int, int], seed: int) -> Pool:
+    """At least the `wanted` numbers of floods and of others, where there are that many."""
     grid = Grid.of(factors)
-    labels = label_cells(mapped_cells(factors), grid, record, surveyed, water, note)
-    floods, others = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
-    # Enough that the training folds alone can fill the design.
-    most_floods = max(FLOOD_CELLS, 2 * design.max_floods)
-    most_others = max(OTHER_CELLS, int(2 * min(design.max_floods, len(floods)) * design.ratio))
+    classes = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
     drawn = [
-        generator.choice(cells, min(len(cells), most), replace=False, shuffle=False)
-        for cells, most in ((floods, most_floods), (others, most_others))
+        _draw(cells, scored, most, np.random.default_rng([seed, scored]))
+        for cells, scored, most in zip(classes, (SCORED_FLOODS, SCORED_OTHERS), wanted, strict=True)
     ]
-    index = np.sort(np.concatenate(drawn))
+    scored, extra = (np.sort(np.concatenate(part)) for part in zip(*drawn, strict=True))
+    cells = table_at(factors, np.concatenate([scored, extra]))
+    cells.insert(len(factors), "label", labels.ravel()[cells.index].astype(np.int64))
+    return Pool(cells, len(scored), grid, classes[0], len(classes[1]), grid.area(labels != NO_CODE))
+
+
+def table_at(factors: Stack, index: Array) -> Features:
+    """The factors at flat indices, as points."""
+    grid = Grid.of(factors)
     columns = {name: values_at(layer, index) for name, layer in factors.data_vars.items()}
     points = gpd.points_from_xy(*grid.centres(*np.divmod(index, grid.shape[1])), crs=grid.crs)
-    label = labels.ravel()[index].astype(np.int64)
-    cells = gpd.GeoDataFrame({**columns, "label": label}, index=index, geometry=points)
+    cells = gpd.GeoDataFrame(columns, index=index, geometry=points)
     cells.attrs["factors"] = {
         name: {key: layer.attrs[key] for key in ("kind", "units") if key in layer.attrs}
         for name, layer in factors.data_vars.items()
     }
-    prevalence = len(floods) / (len(floods) + len(others))
-    return Pool(cells, grid, prevalence, grid.area(labels != NO_CODE))
+    return cells
 
 
 def values_at(layer: Raster, index: Array) -> Array:
@@ -87,3 +81,10 @@ def values_at(layer: Raster, index: Array) -> Array:
         return values
     labels = {float(code): text for code, text in json.loads(layer.attrs["labels"]).items()}
     return np.asarray(pd.Series(values).map(labels))
+
+
+def _draw(cells: Array, scored: int, most: int, generator: Generator) -> tuple[Array, Array]:
+    first = generator.choice(len(cells), min(len(cells), scored), replace=False, shuffle=False)
+    rest = np.delete(cells, first) if most > scored else cells[:0]
+    more = min(len(rest), max(most - scored, 0))
+    return cells[first], rest[generator.choice(len(rest), more, replace=False, shuffle=False)]

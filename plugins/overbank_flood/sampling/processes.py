@@ -2,24 +2,60 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Features, Field, process
+from overbank.api import Context, Features, Field, InputError, Raster, Table, process
 from overbank_flood.sampling.inputs import (
     MAX_FLOODS,
     RATIO,
     SAMPLER,
     SEED,
+    Columns,
     Factors,
     Floods,
     MaxFloods,
     Ratio,
     SamplerChoice,
+    SamplerParameters,
+    SampleTable,
     Seed,
     Surveyed,
+    Target,
+    TaskChoice,
 )
 from overbank_flood.terrain.inputs import Water
 
 
-class Samples(NamedTuple):
+class FrequencyRatio(NamedTuple):
+    index: Annotated[Raster, Field(description="The sum of each cell's ratios")]  # type: ignore[assignment]
+    table: Annotated[Table, Field(description="Each grade's shares of floods and land, and ratio")]
+
+
+@process(id="frequency-ratio", version="1.0.0")
+def frequency_ratio(
+    factors: Factors,
+    floods: Floods,
+    *,
+    surveyed: Surveyed = None,
+    water: Water = None,
+    grades: Annotated[
+        int, Field(ge=2, le=50, description="Equal shares of land to grade an amount into")
+    ] = 5,
+    context: Context,
+) -> FrequencyRatio:
+    """Find how much more often floods fall in each grade of each factor than chance would have it.
+
+    A ratio above 1 marks a grade that floods favour.
+    """
+    from overbank.api.grid import Grid
+    from overbank_flood.sampling.labels import label_cells, mapped_cells
+    from overbank_flood.sampling.ratios import map_ratios
+
+    grid, mapped = Grid.of(factors), mapped_cells(factors)
+    labels = label_cells(mapped, grid, floods, surveyed, water, context.note)
+    index, table = map_ratios(factors, labels, mapped, grades)
+    return FrequencyRatio(grid.raster(index), table)
+
+
+class Sampled(NamedTuple):
     samples: Annotated[
         Features, Field(description="A point per cell, with its factors and a label: 1 for flood")
     ]
@@ -33,21 +69,82 @@ def sample(
     surveyed: Surveyed = None,
     water: Water = None,
     sampler: SamplerChoice = SAMPLER,
+    sampler_parameters: SamplerParameters = None,
     ratio: Ratio = RATIO,
     max_floods: MaxFloods = MAX_FLOODS,
     seed: Seed = SEED,
     context: Context,
-) -> Samples:
+) -> Sampled:
     """Choose flood and non-flood cells to train on.
 
     No cell is taken twice, and permanent water is in neither class.
     """
     import numpy as np
 
-    from overbank_flood.sampling.pool import Design, draw
+    from overbank_flood.sampling.design import Design, draw_pool
 
     context.progress(0, "Drawing samples")
-    design = Design(context.samplers[sampler], ratio, max_floods)
-    generator = np.random.default_rng(seed)
-    pool = draw(factors, floods, surveyed, water, design, generator, context.note)
-    return Samples(design.choose(pool.cells, generator).reset_index(drop=True))
+    design = Design.of(sampler, ratio, max_floods, sampler_parameters, context)
+    pool = draw_pool(factors, floods, surveyed, water, [design], seed, context.note)
+    samples = design.choose(pool, np.random.default_rng(seed))
+    design.note_shortfall(pool, samples, context.note)
+    return Sampled(samples.reset_index(drop=True))
+
+
+class Screened(NamedTuple):
+    selected: Annotated[list[str], Field(description="The factors that pass every step")]
+    correlation: Annotated[Table, Field(description="Pearson's r between all the factors")]
+    vif: Annotated[Table, Field(description="Tolerance and VIF, and why a factor was dropped")]
+    pca: Annotated[Table, Field(description="Those left by correlation and VIF, ranked by PCA")]
+    aic: Annotated[Table, Field(description="The steps of forward selection")]
+
+
+@process(id="screen", version="1.0.0")
+def screen(
+    samples: SampleTable,
+    *,
+    target: Target = "label",
+    task: TaskChoice = None,
+    names: Columns = None,
+    max_correlation: Annotated[
+        float, Field(gt=0, le=1, description="Of two factors more alike than this, one is dropped")
+    ] = 0.7,
+    max_vif: Annotated[
+        float, Field(gt=1, description="VIF at which a factor is dropped; 10 is a tolerance of 0.1")
+    ] = 10,
+    keep: Annotated[
+        int | None, Field(ge=1, description="How many of the PCA ranking go on; by default all")
+    ] = None,
+    interactions: Annotated[bool, Field(description="Let products of two factors enter")] = True,
+    context: Context,
+) -> Screened:
+    """Select factors by correlation and VIF, then PCA, then forward selection by AIC.
+
+    Selection learns from the target, so a score on the same samples afterwards is optimistic.
+    """
+    from overbank_flood.sampling import screening, stepwise
+    from overbank_flood.sampling.columns import Samples
+    from overbank_flood.sampling.encoding import Encoder
+
+    given = Samples.read(samples, target, task, names, context.note)
+    encoder = Encoder.learn(given.table, given.names, context.factors)
+    every = screening.blocks_of(encoder, encoder.encode_table("samples", given.table)[0])
+    blocks = {name: every[name] for name in given.names if every[name].size}
+    if not blocks:
+        raise InputError("samples", "none of its factors varies")
+    reasons = {name: "constant" for name in given.names if name not in blocks}
+    reasons |= screening.redundant(blocks, given.values, max_correlation, max_vif)
+    pca = screening.pca_ranking({name: blocks[name] for name in blocks if name not in reasons})
+    ranked = {name: blocks[name] for name in pca["factor"][:keep]}
+    reasons |= {name: "low in the PCA ranking" for name in pca["factor"] if name not in ranked}
+
+    context.progress(0.2, "Selecting by AIC")
+    aic = stepwise.forward(ranked, given.values, given.task == "classification", interactions)
+    entered = {*aic["factor"], *aic["times"]}
+    reasons |= {name: "does not lower the AIC" for name in ranked if name not in entered}
+    vif = screening.inflation(blocks).reindex(given.names).rename_axis("factor").to_frame("vif")
+    vif = vif.assign(tolerance=1 / vif["vif"], dropped=vif.index.map(reasons)).reset_index()
+    pairs = screening.correlations(blocks)
+    pairs.insert(0, "factor_" if "factor" in pairs else "factor", pairs.index)
+    selected = [name for name in given.names if name not in reasons]
+    return Screened(selected, pairs.reset_index(drop=True), vif, pca, aic)

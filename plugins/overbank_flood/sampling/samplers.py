@@ -1,17 +1,39 @@
-"""Ways to choose the non-flood cells of a training set."""
+"""The built-in samplers. Listing them imports none of their science."""
 
-from __future__ import annotations
+from collections.abc import Callable
 
-from typing import TYPE_CHECKING
+from overbank.api import Candidates, Features, Sampler
 
-from overbank.api import Features, Sampler
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
+BUFFER = {"distance": 500.0}
+ONE_CLASS = {"nu": 0.1}
 
 
-def at_random(floods: Features, background: Features, count: int, generator: Generator) -> Features:
-    return background.sample(min(count, len(background)), random_state=generator)
+def _passing(*names: str) -> Callable[[Candidates], Features]:
+    def choose(candidates: Candidates) -> Features:
+        from overbank_flood.sampling import filters
+
+        return filters.choose(candidates, [getattr(filters, name)(candidates) for name in names])
+
+    return choose
 
 
-SAMPLERS = [Sampler("random", at_random, "Any surveyed cell that has no recorded flood.")]
+SAMPLERS = [
+    Sampler("random", _passing(), "Any surveyed cell that has no recorded flood."),
+    Sampler("buffer", _passing("far"), "Cells beyond a distance from every flood.", BUFFER),
+    Sampler(
+        "ocsvm", _passing("unlike"), "Cells that a one-class SVM tells from floods.", ONE_CLASS
+    ),
+    Sampler(
+        "fr-buffer",
+        _passing("low_ratio", "far"),
+        "As buffer, within the two lowest of five frequency-ratio classes.",
+        BUFFER,
+    ),
+    Sampler(
+        "fr-ocsvm",
+        _passing("low_ratio", "unlike"),
+        "As ocsvm, within the two lowest of five frequency-ratio classes.",
+        ONE_CLASS,
+    ),
+    Sampler("all-cells", _passing(), "Every surveyed cell, whatever the ratio.", natural=True),
+]

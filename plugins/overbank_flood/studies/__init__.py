@@ -3,9 +3,9 @@
 from typing import Any
 
 from overbank.api import Process, hookimpl
-from overbank_flood.studies import demo, study
+from overbank_flood.studies import demo, nhand_study, study
 
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [study.study, demo.demo]
+    return [study.study, nhand_study.nhand_study, demo.demo]

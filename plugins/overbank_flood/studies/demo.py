@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Document, Features, Field, Model, Page, Raster, process
+from overbank.api import Context, Document, Features, Field, Model, Page, Raster, Table, process
 from overbank_flood.sampling.inputs import SEED, Seed
 from overbank_flood.studies.study import study
 from overbank_flood.terrain.processes import factors
@@ -14,6 +14,9 @@ class Demo(NamedTuple):
     scores: Annotated[Document, Field(description="Scores against the simulated floods")]
     model: Annotated[Model, Field(description="The model that made the map")]
     samples: Annotated[Features, Field(description="The cells that it was trained on")]
+    applicability: Annotated[Raster, Field(description="1 where the land is like those, else 0")]
+    spread: Annotated[Raster, Field(description="How the index varies with the draw of samples")]
+    importance: Annotated[Table, Field(description="Each factor's mean effect on the index")]
     report: Annotated[Page, Field(description="The map and its scores, as one page")]
     dem: Annotated[Raster, Field(description="The real DEM, to try other processes on")]
     simulated_floods: Annotated[Raster, Field(description="1 where a flood was simulated")]
@@ -35,4 +38,5 @@ def demo(*, seed: Seed = SEED, context: Context) -> Demo:
     context.progress(0.05, "Running the study", until=1)
     title = "Jacksboro Fault, Tennessee"
     result = context.run(study, dem=dem, floods=floods, seed=seed, title=title, simulated=True)
-    return Demo(**result._asdict(), dem=dem, simulated_floods=floods)
+    outputs = {name: value for name, value in result._asdict().items() if name in Demo._fields}
+    return Demo(**outputs, dem=dem, simulated_floods=floods)

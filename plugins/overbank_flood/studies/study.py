@@ -1,7 +1,6 @@
 """The study: from a DEM and a flood record to a scored map."""
 
-from dataclasses import asdict, replace
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from overbank.api import (
     Context,
@@ -14,19 +13,23 @@ from overbank.api import (
     Page,
     Raster,
     SamplerName,
+    Table,
     process,
 )
-from overbank_flood.modelling.inputs import FOLDS, BlockSize, FoldCount, Parameters
-from overbank_flood.modelling.processes import classify, predict, train
-from overbank_flood.sampling.inputs import SEED, Floods, Seed, Surveyed
-from overbank_flood.sampling.processes import sample
+from overbank_flood.modelling.inputs import (
+    FOLDS,
+    BlockSize,
+    FoldCount,
+    Parameters,
+    SearchMethod,
+    SearchSpace,
+)
+from overbank_flood.sampling.inputs import SEED, Floods, SamplerParameters, Seed, Surveyed
 from overbank_flood.studies.recipes import RECIPES
 from overbank_flood.terrain import inputs as terrain
-from overbank_flood.terrain.processes import factors
-from overbank_flood.validation.processes import cross_validate, validate
+from overbank_flood.validation.inputs import DRAWS, Draws
 
-# Derived in every study, for the baseline, the samples and the picture, and used only if named.
-SUPPORTING = ("elevation", "hand", "open_water")
+Title = Annotated[str, Field(max_length=200, description="Heads the report")]
 
 
 class Study(NamedTuple):
@@ -35,7 +38,11 @@ class Study(NamedTuple):
     scores: Annotated[Document, Field(description="The scores, their baselines and the notes")]
     model: Annotated[Model, Field(description="The model that made the map")]
     samples: Annotated[Features, Field(description="The cells that it was trained on")]
-    report: Annotated[Page, Field(description="The map and its scores, as one page")]
+    applicability: Annotated[Raster, Field(description="1 where the land is like those, else 0")]
+    spread: Annotated[Raster, Field(description="How the index varies with the draw of samples")]
+    importance: Annotated[Table, Field(description="Each factor's mean effect on the index")]
+    report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page")]
+    comparison: Annotated[Table | None, Field(description="The models that a recipe compares")]
 
 
 @process(id="study", version="1.0.0")
@@ -53,19 +60,26 @@ def study(
     distances: terrain.Distances = None,
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
-    recipe: Annotated[Literal["default"], Field(description="The set of defaults")] = "default",
+    recipe: Annotated[
+        Literal["default", "zijiang", "yunnan"], Field(description="The set of defaults")
+    ] = "default",
     names: Annotated[list[FactorName] | None, Field(description="Factors to derive")] = None,
     sampler: Annotated[SamplerName | None, Field(description="How non-floods are chosen")] = None,
+    sampler_parameters: SamplerParameters = None,
     ratio: Annotated[float | None, Field(gt=0, le=1000, description="Non-floods per flood")] = None,
     max_floods: Annotated[int | None, Field(ge=2, description="Most floods to train on")] = None,
     learner: Annotated[LearnerName | None, Field(description="The kind of model")] = None,
     parameters: Parameters = None,
+    search: SearchMethod = None,
+    space: SearchSpace = None,
+    compare: Annotated[
+        bool, Field(description="Whether a paper's recipe also compares that paper's models")
+    ] = True,
+    draws: Draws = DRAWS,
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,
     seed: Seed = SEED,
-    title: Annotated[
-        str, Field(max_length=200, description="Heads the report")
-    ] = "Flood susceptibility",
+    title: Title = "Flood susceptibility",
     simulated: Annotated[
         bool, Field(description="Whether the floods are simulated; every result then says so")
     ] = False,
@@ -73,88 +87,53 @@ def study(
 ) -> Study:
     """Map flood susceptibility from a DEM and a record of past floods.
 
-    Derives the factors, samples, trains, maps and classes, and scores the method on blocks of land
-    that it never saw. Whatever you leave out comes from the recipe.
+    Derives the factors, samples, trains, maps, classes and explains, and scores the method on
+    blocks of land that it never saw. Whatever you leave out comes from the recipe.
     """
-    from overbank.api.grid import Grid
-    from overbank.api.masks import marks
     from overbank_flood.studies.report import study_report
+    from overbank_flood.studies.steps import Steps
 
-    plan = RECIPES[recipe]
-    if learner not in (None, plan.learner):
-        plan = replace(plan, parameters={})
-    chosen: dict[str, Any] = {"names": names, "sampler": sampler, "ratio": ratio}
-    chosen |= {"max_floods": max_floods, "learner": learner, "parameters": parameters}
-    plan = replace(plan, **{key: value for key, value in chosen.items() if value is not None})
-    # First, so that a record that misses the DEM is refused before the long work.
-    flooded = marks("floods", floods, Grid.of(dem), context.note) == 1
-
-    context.progress(0.01, "Deriving factors", until=0.25)
-    supporting = [name for name in SUPPORTING if name not in plan.names]
-    derived = context.run(
-        factors,
-        dem=dem,
-        names=[*plan.names, *supporting],
-        layers=layers,
-        categorical=categorical,
-        continuous=continuous,
-        counts=counts,
-        distances=distances,
-        water=water,
-        # A survey may reach beyond the area to be mapped, and is then all used.
-        area=area if surveyed is None else None,
-        z_unit=z_unit,
-        find_sea=find_sea,
-    ).factors
-    stack = derived.drop_vars(supporting)
-    wet = derived["open_water"] if (derived["open_water"] == 1).any() else None
-    record = {"floods": floods, "surveyed": surveyed, "water": wet}
-    design = {"sampler": plan.sampler, "ratio": plan.ratio, "max_floods": plan.max_floods}
-    method = {"learner": plan.learner, "parameters": plan.parameters, "seed": seed}
-
-    context.progress(0.25, "Sampling", until=0.3)
-    samples = context.run(sample, factors=stack, **record, **design, seed=seed).samples
-    context.progress(0.3, "Cross-validating", until=0.7)
-    honest = context.run(
-        cross_validate,
-        factors=stack,
-        hand=derived["hand"],
+    plan = RECIPES[recipe].overridden(
+        names=names,
+        sampler=sampler,
+        ratio=ratio,
+        max_floods=max_floods,
+        learner=learner,
+        parameters=parameters,
+        search=search,
+        space=space,
+        variants=None if compare else {},
+    )
+    land = {"dem": dem, "water": water, "z_unit": z_unit, "find_sea": find_sea}
+    own = {"layers": layers, "distances": distances}
+    kinds = {"categorical": categorical, "continuous": continuous, "counts": counts}
+    steps = Steps(
+        plan=plan,
+        terrain=land | own | kinds,
+        floods=floods,
+        area=area,
+        surveyed=surveyed,
+        sampler_parameters=sampler_parameters,
         folds=folds,
         block_size=block_size,
-        **record | design | method,
+        draws=draws,
+        seed=seed,
+        context=context,
     )
-    context.progress(0.7, "Training", until=0.75)
-    model = context.run(train, samples=samples, names=list(stack), folds=0, **method).model
-    context.progress(0.75, "Mapping", until=0.9)
-    everywhere = context.run(predict, model=model, factors=stack).prediction
-    susceptibility = everywhere
-    if area is not None and surveyed is not None:
-        from overbank.api.masks import mask
-
-        susceptibility = everywhere.where(mask("area", area, Grid.of(dem), context.note))
-    context.progress(0.9, "Classing")
-    classes, breaks = context.run(classify, raster=susceptibility, method=plan.method)
-    surveyed_classes = classes
-    if susceptibility is not everywhere and breaks:
-        surveyed_classes = context.run(classify, raster=everywhere, breaks=breaks).classes
-    fit = context.run(
-        validate, susceptibility=everywhere, classes=surveyed_classes, **record
-    ).scores
-
-    context.progress(0.94, "Writing the report")
-    scores = {
-        **({"simulated": True} if simulated else {}),
-        **honest.scores,
-        "breaks": breaks,
-        "classes": fit["classes"],
-        "settings": asdict(plan) | {"recipe": recipe, "names": list(stack), "seed": seed},
-        "notes": list(context.notes),
-    }
-    if simulated:
-        susceptibility, classes = (
-            each.assign_attrs(simulated="floods") for each in (susceptibility, classes)
-        )
-    report = study_report(
-        title, scores, honest.curves, classes, derived["elevation"], flooded, samples
+    steps.run()
+    scores = ({"simulated": True} if simulated else {}) | steps.scores(recipe)
+    susceptibility, classes, applicability, spread = (
+        each.assign_attrs(simulated="floods") if simulated else each for each in steps.maps
     )
-    return Study(susceptibility, classes, scores, model, samples, report)
+    return Study(
+        susceptibility,
+        classes,
+        scores,
+        steps.model,
+        steps.samples,
+        applicability,
+        spread,
+        steps.importance,
+        study_report(title, scores, steps),
+        steps.comparison.table() if steps.comparison else None,
+    )

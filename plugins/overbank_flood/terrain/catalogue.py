@@ -15,11 +15,12 @@ MOORE = "Moore et al. 1991"
 RENNO = "Rennó et al. 2008"
 WILSON = "Wilson and Gallant 2000"
 EUCLID = "Felzenszwalb and Huttenlocher 2012"
+SAMELA = "after Samela et al. 2017"
 BARNES = "Barnes et al. 2014"
 D8 = "O'Callaghan and Mark 1984"
 
 STREAM_AREAS = (0.2, 1, 5, 25, 125)
-WINDOWS = (150, 500, 1500, 5000)
+WINDOWS = (150, 500, 1500, 5000, 15000)
 
 
 @factor(units="m", source="the DEM")
@@ -137,6 +138,12 @@ def hand(site: Terrain) -> Array:
     return site.rivers.hand
 
 
+@factor(units="m", source=D8)
+def outlet_distance(site: Terrain) -> Array:
+    """Distance along the flow to the sea or the DEM's edge."""
+    return site.outlet_distance()
+
+
 @factor(units="m", source=EUCLID)
 def river_distance(site: Terrain) -> Array:
     """Distance to the nearest river in a straight line."""
@@ -183,28 +190,31 @@ def _drainage_factor(name: str, area: float, units: str, source: str, text: str)
     )
 
 
-def _relief_factor(name: str, side: float, text: str) -> Factor:
+def _relief_factor(name: str, side: float, units: str, source: str, text: str) -> Factor:
     return Factor(
         f"{name}_{side:g}m",
         lambda site: getattr(site.relief(side), name),
         f"{text} in a {side:g} m square.",
-        "m",
-        WILSON,
+        units,
+        source,
     )
 
 
 BY_STREAM_AREA = {
     "hand": ("m", RENNO, "Height above the first {} downstream."),
     "river_area": ("km2", D8, "Upstream area of the first {} downstream."),
-    "flood_index": ("", "after Samela et al. 2017", "ln(A^0.35 / (HAND + 0.3)) for the first {}."),
+    "flood_index": ("", SAMELA, "ln(A^0.35 / (HAND + 0.3)) for the first {}."),
     "flow_distance": ("m", D8, "Distance along the flow to the first {}."),
     "river_distance": ("m", EUCLID, "Distance in a straight line to the nearest {}."),
     "river_height": ("m", EUCLID, "Height above the nearest {} in a straight line."),
+    "nearest_area": ("km2", EUCLID, "Upstream area of the nearest {} in a straight line."),
 }
 BY_WINDOW = {
-    "relative_height": "Height above the mean",
-    "roughness": "Standard deviation of the heights",
-    "above_lowest": "Height above the lowest ground",
+    "relative_height": ("m", WILSON, "Height above the mean"),
+    "roughness": ("m", WILSON, "Standard deviation of the heights"),
+    "above_lowest": ("m", WILSON, "Height above the lowest ground"),
+    "largest_river": ("ln(km2)", D8, "The largest upstream area"),
+    "local_flood_index": ("", SAMELA, "The flood index of the largest river and the lowest ground"),
 }
 
 FACTORS = [
@@ -214,15 +224,18 @@ FACTORS = [
         for area in STREAM_AREAS
         for name, details in BY_STREAM_AREA.items()
     ),
-    *(_relief_factor(name, side, text) for side in WINDOWS for name, text in BY_WINDOW.items()),
+    *(
+        _relief_factor(name, side, *details)
+        for side in WINDOWS
+        for name, details in BY_WINDOW.items()
+    ),
 ]
 
+# Found by ablation on four real records: docs/skill.md.
 DEFAULT_NAMES = (
-    *("elevation", "slope", "twi", "hand", "fill_depth"),
-    *(
-        f"{name}_{area}km2"
-        for area in (5, 25, 125)
-        for name in ("hand", "flood_index", "river_distance", "river_height")
-    ),
-    *("relative_height_1500m", "roughness_500m", "above_lowest_500m", "above_lowest_5000m"),
+    *("elevation", "twi", "fill_depth", "outlet_distance", "hand", "river_distance"),
+    *("flood_index_25km2", "river_height_25km2", "nearest_area_25km2"),
+    *("hand_125km2", "nearest_area_125km2"),
+    *("relative_height_500m", "local_flood_index_500m", "largest_river_1500m"),
+    *("above_lowest_5000m", "relative_height_15000m"),
 )

@@ -45,11 +45,8 @@ def drain_flats(filled: Array, directions: Array) -> None:
         _spread(steps.ravel(), np.concatenate(starts), offsets(steps.shape[1]), *buffers)
 
     def choose(rows: slice) -> None:
-        frames = (
-            framed(filled, rows),
-            *(framed(steps, rows, OFF_FLAT) for steps in (from_low, from_high)),
-        )
-        _cross_flats(*frames, directions[rows])
+        low, high = (framed(steps, rows, OFF_FLAT) for steps in (from_low, from_high))
+        _cross_flats(framed(filled, rows), low, high, directions[rows])
 
     if parts:
         starts = zip(*in_parallel(edges, parts), strict=True)

@@ -9,6 +9,7 @@ from overbank.api import Array
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain.drainage import Drainage
 from overbank_flood.terrain.nearest import Nearest
+from overbank_flood.terrain.wetness import flood_index
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,8 @@ class Network:
 
     @property
     def flood_index(self) -> Array:
-        """A river's flood depth grows as a power of its area; compare that with our height."""
         return by_strips(
-            lambda area, hand: np.float32(0.35) * np.log(area) - np.log(hand + np.float32(0.3)),
-            self.river_area,
-            self.hand,
+            lambda area, hand: flood_index(np.log(area), hand), self.river_area, self.hand
         )
 
     @property
@@ -46,6 +44,10 @@ class Network:
     @property
     def river_distance(self) -> Array:
         return self.nearest.distance
+
+    @property
+    def nearest_area(self) -> Array:
+        return by_strips(self.drainage.area.take, self.nearest.cell)
 
     @property
     def river_height(self) -> Array:

@@ -1,5 +1,6 @@
 """How each cell stands among the ground around it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,12 +9,15 @@ import numpy as np
 from overbank.api import Array
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
+from overbank_flood.terrain.wetness import flood_index
 
 
 @dataclass(frozen=True)
 class Relief:
     heights: Array
     reach: windows.Reach
+    area: Callable[[], Array]
+    """Upstream areas, which need routing and so are asked for only if wanted."""
 
     @cached_property
     def _spread(self) -> tuple[Array, Array]:
@@ -28,7 +32,16 @@ class Relief:
     def roughness(self) -> Array:
         return self._spread[1]
 
-    @property
+    @cached_property
     def above_lowest(self) -> Array:
-        lowest = windows.minimum(self.heights, self.reach)
+        lowest = windows.extreme(np.fmin, self.heights, self.reach)
         return by_strips(np.subtract, self.heights, lowest, out=lowest)
+
+    @cached_property
+    def largest_river(self) -> Array:
+        largest = windows.extreme(np.fmax, self.area(), self.reach)
+        return by_strips(np.log, largest, out=largest)
+
+    @property
+    def local_flood_index(self) -> Array:
+        return by_strips(flood_index, self.largest_river, self.above_lowest)

@@ -75,6 +75,9 @@ class Terrain:
     def flow_direction(self) -> Array:
         return by_strips(ESRI_CODES.take, self.drainage.directions)
 
+    def outlet_distance(self) -> Array:
+        return self.drainage.distance_to(np.zeros(self.grid.shape, bool))
+
     def network(self, least_area: float) -> Network:
         return self.once(_network, least_area)
 
@@ -131,7 +134,7 @@ def _network(site: Terrain, least_area: float) -> Network:
 
 
 def _relief(site: Terrain, side: float) -> Relief:
-    return Relief(site.dem.heights, windows.reach(side, site.grid))
+    return Relief(site.dem.heights, windows.reach(side, site.grid), lambda: site.drainage.area)
 
 
 def _shapes(site: Terrain, names: frozenset[str]) -> surface.Shapes:

@@ -19,6 +19,11 @@ def per_width(area: Array, grid: Grid) -> Array:
     return by_strips(np.multiply, area, scale[:, np.newaxis])
 
 
+def flood_index(log_area: Array, height: Array) -> Array:
+    """A river's flood depth grows as a power of its area; compare that with our height above it."""
+    return np.asarray(np.float32(0.35) * log_area - np.log(height + np.float32(0.3)))
+
+
 def twi(specific_area: Array, gradient: Array) -> Array:
     return np.asarray(np.log(specific_area / np.maximum(gradient, LEAST_GRADIENT)))
 

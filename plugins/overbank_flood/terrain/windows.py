@@ -28,18 +28,19 @@ def mean_and_deviation(values: Array, reach: Reach) -> tuple[Array, Array]:
     return means, deviations
 
 
-def minimum(values: Array, reach: Reach) -> Array:
-    lowest = np.empty_like(values)
+def extreme(pick: np.ufunc, values: Array, reach: Reach) -> Array:
+    """The lowest with `np.fmin`, and the highest with `np.fmax`."""
+    found = np.empty_like(values)
     down, across = reach
 
     def band(rows: slice) -> None:
         top, bottom = max(rows.start - down, 0), min(rows.stop + down, len(values))
         margins = (down - rows.start + top, down - bottom + rows.stop), (across, across)
         padded = np.pad(values[top:bottom], margins, constant_values=np.nan)
-        lowest[rows] = _running_minimum(_running_minimum(padded, down).T, across).T
+        found[rows] = _running(pick, _running(pick, padded, down).T, across).T
 
     in_parallel(band, _bands(values, reach))
-    return lowest
+    return found
 
 
 def _bands(values: Array, reach: Reach) -> list[slice]:
@@ -47,12 +48,12 @@ def _bands(values: Array, reach: Reach) -> list[slice]:
     return spans(len(values), max(4 * reach[0], 64))
 
 
-def _running_minimum(values: Array, reach: int) -> Array:
+def _running(pick: np.ufunc, values: Array, reach: int) -> Array:
     """Down the first axis, doubling the span covered at each pass."""
     covered, span = 1, 2 * reach + 1
     while covered < span:
         shift = min(covered, span - covered)
-        values, covered = np.fmin(values[:-shift], values[shift:]), covered + shift
+        values, covered = pick(values[:-shift], values[shift:]), covered + shift
     return values
 
 

@@ -8,4 +8,10 @@ from overbank_flood.validation import processes
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [processes.cross_validate, processes.validate]
+    return [
+        processes.cross_validate,
+        processes.validate,
+        processes.compare,
+        processes.spread,
+        processes.exposure,
+    ]

@@ -2,29 +2,53 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Document, Features, Field, Raster, Table, process
+from overbank.api import (
+    Around,
+    Context,
+    Document,
+    Features,
+    Field,
+    InputError,
+    LearnerName,
+    Raster,
+    SamplerName,
+    Stack,
+    Table,
+    process,
+)
 from overbank_flood.modelling.inputs import (
     FOLDS,
     LEARNER,
+    SEARCH_FOLDS,
+    TRIALS,
     BlockSize,
     FoldCount,
     LearnerChoice,
     Parameters,
+    SearchFolds,
+    SearchMethod,
+    SearchSpace,
+    Trials,
 )
 from overbank_flood.sampling.inputs import (
     MAX_FLOODS,
     RATIO,
     SAMPLER,
     SEED,
+    Columns,
     Factors,
     Floods,
     MaxFloods,
     Ratio,
     SamplerChoice,
+    SamplerParameters,
     Seed,
     Surveyed,
+    Target,
+    TaskChoice,
 )
-from overbank_flood.terrain.inputs import Water
+from overbank_flood.terrain.inputs import Area, Categorical, Continuous, Water
+from overbank_flood.validation.inputs import DRAWS, Draws, Variant, Variants
 
 
 class CrossValidated(NamedTuple):
@@ -44,10 +68,15 @@ def cross_validate(
         Raster | None, Field(description="HAND for the baseline; by default the factor hand")
     ] = None,
     sampler: SamplerChoice = SAMPLER,
+    sampler_parameters: SamplerParameters = None,
     ratio: Ratio = RATIO,
     max_floods: MaxFloods = MAX_FLOODS,
     learner: LearnerChoice = LEARNER,
     parameters: Parameters = None,
+    search: SearchMethod = None,
+    space: SearchSpace = None,
+    trials: Trials = TRIALS,
+    search_folds: SearchFolds = SEARCH_FOLDS,
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,
     seed: Seed = SEED,
@@ -58,26 +87,35 @@ def cross_validate(
     The sampler shapes only the training folds. The score is taken on an even draw of all the
     surveyed cells, so easy non-flood samples cannot flatter it.
     """
-    import numpy as np
-
     from overbank.api.align import resample
     from overbank_flood.modelling.fitting import Method
-    from overbank_flood.sampling.pool import Design, draw
+    from overbank_flood.modelling.search import Search
+    from overbank_flood.modelling.trial import Trial
+    from overbank_flood.sampling.design import Design, draw_pool
     from overbank_flood.validation.scoring import assess
-    from overbank_flood.validation.trial import Trial
 
     context.progress(0, "Drawing cells to score on")
-    design = Design(context.samplers[sampler], ratio, max_floods)
-    generator = np.random.default_rng(seed)
-    pool = draw(factors, floods, surveyed, water, design, generator, context.note)
-    trial = Trial.of(pool, folds, block_size, seed, context.note)
-    method = Method(learner, parameters or {}, list(map(str, factors.data_vars)), seed, context)
+    design = Design.of(sampler, ratio, max_floods, sampler_parameters, context)
+    plain = Design.of("random", ratio, max_floods, None, context)
+    pool = draw_pool(factors, floods, surveyed, water, [design], seed, context.note)
+    trial = Trial.of_pool(pool, folds, block_size, seed, context.note)
+    tuning = Search.of(search, space, trials, search_folds)
+    method = Method(learner, parameters or {}, trial.samples.names, seed, context, tuning)
     hand = factors.get("hand") if hand is None else hand
     heights = None
     if hand is not None:
-        heights = resample("hand", hand, pool.grid, "continuous").ravel()[pool.cells.index]
-    own = design.choose(pool.cells, generator)
-    return CrossValidated(*assess(trial, design, method, own, heights, context))
+        heights = resample("hand", hand, pool.grid, "continuous").ravel()[
+            pool.cells.index[: pool.scored]
+        ]
+    return CrossValidated(
+        *assess(
+            trial.sampled_by(design, pool),
+            trial.sampled_by(plain, pool),
+            method,
+            heights,
+            lambda done: context.progress(0.1 + 0.85 * done, "Scoring on held-out land"),
+        )
+    )
 
 
 class Validated(NamedTuple):
@@ -93,6 +131,9 @@ def validate(
     surveyed: Surveyed = None,
     water: Water = None,
     classes: Annotated[Raster | None, Field(description="The map's classes, to tabulate")] = None,
+    threshold: Annotated[
+        float, Field(description="Above this, accuracy and its like take a cell as flooded")
+    ] = 0.5,
     context: Context,
 ) -> Validated:
     """Score a finished map against a flood record, over all surveyed cells.
@@ -103,6 +144,7 @@ def validate(
     import numpy as np
 
     from overbank.api.grid import NO_CODE, Grid
+    from overbank_flood.modelling.metrics import at_threshold
     from overbank_flood.modelling.ranking import Ranking
     from overbank_flood.sampling.labels import label_cells
     from overbank_flood.validation.classes import class_table
@@ -112,6 +154,8 @@ def validate(
     ranking = Ranking.of(values, labels)
     scores: Document = {
         **ranking.scores(),
+        **at_threshold(values, labels, threshold, ranking.prevalence),
+        "threshold": threshold,
         "prevalence": ranking.prevalence,
         "cells_scored": int(np.count_nonzero(labels != NO_CODE)),
         "flood_cells": int(np.count_nonzero(labels == 1)),
@@ -119,3 +163,140 @@ def validate(
     if classes is not None:
         scores["classes"] = class_table(classes, labels, grid)
     return Validated(scores, ranking.curve())
+
+
+class Compared(NamedTuple):
+    table: Annotated[Table, Field(description="A row per learner and sampler, the best first")]
+    folds: Annotated[Table, Field(description="Each fold's AUC or R², and training time")]
+
+
+@process(id="compare", version="1.0.0")
+def compare(
+    factors: Annotated[Stack | None, Field(description="Factor layers, to go with floods")] = None,
+    floods: Annotated[Raster | Features | None, Field(description="The flood record")] = None,
+    *,
+    samples: Annotated[
+        Table | Features | None, Field(description="Ready samples, in place of factors and floods")
+    ] = None,
+    learners: Annotated[
+        list[LearnerName] | None, Field(description="By default lasso, random-forest and xgboost")
+    ] = None,
+    variants: Variants = None,
+    samplers: Annotated[list[SamplerName] | None, Field(description="By default random")] = None,
+    surveyed: Surveyed = None,
+    water: Water = None,
+    ratio: Ratio = RATIO,
+    max_floods: MaxFloods = MAX_FLOODS,
+    target: Target = "label",
+    task: TaskChoice = None,
+    names: Columns = None,
+    folds: FoldCount = FOLDS,
+    block_size: BlockSize = None,
+    seed: Seed = SEED,
+    context: Context,
+) -> Compared:
+    """Rank learners and samplers on the same folds and the same untouched cells.
+
+    Columns ending in _own_samples are the papers' kind of score: 30% of the sampler's own samples.
+    """
+    from overbank_flood.modelling.trial import Trial
+    from overbank_flood.sampling.columns import Samples
+    from overbank_flood.validation.comparison import Comparison, methods_of, sampler_trials
+
+    if samples is not None and floods is None and not samplers:
+        given = Samples.read(samples, target, task, names, context.note)
+        trials = {"as given": Trial.of_samples(given, folds, block_size, seed)}
+    elif samples is None and factors is not None and floods is not None:
+        if unknown := set(names or ()) - set(factors):
+            raise InputError("names", f"there is no factor {', '.join(sorted(unknown))}")
+        record = factors[names] if names else factors, floods, surveyed, water
+        sizes = ratio, max_floods, folds, block_size
+        trials = sampler_trials(*record, samplers or [SAMPLER], *sizes, seed, context)
+    else:
+        raise InputError("samples", "give factors and floods, with any samplers; or samples alone")
+    usual = () if variants else ("lasso", "random-forest", "xgboost")
+    chosen = {name: Variant() for name in learners or usual} | (variants or {})
+    methods = methods_of(chosen, next(iter(trials.values())).samples, seed, context)
+    found = Comparison.of(trials, methods, lambda done: context.progress(done, "Comparing"))
+    return Compared(found.table(), found.folds())
+
+
+class Spread(NamedTuple):
+    spread: Annotated[Raster, Field(description="Standard deviation of the index over the draws")]
+
+
+@process(id="spread", version="1.0.0")
+def spread(
+    factors: Factors,
+    floods: Floods,
+    *,
+    area: Area = None,
+    surveyed: Surveyed = None,
+    water: Water = None,
+    draws: Draws = DRAWS,
+    sampler: SamplerChoice = SAMPLER,
+    sampler_parameters: SamplerParameters = None,
+    ratio: Ratio = RATIO,
+    max_floods: MaxFloods = MAX_FLOODS,
+    learner: LearnerChoice = LEARNER,
+    parameters: Parameters = None,
+    seed: Seed = SEED,
+    context: Context,
+) -> Spread:
+    """Map how much the index owes to the luck of the samples.
+
+    A model is fitted to each of several draws. Errors that all of them share do not show.
+    """
+    import numpy as np
+
+    from overbank.api.masks import mask
+    from overbank_flood.compute import in_parallel
+    from overbank_flood.modelling.fitting import Fitted, Method
+    from overbank_flood.modelling.mapping import spread_stack
+    from overbank_flood.sampling.design import Design, draw_pool
+    from overbank_flood.sampling.encoding import Encoder
+
+    design = Design.of(sampler, ratio, max_floods, sampler_parameters, context)
+    pool = draw_pool(factors, floods, surveyed, water, [design], seed, context.note)
+    encoder = Encoder.learn(pool.cells, map(str, factors.data_vars), context.factors)
+
+    def fit(draw: int) -> Fitted:
+        samples = design.choose(pool, np.random.default_rng([seed, draw]))
+        method = Method(learner, parameters or {}, encoder.names, seed + draw, context)
+        return method.fit(samples, encoder=encoder)
+
+    context.progress(0, "Fitting to each draw")
+    models = in_parallel(fit, range(draws))
+    within = None if area is None else mask("area", area, pool.grid, context.note)
+    return Spread(pool.grid.raster(spread_stack(models, factors, within, context), units="index"))
+
+
+class Exposure(NamedTuple):
+    table: Annotated[Table, Field(description="A row per zone and class: its area and its totals")]
+
+
+@process(id="exposure", version="1.0.0")
+def exposure(
+    classes: Annotated[Raster, Field(description="Classes from 1, as classify gives them")],
+    *,
+    zones: Annotated[
+        Raster | Features | None, Field(description="Polygons, such as districts, or their codes")
+    ] = None,
+    layers: Annotated[
+        dict[str, Raster | Features] | None,
+        Field(description="What to add up, by name: people in each cell or polygon, or buildings"),
+        Around("classes"),
+    ] = None,
+    categorical: Categorical = None,
+    continuous: Continuous = None,
+    context: Context,
+) -> Exposure:
+    """Add up the land, and whatever is on it, in each class and zone.
+
+    A layer's total is kept, whatever its cells. Categories give areas, and amounts means.
+    """
+    from overbank_flood.terrain.layers import declared_quantities
+    from overbank_flood.validation.exposure import tabulate
+
+    declared = declared_quantities(layers, categorical, continuous, None)
+    return Exposure(tabulate(classes, zones, layers or {}, declared, context.note))

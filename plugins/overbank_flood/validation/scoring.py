@@ -1,66 +1,64 @@
 """A method's honest scores, beside its baselines and the more flattering kinds of score."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Context, Document, Features, Table
+from overbank.api import Array, Document, Features, Table
+from overbank_flood.modelling import metrics
 from overbank_flood.modelling.fitting import Method
 from overbank_flood.modelling.ranking import Ranking
-from overbank_flood.sampling.pool import Design
-from overbank_flood.validation.trial import Trial
+from overbank_flood.modelling.trial import Run, Trial, cross_validate
+from overbank_flood.validation.holdout import hold_out
 
 LOWLAND_HAND = 10
 
 
 def assess(
     trial: Trial,
-    design: Design,
+    plain: Trial,
     method: Method,
-    own: Features,
     hand: Array | None,
-    context: Context,
+    progress: Callable[[float], None],
 ) -> tuple[Document, Table, Features]:
-    """The scores, the curves and the held-out cells. `own` is the sampler's set from the pool."""
-
-    def run(
-        design: Design, method: Method, fold_of: Array, start: float, end: float, what: str
-    ) -> Array:
-        return trial.out_of_fold(
-            design,
-            method,
-            fold_of,
-            lambda done: context.progress(start + (end - start) * done, what),
-        )
-
-    held_out = run(design, method, trial.spatial, 0.15, 0.55, "Scoring on held-out blocks")
-    between = run(design, method, trial.shuffled, 0.55, 0.9, "Scoring on random folds")
-    plain_design = replace(design, sampler=context.samplers["random"])
-    plain_method = Method("logistic", {}, method.names, method.seed, context)
-    baselines = {"logistic": run(plain_design, plain_method, trial.spatial, 0.9, 1, "Baselines")}
+    """The scores, the curves and the held-out cells. `plain` samples for the baseline."""
+    logistic = Method("logistic", {}, method.names, method.seed, method.context)
+    runs = [
+        Run(trial, trial.headline, [method]),
+        Run(trial, trial.shuffled, [method]),
+        Run(plain, trial.headline, [logistic]),
+    ]
+    (blocks,), (between,), (linear,) = cross_validate(runs, progress)
+    baselines = {"logistic": linear.scores}
     if hand is not None:
         baselines["hand"] = np.nan_to_num(-hand, nan=-np.inf)
+    (own,) = hold_out(trial, [method])
 
     def summary(scores: Array) -> Document:
-        return trial.ranking(scores).scores() | _lowland(scores, trial.labels, hand)
+        return trial.ranking(scores).scores() | _lowland(scores, trial.target, hand)
 
-    cells = trial.pool.cells
-    chosen = cells.index.get_indexer(own.index)
-    scores = summary(held_out) | {
-        "auc_random": trial.ranking(between).auc,
-        "auc_own_samples": Ranking.of(between[chosen], trial.labels[chosen]).auc,
+    assert trial.blocks
+    scores = trial.measure(blocks.scores) | summary(blocks.scores)
+    scores |= {
+        "auc_interval": trial.interval(blocks.scores),
+        "auc_by_fold": [fold["held_out"] for fold in blocks.folds],
+        "auc_random": trial.ranking(between.scores).auc,
+        "auc_own_samples": own.test["auc"],
+        "own_samples": own.test,
         "baselines": {name: summary(values) for name, values in baselines.items()},
-        "prevalence": trial.pool.prevalence,
-        "folds": int(trial.spatial.max() + 1),
-        "block_size": trial.block_size,
-        "cells_scored": len(cells),
+        "threshold": metrics.THRESHOLD,
+        "prevalence": trial.prevalence,
+        "folds": trial.headline.count,
+        "block_size": trial.blocks.size,
+        "cells_scored": trial.scored,
     }
     curves = [
         trial.ranking(values).curve().assign(model=name)
-        for name, values in {"model": held_out, **baselines}.items()
+        for name, values in {"model": blocks.scores, **baselines}.items()
     ]
-    points = cells[["label", "geometry"]].assign(fold=trial.spatial, score=held_out)
+    points = trial.samples.table[: trial.scored][["label", "geometry"]]
+    points = points.assign(fold=trial.headline.fold_of[: trial.scored] + 1, score=blocks.scores)
     points.attrs = {}
     return scores, pd.concat(curves, ignore_index=True), points.reset_index(drop=True)
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from overbank.api.context import Context, Note
 from overbank.api.errors import InputError, OverbankError, PluginError
 from overbank.api.extensions import (
+    Candidates,
     Factor,
     Learner,
     Predictor,
@@ -26,6 +27,7 @@ from overbank.api.process import Process, process
 from overbank.api.types import (
     Array,
     Document,
+    Explanation,
     Features,
     Kind,
     Model,
@@ -39,8 +41,10 @@ from overbank.api.types import (
 __all__ = [
     "Around",
     "Array",
+    "Candidates",
     "Context",
     "Document",
+    "Explanation",
     "Factor",
     "FactorName",
     "Features",

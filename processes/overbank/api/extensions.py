@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from overbank.api.types import Array, Features, Kind
@@ -59,17 +59,35 @@ def factor(
 
 
 @dataclass(frozen=True)
-class Sampler:
-    """A way to choose non-flood points.
+class Candidates:
+    """What a sampler is given.
 
-    `choose(floods, background, count, generator)` returns at most `count` rows of `background`.
-    Both tables have a column per factor. In cross-validation they hold the training folds only,
-    so whatever a sampler learns from them cannot leak into the score.
+    In cross-validation it is of the training folds only, so that nothing learned from it can leak
+    into the score. Both tables are even draws, with a column per factor.
     """
 
+    floods: Features
+    background: Features
+    count: int
+    generator: Generator
+    parameters: Mapping[str, float]
+    prevalence: float
+    """The floods' true share of the surveyed cells."""
+    flood_places: Array
+    """The x and y of the known flood cells, which may be more than `floods` holds."""
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """A way to choose non-flood points. `choose` returns at most `count` rows of `background`."""
+
     name: str
-    choose: Callable[[Features, Features, int, Generator], Features]
+    choose: Callable[[Candidates], Features]
     description: str
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    """Its settings, with their defaults."""
+    natural: bool = False
+    """Whether it wants the two classes in their true shares, whatever ratio was asked for."""
 
 
 type Task = Literal["classification", "regression"]
@@ -90,6 +108,16 @@ class Training:
     groups: Array | None
     """Each row's spatial block, if known. Keep a block together in any inner cross-validation."""
     learners: Mapping[str, Learner]
+    note: Callable[[str], None]
+    only_ranked: bool = False
+    """Whether only the order of the scores will count, so that calibrating them can be skipped."""
+
+    def rows(self, which: Array) -> Training:
+        """The same, with only some of the samples."""
+        groups = None if self.groups is None else self.groups[which]
+        return replace(
+            self, features=self.features[which], target=self.target[which], groups=groups
+        )
 
 
 @dataclass(frozen=True)
@@ -117,3 +145,5 @@ class Learner:
     load: Callable[[Saved], Predictor]
     description: str
     tasks: tuple[Task, ...] = ("classification", "regression")
+    space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The values of each parameter that a search tries, unless the user gives others."""

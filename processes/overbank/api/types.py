@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from geopandas import GeoDataFrame
     from numpy.typing import NDArray
     from pandas import DataFrame
+    from shap import Explanation as ShapExplanation
     from xarray import DataArray, Dataset
 
 type Array = NDArray[Any]
@@ -29,6 +30,9 @@ type Stack = Dataset
 type Features = GeoDataFrame
 type Table = DataFrame
 type Document = dict[str, Any]
+
+type Explanation = ShapExplanation
+"""SHAP values, a row per sample. As a file, a table."""
 
 type Page = str
 """A self-contained HTML document."""
@@ -63,6 +67,7 @@ STACK = DataType("stack", "Dataset", ".tif", COG)
 FEATURES = DataType("features", "GeoDataFrame", ".gpkg", "application/geopackage+sqlite3")
 TABLE = DataType("table", "DataFrame", ".csv", "text/csv")
 MODEL = DataType("model", "Model", ".json", "application/json")
+EXPLANATION = DataType("explanation", "Explanation", ".csv", "text/csv")
 PAGE = DataType("page", "str", ".html", "text/html")
 JSON = DataType("json", "object", ".json", "application/json")
 
@@ -73,5 +78,6 @@ DATA_TYPES: dict[object, DataType] = {
     Features: FEATURES,
     Table: TABLE,
     Model: MODEL,
+    Explanation: EXPLANATION,
     Page: PAGE,
 }

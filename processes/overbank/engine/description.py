@@ -4,7 +4,7 @@ from typing import Any
 
 from overbank.api import Process
 from overbank.api.ports import Port
-from overbank.api.types import MODEL, PAGE, TABLE, DataType
+from overbank.api.types import MODEL, DataType
 from overbank.engine.registry import Registry
 
 type Schema = dict[str, Any]
@@ -59,7 +59,7 @@ def _data_schema(data_type: DataType) -> Schema:
     media_type = {"contentMediaType": data_type.media_type}
     if data_type == MODEL:
         return {"type": "object"} | media_type
-    encoding = {} if data_type in (TABLE, PAGE) else {"contentEncoding": "base64"}
+    encoding = {} if data_type.media_type.startswith("text/") else {"contentEncoding": "base64"}
     return {"type": "string"} | encoding | media_type
 
 

@@ -12,6 +12,10 @@ def _lazy(path: str) -> Callable[[Any], Any]:
     return lambda given: getattr(import_module(f"{__name__}.{module}"), function)(given)
 
 
+def _learner(name: str, fit: str, load: str, description: str, **space: list[Any]) -> Learner:
+    return Learner(name, _lazy(fit), _lazy(load), description, space=space)
+
+
 LEARNERS = [
     Learner(
         "logistic",
@@ -19,17 +23,82 @@ LEARNERS = [
         _lazy("linear.load"),
         "Logistic regression on standardised factors.",
         tasks=("classification",),
+        space={"alpha": [0.01, 0.1, 1.0, 10.0, 100.0]},
     ),
-    Learner(
+    _learner(
+        "lasso",
+        "linear.fit_lasso",
+        "linear.load",
+        "A linear or logistic model whose L1 penalty drops weak factors.",
+        alpha=[0.0001, 0.001, 0.01, 0.1, 1.0],
+    ),
+    _learner(
+        "knn",
+        "neighbours.fit",
+        "neighbours.load",
+        "The nearest samples, weighted by their nearness.",
+        n_neighbors=[5, 11, 23, 47],
+    ),
+    _learner(
+        "svm",
+        "machines.fit_svm",
+        "kernels.load",
+        "A support vector machine.",
+        C=[1.0, 10.0, 100.0],
+        gamma=[0.01, 0.03, 0.1],
+    ),
+    _learner(
+        "lssvm",
+        "machines.fit_lssvm",
+        "kernels.load",
+        "A least-squares support vector machine.",
+        C=[0.1, 1.0, 10.0, 100.0],
+        gamma=[0.01, 0.03, 0.1],
+    ),
+    _learner(
         "random-forest",
-        _lazy("ensembles.fit_forest"),
-        _lazy("trees.load"),
+        "ensembles.fit_forest",
+        "trees.load",
         "A random forest of 200 trees.",
+        max_depth=[8, 16, 32],
+        min_samples_leaf=[1, 3, 10],
     ),
-    Learner(
+    _learner(
+        "adaboost",
+        "ensembles.fit_adaboost",
+        "ensembles.load_adaboost",
+        "Adaptive boosting of small trees.",
+        estimator__max_depth=[1, 2, 4],
+        learning_rate=[0.1, 0.5, 1.0],
+    ),
+    _learner(
+        "gbdt",
+        "ensembles.fit_gbdt",
+        "trees.load",
+        "Gradient-boosted trees from scikit-learn.",
+        max_depth=[2, 3, 5],
+        learning_rate=[0.03, 0.1, 0.3],
+    ),
+    _learner(
         "xgboost",
-        _lazy("boosted.fit"),
-        _lazy("boosted.load"),
+        "boosted.fit",
+        "boosted.load",
         "Gradient-boosted trees from XGBoost.",
+        max_depth=[3, 5, 7],
+        learning_rate=[0.02, 0.05, 0.15],
+    ),
+    _learner(
+        "mlp",
+        "network.fit",
+        "network.load",
+        "A small neural network, stopped early.",
+        hidden_layer_sizes=[[32], [64, 32], [128, 64]],
+        alpha=[0.0001, 0.01, 1.0],
+    ),
+    _learner(
+        "stacking",
+        "stacking.fit",
+        "stacking.load",
+        "Any learners under another, which learns from their out-of-fold predictions.",
     ),
 ]

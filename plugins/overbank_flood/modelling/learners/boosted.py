@@ -11,11 +11,13 @@ from overbank_flood.modelling.learners.settings import configured
 from overbank_flood.modelling.learners.trees import Tree, Trees
 
 DEFAULTS = {
-    "n_estimators": 300,
-    "max_depth": 6,
-    "learning_rate": 0.05,
-    "subsample": 0.8,
-    "colsample_bytree": 0.6,
+    "n_estimators": 120,
+    "max_depth": 5,
+    "learning_rate": 0.1,
+    "subsample": 0.7,
+    "colsample_bytree": 0.5,
+    "reg_lambda": 5,
+    "max_bin": 128,
     # Its sums depend on how rows are shared among threads; folds run side by side instead.
     "n_jobs": 1,
 }

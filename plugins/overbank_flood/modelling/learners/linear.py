@@ -1,33 +1,46 @@
 """Linear models, stored as weights on the factors in their own units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from overbank.api import Array, Saved, Training
+from overbank_flood.modelling.learners.margin import Margin
 from overbank_flood.modelling.learners.scaling import Scaling
 from overbank_flood.modelling.learners.settings import configured
 
 
 @dataclass(frozen=True)
-class Linear:
+class Linear(Margin):
     weights: Array
     intercept: float
     logistic: bool
 
-    def __call__(self, features: Array) -> Array:
+    def margin(self, features: Array) -> Array:
         total = np.full(len(features), self.intercept)
         for weight, column in zip(self.weights, features.T, strict=True):
             total += weight * column
-        return np.asarray(expit(total) if self.logistic else total)
+        return total
 
 
 def fit_logistic(training: Training) -> dict[str, Array]:
     from sklearn.linear_model import LogisticRegression
 
     defaults = {"solver": "newton-cholesky", "tol": 1e-8}
+    return _fit(configured(LogisticRegression(), training, defaults), training)
+
+
+def fit_lasso(training: Training) -> dict[str, Array]:
+    """`alpha` weighs the penalty against the mean loss, for a class as for an amount."""
+    from sklearn.linear_model import Lasso, LogisticRegression
+
+    if training.task == "regression":
+        defaults = {"alpha": 0.001 * training.target.std(), "max_iter": 10_000}
+        return _fit(configured(Lasso(), training, defaults), training)
+    alpha = training.parameters.get("alpha", 0.001) * len(training.target)
+    training = replace(training, parameters={**training.parameters, "alpha": alpha})
+    defaults = {"l1_ratio": 1, "max_iter": 1000}
     return _fit(configured(LogisticRegression(), training, defaults), training)
 
 

@@ -1,12 +1,11 @@
 """Standardising features, for the learners that measure distances or penalise weights."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from overbank.api import Array
+from overbank.api import Array, Saved
 
 
 @dataclass(frozen=True)
@@ -21,8 +20,8 @@ class Scaling:
         return cls(features.mean(axis=0, dtype=float), np.where(varies, spread, 1))
 
     @classmethod
-    def load(cls, arrays: Mapping[str, Array]) -> Self:
-        return cls(arrays["centre"], arrays["scale"])
+    def load(cls, saved: Saved) -> Self:
+        return cls(*(saved.arrays[name].reshape(saved.width) for name in ("centre", "scale")))
 
     @property
     def arrays(self) -> dict[str, Array]:

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
 
 from overbank.api import Array, Saved
 from overbank_flood.compute import at, kernel
+from overbank_flood.modelling.learners.margin import Margin
 
 BLOCK = 256
 
@@ -28,7 +28,7 @@ class Tree(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trees:
+class Trees(Margin):
     """The output is `start` plus a leaf's value from each tree, through a sigmoid if `logistic`."""
 
     left: Array
@@ -76,12 +76,13 @@ class Trees:
             and (np.minimum(self.left, self.right) > nodes)[inner].all()
             and ((self.feature >= 0) & (self.feature < width)).all()
             and np.isfinite(self.threshold).all()
+            and self.roots.ndim == 1
         )
         if not sound:
             raise ValueError("its trees are malformed")
         return self
 
-    def __call__(self, features: Array) -> Array:
+    def margin(self, features: Array) -> Array:
         total = np.full(len(features), self.start.item())
         _walk(
             np.ascontiguousarray(features, np.float32),
@@ -90,7 +91,17 @@ class Trees:
             self.roots,
             total,
         )
-        return np.asarray(expit(total) if self.logistic else total)
+        return total
+
+    def each(self, features: Array) -> Array:
+        """Each tree's own value, in a row for each tree."""
+        values, rows = (
+            np.zeros((len(self.roots), len(features))),
+            np.ascontiguousarray(features, np.float32),
+        )
+        for tree, total in enumerate(values):
+            _walk(rows, *self._branches, self.value, self.roots[tree : tree + 1], total)
+        return values
 
     @cached_property
     def _branches(self) -> tuple[Array, Array, Array]:

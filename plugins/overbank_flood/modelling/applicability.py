@@ -1,0 +1,127 @@
+"""Where a model may be trusted: the area of applicability of Meyer and Pebesma (2021).
+
+A cell is inside if some training sample is as near to it, in factors weighted by their importance,
+as held-out samples were to the rest. It must also lie within the range that was trained on.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from overbank.api import Array, Predictor
+from overbank_flood.compute import at, kernel
+
+MOST_SAMPLES = 2048
+PROBES = 256
+BLOCK = 64
+
+# How far past the training range a value may go, as a share of that range.
+LEEWAY = 0.1
+
+
+@dataclass(frozen=True)
+class Domain:
+    samples: Array
+    """Training rows in random order, which are also the background of explanations."""
+    weights: Array
+    threshold: Array
+    lowest: Array
+    highest: Array
+
+    @classmethod
+    def learn(
+        cls, predictor: Predictor, features: Array, owners: Array, folds: Array, seed: int
+    ) -> Self:
+        from scipy.spatial.distance import cdist
+
+        order = np.random.default_rng(seed).permutation(len(features))[:MOST_SAMPLES]
+        samples, folds = np.ascontiguousarray(features[order]), folds[order]
+        spread = np.sqrt(np.bincount(owners, features.var(axis=0, dtype=float)))
+        importance = _importance(predictor, samples[:PROBES], owners)
+        weights = np.divide(importance, spread, out=np.zeros(len(spread)), where=spread > 0)[owners]
+        distances = cdist(samples * weights, samples * weights)
+        distances[
+            folds[:, np.newaxis] == folds if np.ptp(folds) else np.eye(len(folds), dtype=bool)
+        ] = np.inf
+        nearest = distances.min(axis=1)
+        first, third = np.quantile(nearest, [0.25, 0.75])
+        threshold = min(third + 1.5 * (third - first), nearest.max())
+        leeway = LEEWAY * np.ptp(features, axis=0)
+        limits = features.min(axis=0) - leeway, features.max(axis=0) + leeway
+        return cls(samples, weights, np.array(threshold), *limits)
+
+    @classmethod
+    def load(cls, arrays: Mapping[str, Array], width: int) -> Self:
+        domain = cls(**{each.name: arrays[each.name].astype(np.float32) for each in fields(cls)})
+        shapes = {
+            domain.samples.shape[1:],
+            domain.weights.shape,
+            domain.lowest.shape,
+            domain.highest.shape,
+        }
+        if shapes != {(width,)} or not len(domain.samples) or domain.threshold.ndim:
+            raise ValueError("its training samples are malformed")
+        return domain
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return asdict(self)
+
+    def covers(self, features: Array) -> Array:
+        columns = np.ascontiguousarray(features.T, np.float32)
+        inside = np.ones(len(features), bool)
+        reach = np.float32(1.0001 * self.threshold**2 + 1e-12)
+        _cover(columns, self.weights, self.lowest, self.highest, self._blocks, reach, inside)
+        return inside
+
+    @cached_property
+    def _blocks(self) -> Array:
+        """The weighted samples by block, then column, then sample."""
+        count = -(-len(self.samples) // BLOCK)
+        weighted = np.resize(self.samples * self.weights, (count, BLOCK, len(self.weights)))
+        return np.ascontiguousarray(weighted.transpose(0, 2, 1))
+
+
+def _importance(predictor: Predictor, probes: Array, owners: Array) -> Array:
+    """How far the output moves when a factor takes another sample's value, as a share of all."""
+    others = np.roll(probes, 1, axis=0)
+    swapped = [np.where(owners == factor, others, probes) for factor in range(owners.max() + 1)]
+    outputs = predictor(np.concatenate([probes, *swapped])).reshape(-1, len(probes))
+    moves = np.abs(outputs[1:] - outputs[0]).mean(axis=1)
+    return np.asarray(moves / moves.sum() if moves.any() else moves + 1 / len(moves))
+
+
+@kernel
+def _cover(
+    columns: Array,
+    weights: Array,
+    lowest: Array,
+    highest: Array,
+    blocks: Array,
+    reach: np.float32,
+    inside: Array,
+) -> None:
+    """Neighbouring cells are alike, so the samples that served one are tried on the next."""
+    for column in range(len(columns)):
+        for cell in range(len(inside)):
+            value = columns[column, cell]
+            inside[cell] &= (value >= lowest[column]) & (value <= highest[column])
+    squares, block = np.empty(BLOCK, np.float32), 0
+    for cell in range(len(inside)):
+        near = False
+        for _ in range(len(blocks) if inside[cell] else 0):
+            squares[:] = 0
+            for column in range(len(columns)):
+                value = columns[column, cell] * weights[column]
+                for sample in range(BLOCK):
+                    gap = blocks[at(block), column, sample] - value
+                    squares[sample] += gap * gap
+            for sample in range(BLOCK):
+                near |= squares[sample] <= reach
+            if near:
+                break
+            block = (block + 1) % len(blocks)
+        inside[cell] = near

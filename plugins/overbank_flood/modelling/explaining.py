@@ -1,0 +1,113 @@
+"""A model's account of some samples, and of a map."""
+
+import json
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from overbank.api import Context, Explanation, Raster, Stack, Table
+from overbank.api.grid import NO_CODE, Grid
+from overbank_flood.modelling import shapley
+from overbank_flood.modelling.fitting import Fitted
+from overbank_flood.modelling.mapping import Tile, over_tiles, thinned
+from overbank_flood.sampling import screening
+from overbank_flood.sampling.labels import mapped_cells
+from overbank_flood.sampling.pool import table_at
+
+CORRELATED_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Account:
+    fitted: Fitted
+    table: Table
+    """The samples explained, with the model's factors alone."""
+    shapley: shapley.Shapley
+
+    @classmethod
+    def of(
+        cls,
+        fitted: Fitted,
+        samples: Table,
+        most: int | None,
+        seed: int,
+        including: int | None = None,
+    ) -> Self:
+        most = most or (1000 if shapley.is_quick(fitted) else 200)
+        order = np.random.default_rng(seed).permutation(len(samples))
+        rows = np.sort(order[np.argsort(order != including, kind="stable")][:most])
+        features, _ = fitted.about.encoder.encode_table("samples", samples.iloc[rows])
+        table = pd.DataFrame(samples.iloc[rows][fitted.about.factors]).set_axis(rows)
+        return cls(fitted, table, shapley.explain(fitted, features, seed))
+
+    def importance(self, cells: Table) -> Table:
+        """The factors, most important first, each with its correlation with the map on `cells`."""
+        encoder, sizes = self.fitted.about.encoder, np.abs(self.shapley.values).mean(axis=0)
+        features, _ = encoder.encode_table("factors", cells)
+        output = screening.standardised(self.fitted.score(features)[:, np.newaxis])
+        blocks = screening.blocks_of(encoder, features).values()
+        table = pd.DataFrame(
+            {
+                "factor": encoder.names,
+                "mean_abs_shap": sizes,
+                "share": sizes / (sizes.sum() or 1),
+                "correlation": [screening.correlation(block, output) for block in blocks],
+                "unit": self.shapley.unit,
+            }
+        )
+        return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    def for_shap(self) -> Explanation:
+        import shap
+
+        return shap.Explanation(
+            self.shapley.values,
+            np.full(len(self.table), self.shapley.base),
+            self.table.to_numpy(),
+            feature_names=list(self.table),
+            output_names=self.shapley.unit,
+        )
+
+
+def even_cells(fitted: Fitted, factors: Stack, seed: int) -> Table:
+    """Cells drawn evenly from the whole map."""
+    fitted.about.encoder.require("factors", factors.data_vars)
+    factors = factors[fitted.about.factors]
+    cells = np.flatnonzero(mapped_cells(factors))
+    drawn = np.random.default_rng(seed).choice(
+        cells, min(len(cells), CORRELATED_CELLS), replace=False
+    )
+    return table_at(factors, np.sort(drawn))
+
+
+def contribution_maps(
+    fitted: Fitted, factors: Stack, most: int | None, seed: int, context: Context
+) -> tuple[Stack, Raster]:
+    """Each factor's SHAP value, and the factor whose value is largest either way."""
+    names = fitted.about.factors
+    most = most or (500_000 if shapley.is_quick(fitted) else 10_000)
+    factors, step = thinned(factors[names], most)
+    if step > 1:
+        context.note(f"The maps explain one cell in {step} each way; max_cells raises that.")
+    grid = Grid.of(factors)
+    values = np.full((len(names), *grid.shape), np.nan, np.float32)
+    leading = np.full(grid.shape, NO_CODE, np.uint8)
+
+    def explain(tile: Tile) -> shapley.Shapley:
+        found = shapley.explain(fitted, tile.features, seed)
+        for layer, column in zip(values, found.values.T, strict=True):
+            tile.put(layer, column)
+        tile.put(leading, 1 + np.abs(found.values[:, : NO_CODE - 1]).argmax(axis=1))
+        return found
+
+    first, *_ = over_tiles(explain, fitted.about.encoder, factors, None, context, "Explaining", 128)
+    about = f"SHAP value; the base value is {first.base!r}"
+    layers = {
+        name: grid.raster(layer, units=first.unit, description=about)
+        for name, layer in zip(names, values, strict=True)
+    }
+    labels = json.dumps(dict(enumerate(names, start=1)))
+    return xr.Dataset(layers), grid.raster(leading, kind="categorical", labels=labels, ordered="")

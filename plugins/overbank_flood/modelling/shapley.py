@@ -1,0 +1,102 @@
+"""SHAP values for any model, by factor. With the base value, they add up to its margin."""
+
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from overbank.api import Array, Predictor
+from overbank_flood.compute import in_parallel, spans
+from overbank_flood.modelling import tree_shapley
+from overbank_flood.modelling.fitting import Fitted
+from overbank_flood.modelling.learners.linear import Linear
+from overbank_flood.modelling.learners.margin import Margin
+from overbank_flood.modelling.learners.trees import Trees
+
+BACKGROUND = 32
+# With no more factors than this, every coalition is tried.
+MOST_EXACT = 7
+BATCH_ROWS = 2**15
+
+
+@dataclass(frozen=True)
+class Shapley:
+    values: Array
+    """A row per sample and a column per factor."""
+    base: float
+    unit: str
+    method: str
+
+
+def is_quick(fitted: Fitted) -> bool:
+    """Whether the model's structure gives the values, with no need to probe it."""
+    return isinstance(fitted.predictor, Trees | Linear)
+
+
+def explain(fitted: Fitted, features: Array, seed: int) -> Shapley:
+    predictor, owners = fitted.predictor, fitted.about.encoder.owners
+    background = fitted.domain.samples
+    has_margin = isinstance(predictor, Margin)
+    unit = (
+        "log-odds" if has_margin and getattr(predictor, "logistic", False) else fitted.about.units
+    )
+    unit = unit or fitted.about.target
+    by_factor = owners[:, np.newaxis] == np.arange(len(fitted.about.factors))
+    if isinstance(predictor, Trees):
+        values, base = tree_shapley.explain(predictor, features)
+        return Shapley(values @ by_factor, base, unit, "exact, along the trees' paths")
+    if isinstance(predictor, Linear):
+        means = background.mean(axis=0, dtype=float)
+        base = float(predictor.margin(means[np.newaxis])[0])
+        return Shapley((features - means) * predictor.weights @ by_factor, base, unit, "exact")
+
+    margin = predictor.margin if isinstance(predictor, Margin) else predictor
+    background, count = background[:BACKGROUND], by_factor.shape[1]
+    exact = count <= MOST_EXACT
+    coalitions, weights = (
+        _every(count, len(background)) if exact else _sampled(count, len(background), seed)
+    )
+    values = _probe(margin, features, background, coalitions[..., owners], weights)
+    method = f"{'exact' if exact else 'sampled'}, against {len(background)} training samples"
+    return Shapley(values, float(np.mean(margin(background), dtype=float)), unit, method)
+
+
+def _probe(
+    margin: Predictor, features: Array, background: Array, own: Array, weights: Array
+) -> Array:
+    """`own` says, for each background row and coalition, which columns keep the sample's value."""
+    weights = weights.reshape(-1, weights.shape[-1]) / len(background)
+
+    def batch(rows: slice) -> Array:
+        mixed = np.where(own, features[rows, np.newaxis, np.newaxis], background[:, np.newaxis])
+        outputs = margin(mixed.reshape(-1, features.shape[1]).astype(np.float32, copy=False))
+        return np.asarray(np.reshape(outputs, (len(mixed), -1)) @ weights)
+
+    return np.concatenate(
+        in_parallel(batch, spans(len(features), max(BATCH_ROWS // len(weights), 1)))
+    )
+
+
+def _every(factors: int, background: int) -> tuple[Array, Array]:
+    """All coalitions, and what each one's output adds to each factor's value."""
+    members = (np.arange(2**factors)[:, np.newaxis] >> np.arange(factors) & 1).astype(bool)
+    shares = np.array([1 / (factors * comb(factors - 1, size)) for size in range(factors)])
+    others = members.sum(axis=1, keepdims=True) - members
+    weights = np.where(members, 1, -1) * shares[others]
+    return np.tile(members, (background, 1, 1)), np.tile(weights, (background, 1, 1))
+
+
+def _sampled(factors: int, background: int, seed: int) -> tuple[Array, Array]:
+    """For each background row, the factors join in one random order and in its reverse.
+
+    The pair is exact for a model whose factors interact only in twos.
+    """
+    turns = np.random.default_rng(seed).permuted(
+        np.tile(np.arange(factors), (background, 1)), axis=1
+    )
+    turns = np.stack([turns, factors - 1 - turns], axis=1)[:, :, np.newaxis]
+    joined = np.arange(factors + 1)[:, np.newaxis]
+    weights = ((turns + 1 == joined).astype(float) - (turns == joined)) / 2
+    return (turns < joined).reshape(background, -1, factors), weights.reshape(
+        background, -1, factors
+    )

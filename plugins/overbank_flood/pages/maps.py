@@ -1,0 +1,142 @@
+"""Drawing rasters as maps, thinned to what a page can show."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from overbank.api import Array, Raster
+from overbank.api.grid import NO_CODE, Grid
+from overbank_flood.pages import COLOURS, WIDTH, panels, plain
+
+PIXELS = 1100
+RECORD_COLOUR = "#D55E00"
+
+
+@dataclass(frozen=True)
+class View:
+    """The part of a grid that holds data, at every `step`th cell."""
+
+    rows: slice
+    columns: slice
+    step: int
+    width: float
+    height: float
+    """Of a thinned cell, m."""
+
+    @classmethod
+    def of(cls, raster: Raster, pixels: int = PIXELS) -> Self:
+        values = raster.to_numpy()
+        mapped = values != NO_CODE if values.dtype == np.uint8 else ~np.isnan(values)
+        rows, columns = np.flatnonzero(mapped.any(axis=1)), np.flatnonzero(mapped.any(axis=0))
+        step = -(-max(int(np.ptp(rows)), int(np.ptp(columns)), 1) // pixels)
+        width, height = (sizes[rows].mean() * step for sizes in Grid.of(raster).cell_size)
+        spans = (slice(int(each[0]), int(each[-1]) + 1, step) for each in (rows, columns))
+        return cls(next(spans), next(spans), step, width, height)
+
+    def thin(self, raster: Raster) -> Array:
+        values = raster.variable[self.rows, self.columns].to_numpy()
+        return np.where(values == NO_CODE, np.nan, values) if values.dtype == np.uint8 else values
+
+    def any(self, cells: Array) -> Array:
+        """A thinned mask that loses no isolated cell."""
+        cells = cells[self.rows.start : self.rows.stop, self.columns.start : self.columns.stop]
+        for axis in (0, 1):
+            cells = np.logical_or.reduceat(cells, np.arange(0, cells.shape[axis], self.step), axis)
+        return cells
+
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        """In km from the south-west corner."""
+        down, across = (len(range(each.start, each.stop, each.step)) for each in self._slices)
+        return 0, across * self.width / 1000, 0, down * self.height / 1000
+
+    def inches(self, width: float) -> float:
+        """How tall a map of this width is."""
+        return float(width * np.clip(self.extent[3] / self.extent[1], 0.3, 1.1))
+
+    @property
+    def _slices(self) -> tuple[slice, slice]:
+        return self.rows, self.columns
+
+
+def class_map(classes: Raster, elevation: Raster, flooded: Array) -> Figure:
+    """The classes over a hillshade, with the recorded floods outlined."""
+    view = View.of(classes)
+    picture, keys = _coloured(classes, view)
+    mapped = ~np.isnan(view.thin(classes))
+    picture[mapped] *= _shade(view.thin(elevation), view)[mapped, np.newaxis]
+    figure, (axes,) = panels(1, 1, view.inches(WIDTH - 0.5) + 0.9)
+    axes.imshow((255 * picture).astype(np.uint8), extent=view.extent)
+    outline = view.any(flooded) & mapped
+    if outline.any() and not outline.all() and min(outline.shape) > 1:
+        style: dict[str, Any] = {"colors": RECORD_COLOUR, "linewidths": 0.5}
+        axes.contour(outline, [0.5], extent=view.extent, origin="upper", **style)
+    axes.set(xlabel="km east", ylabel="km north")
+    keys.append(Patch(fill=False, color=RECORD_COLOUR, label="flood record"))
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    return figure
+
+
+def small_maps(rasters: Mapping[str, Raster], across: int = 2, **style: Any) -> Figure:
+    """Maps side by side, each with its own key. `style` colours those that hold amounts."""
+    view = View.of(next(iter(rasters.values())), PIXELS // min(across, len(rasters)))
+    height = view.inches(WIDTH / min(across, len(rasters)) * 0.75) + 0.4
+    figure, each = panels(len(rasters), across, height)
+    for axes, (title, raster) in zip(each, rasters.items(), strict=True):
+        _draw(axes, raster, view, style)
+        axes.set_title(plain(title), fontsize=10)
+        axes.set_axis_off()
+    figure.set_label(f"Maps of {', '.join(rasters)}")
+    return figure
+
+
+def class_colours(count: int) -> Array:
+    return np.asarray(colormaps["YlGnBu"](np.linspace(0.05, 0.92, count))[:, :3])
+
+
+def _draw(axes: Axes, raster: Raster, view: View, style: Mapping[str, Any]) -> None:
+    if "labels" in raster.attrs:
+        picture, keys = _coloured(raster, view)
+        axes.imshow(picture, extent=view.extent)
+        axes.legend(
+            handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=7
+        )
+        return
+    values = view.thin(raster)
+    low, high = np.nanpercentile(values, [1, 99]) if np.isfinite(values).any() else (0, 1)
+    image = axes.imshow(values, extent=view.extent, **{"vmin": low, "vmax": high, **style})
+    axes.figure.colorbar(image, ax=axes, shrink=0.8).ax.tick_params(labelsize=7)
+
+
+def _coloured(raster: Raster, view: View) -> tuple[Array, list[Patch]]:
+    """Classes of susceptibility run from pale to dark; other categories are told apart."""
+    codes = view.thin(raster)
+    names = {int(code): name for code, name in json.loads(raster.attrs.get("labels", "{}")).items()}
+    names = names or {code: f"class {code}" for code in range(1, int(np.nanmax(codes)) + 1)}
+    if raster.attrs.get("ordered", True):
+        colours = class_colours(len(names))
+    else:
+        shares = {code: np.count_nonzero(codes == code) for code in names}
+        common = sorted(filter(shares.get, names), key=lambda code: -shares[code])[: len(COLOURS)]
+        names, colours = {code: names[code] for code in common}, to_rgba_array(COLOURS)[:, :3]
+    picture = np.where(np.isnan(codes), 1.0, 0.8)[..., np.newaxis].repeat(3, axis=2)
+    for code, colour in zip(names, colours, strict=False):
+        picture[codes == code] = colour
+    pairs = zip(names.values(), colours, strict=False)
+    return picture, [Patch(color=colour, label=plain(name)) for name, colour in pairs]
+
+
+def _shade(heights: Array, view: View) -> Array:
+    if min(heights.shape) < 2:
+        return np.ones(heights.shape)
+    north, east = np.gradient(heights, -view.height, view.width)
+    lit = np.nan_to_num((east - north) / np.sqrt(1 + east**2 + north**2))
+    return np.asarray(np.clip(0.92 + 0.08 * lit / max(lit.std(), 1e-3), 0.65, 1))

@@ -1,0 +1,82 @@
+"""A user's table of samples: what in it is the target, and what are factors."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from overbank.api import Array, InputError, Note, Table, Task
+
+# A model that learns where or which a sample is scores well and maps nothing.
+NOT_FACTORS = (
+    r"x|y|(point|coord)?[xy](coord|coordinate)?|lon|long|lng|longitude|lat|latitude"
+    r"|eastings?|northings?|row|col|column|column1|unnamed0|index|[fo]?id|(object|point|sample)id"
+)
+
+
+@dataclass(frozen=True)
+class Samples:
+    table: Table
+    names: list[str]
+    target: str
+    task: Task
+
+    @classmethod
+    def read(
+        cls, table: Table, target: str, task: Task | None, names: Sequence[str] | None, note: Note
+    ) -> Self:
+        """Unless told, a target of 1 and 0, or one named label, is a class; any other an amount."""
+        columns = [column for column in table.columns if column != "geometry"]
+        target = _column(target, columns)
+        factors = _factor_names(columns, target, names, note)
+        known = table[table[target].notna()].reset_index(drop=True)
+        if dropped := len(table) - len(known):
+            note(f"samples: {dropped:,} rows have no {target}; dropped.")
+        values, found = known[target], ", ".join(map(str, known[target].unique()[:5])) or "nothing"
+        numeric = pd.api.types.is_numeric_dtype(values) and np.isfinite(values).all()
+        binary = numeric and set(values) == {0, 1}
+        task = task or ("classification" if binary or target.lower() == "label" else "regression")
+        if task == "classification" and not binary:
+            raise InputError("samples", f"{target} must hold both 1 (flood) and 0, but has {found}")
+        if not numeric or values.nunique() < 2:
+            raise InputError("samples", f"{target} must hold numbers that vary, but has {found}")
+        return cls(known, factors, target, task)
+
+    @property
+    def values(self) -> Array:
+        return np.asarray(self.table[self.target], int if self.task == "classification" else float)
+
+    @property
+    def labels(self) -> Array | None:
+        return self.values if self.task == "classification" else None
+
+
+def _column(name: str, columns: Sequence[str]) -> str:
+    found = (
+        [name] if name in columns else [each for each in columns if _plain(each) == _plain(name)]
+    )
+    if len(found) != 1:
+        raise InputError("samples", f"it has no column {name!r}, only {', '.join(columns)}")
+    return found[0]
+
+
+def _factor_names(
+    columns: Sequence[str], target: str, names: Sequence[str] | None, note: Note
+) -> list[str]:
+    if names is None:
+        others = [name for name in columns if name != target]
+        skipped = [name for name in others if re.fullmatch(NOT_FACTORS, _plain(name))]
+        names = [name for name in others if name not in skipped]
+        if skipped:
+            note(f"samples: {', '.join(skipped)} not used, as coordinates or identifiers.")
+    names = [_column(name, columns) for name in names]
+    if target in names or not names:
+        raise InputError("names", f"there must be factors, and {target} cannot be one")
+    return list(dict.fromkeys(names))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())

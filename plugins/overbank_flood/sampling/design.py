@@ -1,0 +1,116 @@
+"""How a training set is chosen from the pool."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import shapely
+from numpy.random import Generator
+
+from overbank.api import (
+    Array,
+    Candidates,
+    Context,
+    Features,
+    InputError,
+    Note,
+    Raster,
+    Sampler,
+    Stack,
+    require_memory,
+)
+from overbank.api.grid import Grid
+from overbank_flood.sampling.labels import label_cells, mapped_cells
+from overbank_flood.sampling.pool import Pool, draw
+
+# Of more cells than this, all-cells takes an even draw, which has the same share of floods.
+MOST_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Design:
+    sampler: Sampler
+    ratio: float
+    max_floods: int
+    parameters: Mapping[str, float]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        ratio: float,
+        max_floods: int,
+        parameters: Mapping[str, float] | None,
+        context: Context,
+    ) -> Self:
+        sampler = context.samplers[name]
+        if unknown := set(parameters or ()) - set(sampler.parameters):
+            known = ", ".join(sampler.parameters) or "none"
+            cause = f"{name} has no {', '.join(sorted(unknown))}; it has {known}"
+            raise InputError("sampler_parameters", cause)
+        return cls(sampler, ratio, max_floods, {**sampler.parameters, **(parameters or {})})
+
+    def wanted(self, floods: int, others: int) -> tuple[int, int]:
+        """How large a pool lets the training folds alone fill this design."""
+        if self.sampler.natural:
+            share = min(MOST_CELLS / (floods + others), 1)
+            return int(np.ceil(share * floods)), int(np.ceil(share * others))
+        floods = min(floods, self.max_floods)
+        return 2 * floods, int(2 * floods * self.ratio)
+
+    def choose(self, pool: Pool, generator: Generator, allowed: Array | None = None) -> Features:
+        """Samples from the `allowed` part of the pool. Nothing is learned from the rest of it."""
+        cells = pool.cells if allowed is None else pool.cells[allowed]
+        floods, background = cells[cells["label"] == 1], cells[cells["label"] == 0]
+        count, wanted = self._counts(pool, len(floods), len(background))
+        if allowed is None:
+            places = pool.places(pool.flooded)
+        else:
+            places = shapely.get_coordinates(floods.geometry)
+        others = self.sampler.choose(
+            Candidates(
+                floods, background, wanted, generator, self.parameters, pool.prevalence, places
+            )
+        )
+        if others.empty:
+            raise InputError("sampler", f"{self.sampler.name} leaves no non-flood cell to train on")
+        chosen = floods.sample(count, random_state=generator).index.union(others.index.unique())
+        samples = cells.loc[chosen]
+        samples.attrs["sampler"] = self.sampler.name
+        return samples
+
+    def note_shortfall(self, pool: Pool, samples: Features, note: Note) -> None:
+        floods = int(samples["label"].sum())
+        others, surveyed = len(samples) - floods, len(pool.flooded) + pool.others
+        if self.sampler.natural and len(samples) < surveyed:
+            note(f"{self.sampler.name}: an even draw of {len(samples):,} of {surveyed:,} cells.")
+        elif not self.sampler.natural and others < round(floods * self.ratio):
+            note(f"{self.sampler.name}: only {others:,} non-flood cells for {floods:,} floods.")
+
+    def _counts(self, pool: Pool, floods: int, others: int) -> tuple[int, int]:
+        if not self.sampler.natural:
+            floods = min(floods, self.max_floods)
+            return floods, max(round(floods * self.ratio), 1)
+        # Thin whichever class the pool drew more densely.
+        drawn = int(pool.cells["label"].sum())
+        excess = (drawn / len(pool.flooded)) / ((len(pool.cells) - drawn) / pool.others)
+        return max(round(floods / max(excess, 1)), 1), round(others * min(excess, 1))
+
+
+def draw_pool(
+    factors: Stack,
+    floods: Raster | Features,
+    surveyed: Raster | Features | None,
+    water: Raster | Features | None,
+    designs: Iterable[Design],
+    seed: int,
+    note: Note,
+) -> Pool:
+    """A pool from the record that is large enough for each design."""
+    labels = label_cells(mapped_cells(factors), Grid.of(factors), floods, surveyed, water, note)
+    counts: Any = [np.count_nonzero(labels == label) for label in (1, 0)]
+    wanted = np.max([(0, 0), *(design.wanted(*counts) for design in designs)], axis=0)
+    wanted = np.minimum(wanted, counts)
+    require_memory("ratio", (int(wanted.sum()), 1), 300 + 40 * len(factors))
+    return draw(factors, labels, (int(wanted[0]), int(wanted[1])), seed)

@@ -1,0 +1,114 @@
+"""Frequency ratios: for each grade of each factor, its share of floods over its share of land."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from overbank.api import Array, Stack, Table
+from overbank.api.grid import NO_CODE
+from overbank_flood import breaks
+from overbank_flood.compute import by_strips
+from overbank_flood.sampling.encoding import Column
+
+GRADES = 5
+COMPASS = ("level", "N", "NE", "E", "SE", "S", "SW", "W", "NW")
+
+
+@dataclass(frozen=True)
+class Grades:
+    """A factor's grades: equal shares of land, compass sectors, or its own classes."""
+
+    column: Column
+    limits: Array
+
+    @classmethod
+    def learn(cls, land: pd.Series, about: Mapping[str, Any], count: int) -> Self:
+        column = Column.learn(land, about)
+        graded = column.kind == "continuous" and land.notna().any()
+        return cls(column, breaks.quantiles(land.to_numpy(), count) if graded else np.empty(0))
+
+    @property
+    def names(self) -> list[str]:
+        if self.column.kind == "circular":
+            return list(COMPASS)
+        if self.column.kind == "categorical":
+            return [
+                f"{each:g}" if isinstance(each, float) else each for each in self.column.categories
+            ]
+        limits = [f"{limit:.4g}" for limit in self.limits]
+        if not limits:
+            return ["all"]
+        inner = (f"{low} to {high}" for low, high in pairwise(limits))
+        return [f"up to {limits[0]}", *inner, f"over {limits[-1]}"]
+
+    def assign(self, values: Array) -> Array:
+        """Grades from 1, and 0 for a value that is missing or of no known class."""
+        if self.column.kind == "categorical":
+            found = pd.Index(self.column.categories).get_indexer(values.ravel()) + 1
+            return np.asarray(found.reshape(values.shape))
+        if self.column.kind == "circular":
+            grades = np.where(values == -1, 1, 2 + np.floor(values / 45 + 0.5) % 8)
+        else:
+            grades = 1 + np.searchsorted(self.limits, values)
+        return np.where(np.isnan(values), 0, grades).astype(int)
+
+    def count(self, values: Array) -> Array:
+        return np.bincount(self.assign(values), minlength=len(self.names) + 1)[1:]
+
+
+@dataclass(frozen=True)
+class Ratios:
+    grades: dict[str, Grades]
+    table: Table
+
+    @classmethod
+    def learn(cls, floods: Table, others: Table, prevalence: float) -> Self:
+        """From an even draw of each class, where `prevalence` is the floods' true share."""
+        grades, rows = {}, []
+        weight = (1 - prevalence) / prevalence * len(floods) / len(others)
+        for name, about in floods.attrs["factors"].items():
+            grades[name] = each = Grades.learn(
+                pd.concat([others[name], floods[name]]), about, GRADES
+            )
+            wet, dry = (each.count(table[name].to_numpy()) for table in (floods, others))
+            rows.append(_shares(name, each, wet, wet + weight * dry))
+        return cls(grades, pd.concat(rows, ignore_index=True))
+
+    def index(self, cells: Table) -> Array:
+        parts = (self.ratio(name, cells[name].to_numpy()) for name in self.grades)
+        return np.asarray(sum(parts), np.float32)
+
+    def ratio(self, name: str, values: Array) -> Array:
+        """A missing value says nothing either way, and so counts 1."""
+        ratios = self.table["ratio"][self.table["factor"] == name].fillna(1)
+        return np.asarray(np.append(1, ratios)[self.grades[name].assign(values)])
+
+
+def map_ratios(factors: Stack, labels: Array, mapped: Array, count: int) -> tuple[Array, Table]:
+    """The index, which is the sum of a cell's ratios, and their table, from every surveyed cell."""
+    index = np.where(mapped, np.float32(0), np.float32(np.nan))
+    surveyed, flooded, tables = labels != NO_CODE, labels == 1, []
+    for name in map(str, factors.data_vars):
+        values = factors[name].to_numpy()
+        grades = Grades.learn(pd.Series(values[surveyed], name=name), factors[name].attrs, count)
+        table = _shares(name, grades, grades.count(values[flooded]), grades.count(values[surveyed]))
+        _add(index, values, Ratios({name: grades}, table), name)
+        texts = json.loads(factors[name].attrs.get("labels", "{}"))
+        tables.append(table.assign(grade=table["grade"].replace(texts)))
+    return index, pd.concat(tables, ignore_index=True)
+
+
+def _add(index: Array, values: Array, ratios: Ratios, name: str) -> None:
+    by_strips(lambda total, part: total + ratios.ratio(name, part), index, values, out=index)
+
+
+def _shares(name: str, grades: Grades, floods: Array, cells: Array) -> Table:
+    table = pd.DataFrame({"factor": name, "grade": grades.names, "cells": cells, "floods": floods})
+    table["area_share"] = table["cells"] / table["cells"].sum()
+    table["flood_share"] = table["floods"] / table["floods"].sum()
+    return table.assign(ratio=table["flood_share"] / table["area_share"])

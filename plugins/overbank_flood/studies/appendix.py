@@ -1,0 +1,162 @@
+"""The tables and figures of the papers that compare samplers and learners."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from overbank.api import Raster, Table
+from overbank_flood.modelling import plots
+from overbank_flood.modelling.explaining import Account
+from overbank_flood.modelling.mapping import thinned
+from overbank_flood.modelling.processes import CLASS_NAMES, classify, predict
+from overbank_flood.pages import Section, maps
+from overbank_flood.sampling.processes import frequency_ratio, screen
+from overbank_flood.studies import charts
+from overbank_flood.studies.steps import Steps
+from overbank_flood.validation.classes import shares
+from overbank_flood.validation.comparison import Comparison, Entry
+
+MAPPED_CELLS = 150_000
+OWN = ("auc", "accuracy", "precision", "recall", "f1", "kappa")
+
+
+def sections(steps: Steps) -> Iterator[Section]:
+    if not steps.comparison:
+        return
+    entries = steps.comparison.entries
+    yield _factors(steps)
+    yield _scores(steps.comparison)
+    if len({entry.sampler for entry in entries}) > 1:
+        yield _ratios(steps)
+        yield _sets(steps, [entry for entry in entries if entry.learner == entries[-1].learner])
+    yield _models(steps, [entry for entry in entries if entry.sampler == steps.plan.sampler])
+
+
+def _factors(steps: Steps) -> Section:
+    # A filtered background would distort the correlations, so take the pool's even draw.
+    assert steps.comparison
+    cells = steps.comparison.entries[0].trial.samples.table
+    cells = cells.sample(min(len(cells), 5000), random_state=steps.seed)
+    found = steps.context.run(screen, samples=cells, names=list(steps.stack), interactions=False)
+    small, _ = thinned(steps.stack, MAPPED_CELLS)
+    return Section(
+        "The factors",
+        [
+            maps.small_maps({str(name): small[name] for name in small}, 3),
+            "Two factors say much the same if their correlation is above 0.7. One that the others "
+            "account for has a tolerance below 0.1, and a VIF of 10 or more. None was dropped.",
+            charts.correlations(found.correlation),
+            found.vif[["factor", "tolerance", "vif"]].set_axis(
+                ["Factor", "Tolerance", "VIF"], axis=1
+            ),
+        ],
+    )
+
+
+def _scores(comparison: Comparison) -> Section:
+    table = comparison.table()
+    columns = {"learner": "Learner", "sampler": "Sampler", "auc": "Honest AUC"}
+    columns |= {"average_precision": "Honest average precision"}
+    columns |= {
+        f"{name}_own_samples": f"Own {name.replace('auc', 'AUC').replace('f1', 'F1')}"
+        for name in OWN
+    }
+    return Section(
+        "The models compared",
+        [
+            "The honest scores are on the same held-out blocks and untouched cells as above. The "
+            "own scores, and the curves, are the paper's kind: 30% of the sampler's own samples, "
+            "drawn at random. A sampler that picks easy non-flood cells raises those without "
+            "making a better map.",
+            table[list(columns)].rename(columns=columns),
+            charts.own_curves(comparison.entries),
+        ],
+    )
+
+
+def _ratios(steps: Steps) -> Section:
+    found = steps.context.run(frequency_ratio, factors=steps.stack, **steps.record)
+    table = found.table[["factor", "grade", "area_share", "flood_share", "ratio"]]
+    table.columns = ["Factor", "Grade", "Share of land", "Share of floods", "Ratio"]
+    classes = steps.context.run(classify, raster=found.index).classes
+    text = "The samplers that begin with fr keep to the two lowest classes of the summed ratios."
+    return Section("Frequency ratios", [text, maps.small_maps({"Frequency ratio": classes}), table])
+
+
+def _sets(steps: Steps, entries: Sequence[Entry]) -> Section:
+    """`entries` are one learner's, a sampler each."""
+    floods = entries[0].holdout.samples.query("label == 1")
+    sets = {entry.sampler: entry.holdout.samples.query("label == 0") for entry in entries}
+    even = entries[0].trial.samples.table.query("label == 0")
+    groups = {"floods": floods, "all other land": even, **sets}
+    numeric = [
+        name
+        for name in steps.importance["factor"]
+        if steps.stack[name].attrs["kind"] == "continuous"
+    ]
+    judge = next(entry for entry in entries if entry.sampler == steps.plan.sampler).holdout.fitted
+    return Section(
+        "The non-flood sets",
+        [
+            charts.places(sets, floods),
+            "How each set differs from the floods, and from the land that it stands for.",
+            *(
+                [charts.boxes(groups, numeric[:4]), charts.scatter(groups, numeric[:2])]
+                if len(numeric) > 1
+                else []
+            ),
+            f"The index that the {entries[0].learner} model gives to each set.",
+            charts.rainclouds(
+                {
+                    name: judge.predict(table.iloc[:: len(table) // 2000 + 1])
+                    for name, table in groups.items()
+                }
+            ),
+        ],
+    )
+
+
+def _models(steps: Steps, entries: Sequence[Entry]) -> Section:
+    """`entries` are one sampler's, a learner each."""
+    small, _ = thinned(steps.stack, MAPPED_CELLS)
+    indices: dict[str, Raster] = {}
+    classes, tables, accounts = {}, [], {}
+    for entry in entries:
+        fitted, name = entry.holdout.fitted, entry.learner
+        indices[name] = steps.context.run(predict, model=fitted.model, factors=small).prediction
+        classes[name], breaks = steps.context.run(
+            classify, raster=indices[name], method=steps.plan.method
+        )
+        tables.append(_class_shares(entry, breaks))
+        accounts[name] = Account.of(fitted, entry.holdout.samples, 200, steps.seed)
+    return Section(
+        "Each model's map",
+        [
+            f"Each was trained on 70% of the samples of {steps.plan.sampler}, and is classed on "
+            "its own breaks. The table counts floods that it was trained on.",
+            maps.small_maps(classes),
+            charts.histograms({name: raster.to_numpy() for name, raster in indices.items()}),
+            pd.concat(tables),
+            plots.beeswarms(accounts),
+        ],
+    )
+
+
+def _class_shares(entry: Entry, breaks: Sequence[float]) -> Table:
+    trial = entry.trial
+    assert trial.prevalence
+    scores = entry.holdout.fitted.predict(trial.samples.table[: trial.scored])
+    codes, count = np.searchsorted(np.array(breaks, np.float32), scores), len(breaks) + 1
+    floods, others = (
+        np.bincount(codes[trial.target == label], minlength=count) for label in (1, 0)
+    )
+    floods, others = (
+        trial.prevalence * floods / floods.sum(),
+        (1 - trial.prevalence) * others / others.sum(),
+    )
+    table = pd.DataFrame(shares(floods + others, floods))[["area_share", "flood_share", "scai"]]
+    table.columns = ["Share of land", "Share of floods", "SCAI"]
+    table.insert(0, "Class", CLASS_NAMES if count == len(CLASS_NAMES) else range(1, count + 1))
+    table.insert(0, "Model", entry.learner)
+    return table

@@ -1,0 +1,123 @@
+"""Ranking methods and samplers on the same folds and the same cells."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from overbank.api import Context, Document, Features, InputError, Raster, Stack, Table
+from overbank_flood.modelling.fitting import Method
+from overbank_flood.modelling.inputs import SEARCH_FOLDS, TRIALS
+from overbank_flood.modelling.search import Search
+from overbank_flood.modelling.trial import Outcome, Run, Trial, cross_validate
+from overbank_flood.sampling.columns import Samples
+from overbank_flood.sampling.design import Design, draw_pool
+from overbank_flood.validation.holdout import Holdout, hold_out
+from overbank_flood.validation.inputs import Variant
+
+
+@dataclass(frozen=True)
+class Entry:
+    learner: str
+    sampler: str
+    trial: Trial
+    outcome: Outcome
+    holdout: Holdout
+
+    def row(self) -> Document:
+        folds = pd.DataFrame(self.outcome.folds).astype(float)
+        scores = self.trial.measure(self.outcome.scores)
+        if interval := self.trial.interval(self.outcome.scores):
+            scores |= {"auc_low": interval[0], "auc_high": interval[1]}
+        return {
+            "learner": self.learner,
+            "sampler": self.sampler,
+            **scores,
+            "fold_mean": folds["held_out"].mean(),
+            "fold_sd": folds["held_out"].std(),
+            "training_seconds": folds["seconds"].mean(),
+            **{f"{name}_own_samples": value for name, value in self.holdout.test.items()},
+            **{f"{name}_in_training": value for name, value in self.holdout.training.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    entries: list[Entry]
+
+    @classmethod
+    def of(
+        cls,
+        trials: Mapping[str, Trial],
+        methods: Mapping[str, Method],
+        progress: Callable[[float], None],
+    ) -> Self:
+        """Every method on every trial, which is named for its sampler."""
+        runs = [Run(trial, trial.headline, list(methods.values())) for trial in trials.values()]
+        outcomes = cross_validate(runs, lambda done: progress(0.85 * done))
+        return cls(
+            [
+                Entry(learner, sampler, run.trial, outcome, holdout)
+                for sampler, run, found in zip(trials, runs, outcomes, strict=True)
+                for learner, outcome, holdout in zip(
+                    methods, found, hold_out(run.trial, run.methods), strict=True
+                )
+            ]
+        )
+
+    def table(self) -> Table:
+        """The best first, by the honest score."""
+        table = pd.DataFrame([entry.row() for entry in self.entries])
+        table = table.sort_values("auc" if "auc" in table else "r2", ascending=False, kind="stable")
+        table.insert(0, "rank", range(1, len(table) + 1))
+        table["held_out"] = "blocks" if self.entries[0].trial.spatial else "random folds"
+        return table.reset_index(drop=True)
+
+    def folds(self) -> Table:
+        return pd.DataFrame(
+            {"learner": entry.learner, "sampler": entry.sampler, **fold}
+            for entry in self.entries
+            for fold in entry.outcome.folds
+        )
+
+
+def sampler_trials(
+    factors: Stack,
+    floods: Raster | Features,
+    surveyed: Raster | Features | None,
+    water: Raster | Features | None,
+    samplers: Iterable[str],
+    ratio: float,
+    max_floods: int,
+    folds: int,
+    block_size: float | None,
+    seed: int,
+    context: Context,
+) -> dict[str, Trial]:
+    """A trial for each sampler, all with the same cells and folds."""
+    designs = {name: Design.of(name, ratio, max_floods, None, context) for name in samplers}
+    pool = draw_pool(factors, floods, surveyed, water, designs.values(), seed, context.note)
+    trial = Trial.of_pool(pool, folds, block_size, seed, context.note)
+    return {name: trial.sampled_by(design, pool) for name, design in designs.items()}
+
+
+def methods_of(
+    variants: Mapping[str, Variant], samples: Samples, seed: int, context: Context
+) -> dict[str, Method]:
+    methods = {}
+    for name, variant in variants.items():
+        learner = variant.get("learner", name)
+        if learner not in context.learners:
+            raise InputError("variants", f"{learner!r} is not one of {', '.join(context.learners)}")
+        search = Search.of(
+            variant.get("search"),
+            variant.get("space"),
+            variant.get("trials", TRIALS),
+            variant.get("search_folds", SEARCH_FOLDS),
+        )
+        parameters = variant.get("parameters", {})
+        methods[name] = Method(
+            learner, parameters, samples.names, seed, context, search, samples.task, samples.target
+        )
+    return methods

@@ -1,0 +1,31 @@
+"""Inputs that several processes share, so that each is described once."""
+
+from typing import Annotated, Any, TypedDict
+
+from pydantic import with_config
+
+from overbank.api import Field
+from overbank_flood.modelling.inputs import SearchFolds, SearchMethod, SearchSpace, Trials
+
+DRAWS = 5
+
+
+@with_config(extra="forbid")
+class Variant(TypedDict, total=False):
+    """A learner with its settings. Without `learner`, its name must be a learner's."""
+
+    learner: str
+    parameters: dict[str, Any]
+    search: SearchMethod
+    space: SearchSpace
+    trials: Trials
+    search_folds: SearchFolds
+
+
+Variants = Annotated[
+    dict[str, Variant] | None,
+    Field(description="Learners to compare by any name, each with its learner and parameters"),
+]
+Draws = Annotated[
+    int, Field(ge=2, le=100, description="Models, each on its own draw of samples, for the spread")
+]

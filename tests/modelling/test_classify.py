@@ -1,0 +1,48 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from overbank.api import InputError
+from overbank_flood import classify
+from tests.support import raster
+
+
+def test_natural_breaks_find_the_triples():
+    classes, breaks = classify(raster([1, 2, 3, 11, 12, 13, 21, 22, 23]), count=3)
+    assert (classes.values.tolist(), breaks) == ([[1, 1, 1, 2, 2, 2, 3, 3, 3]], [3, 13])
+
+
+@given(st.lists(st.integers(0, 500), min_size=5, max_size=14, unique=True), st.integers(2, 4))
+def test_natural_breaks_leave_the_least_variance(values, count):
+    values = np.sort(values)
+
+    def variance(parts):
+        return sum(part.var() * len(part) for part in parts)
+
+    every = combinations(range(1, len(values)), count - 1)
+    best = min(variance(np.split(values, cuts)) for cuts in every)
+    codes = classify(raster(values), count=count).classes.values[0]
+    assert variance(values[codes == code] for code in range(1, count + 1)) == pytest.approx(best)
+
+
+def test_zero_is_a_score_and_an_index_is_cut_in_fifths():
+    index = raster([0, 0.2, 0.21, 0.7, np.nan], units="index")
+    classes, breaks = classify(index, method="equal-intervals")
+    assert classes.values.tolist() == [[1, 1, 2, 4, 255]]
+    assert breaks == pytest.approx([0.2, 0.4, 0.6, 0.8])
+
+
+def test_quantiles_and_given_breaks():
+    values = raster(np.arange(100) ** 2)
+    assert np.bincount(classify(values, method="quantiles").classes[0]).tolist() == [0, *[20] * 5]
+    assert np.bincount(classify(values, breaks=[0, 100]).classes[0]).tolist() == [0, 1, 10, 89]
+    with pytest.raises(InputError, match="breaks: each must be greater"):
+        classify(values, breaks=[2, 1])
+
+
+def test_a_level_map_has_one_class_and_says_so(caplog):
+    assert classify(raster([0.5, 0.5])).classes.values.tolist() == [[1, 1]]
+    assert "too few distinct values" in caplog.text
