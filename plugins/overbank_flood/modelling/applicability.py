@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 
 from overbank.api import Array, Predictor
-from overbank_flood.compute import at, kernel
+from overbank_flood.compute import kernel
+from overbank_flood.lanes import at_most, in_blocks, like, load
 
 MOST_SAMPLES = 2048
 PROBES = 256
-BLOCK = 64
 
 # How far past the training range a value may go, as a share of that range.
 LEEWAY = 0.1
@@ -79,10 +79,7 @@ class Domain:
 
     @cached_property
     def _blocks(self) -> Array:
-        """The weighted samples by block, then column, then sample."""
-        count = -(-len(self.samples) // BLOCK)
-        weighted = np.resize(self.samples * self.weights, (count, BLOCK, len(self.weights)))
-        return np.ascontiguousarray(weighted.transpose(0, 2, 1))
+        return in_blocks(self.samples * self.weights, np.float32)
 
 
 def _importance(predictor: Predictor, probes: Array, owners: Array) -> Array:
@@ -109,19 +106,19 @@ def _cover(
         for cell in range(len(inside)):
             value = columns[column, cell]
             inside[cell] &= (value >= lowest[column]) & (value <= highest[column])
-    squares, block = np.empty(BLOCK, np.float32), 0
+    width, block = len(columns), 0
+    values = np.empty(width, np.float32)
     for cell in range(len(inside)):
+        for column in range(width):
+            values[column] = columns[column, cell] * weights[column]
         near = False
         for _ in range(len(blocks) if inside[cell] else 0):
-            squares[:] = 0
-            for column in range(len(columns)):
-                value = columns[column, cell] * weights[column]
-                for sample in range(BLOCK):
-                    gap = blocks[at(block), column, sample] - value
-                    squares[sample] += gap * gap
-            for sample in range(BLOCK):
-                near |= squares[sample] <= reach
+            squares = like(blocks, 0)
+            for column in range(width):
+                gap = load(blocks, block * width + column) - values[column]
+                squares = squares + gap * gap
+            near = at_most(squares, reach) > 0
             if near:
                 break
-            block = (block + 1) % len(blocks)
+            block = block + 1 if block + 1 < len(blocks) else 0
         inside[cell] = near

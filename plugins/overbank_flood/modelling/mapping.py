@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -21,13 +22,15 @@ TILE = 512
 @dataclass(frozen=True)
 class Tile:
     place: tuple[slice, slice]
-    mapped: Array
-    """Which of its cells have any factor. The matrices have a row for each."""
+    cells: Array
+    """Flat indices of its cells that have any factor. The matrices have a row for each."""
     features: Array
     unusable: Array
 
     def put(self, grid: Array, values: Array) -> None:
-        grid[self.place][self.mapped] = values
+        part = grid[self.place].copy()
+        part.ravel()[self.cells] = values
+        grid[self.place] = part
 
 
 def over_tiles[Result](
@@ -56,18 +59,30 @@ def over_tiles[Result](
     def visit(place: tuple[slice, slice]) -> list[Result]:
         context.progress(next(started) / len(places), message)
         values = {name: layer[place].to_numpy() for name, layer in layers.items()}
-        mapped = ~np.logical_and.reduce([np.isnan(each) for each in values.values()])
+        blank = np.ones(next(iter(values.values())).shape, bool)
+        for layer in values.values():
+            if blank.any():
+                blank &= np.isnan(layer)
         if within is not None:
-            mapped &= within[place]
-        if not mapped.any():
+            blank |= ~within[place]
+        cells = _by_squares(blank.shape)
+        cells = cells[~blank.ravel()[cells]]
+        if not len(cells):
             return []
-        cells = {name: each[mapped] for name, each in values.items()}
-        return [function(Tile(place, mapped, *coder.encode(cells)))]
+        columns = {name: layer.ravel().take(cells, mode="clip") for name, layer in values.items()}
+        return [function(Tile(place, cells, *coder.encode(columns)))]
 
     results = [result for results in in_parallel(visit, places) for result in results]
     if not results:
         raise InputError("factors", "no cell to be mapped has a value in any of them")
     return results
+
+
+@lru_cache(8)
+def _by_squares(shape: tuple[int, int]) -> Array:
+    """Flat indices, by small squares: the evaluators are fastest on cells that are alike."""
+    rows, columns = np.indices(shape).reshape(2, -1)
+    return np.lexsort((columns // 4, rows // 8, columns // 32, rows // 32))
 
 
 def predict_stack(

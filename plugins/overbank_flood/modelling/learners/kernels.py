@@ -1,16 +1,36 @@
 """Any kernel machine as a weighted sum over its stored samples."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 
 from overbank.api import Array, Saved
-from overbank_flood.compute import spans
+from overbank_flood.compute import at, inline, kernel
+from overbank_flood.lanes import Lanes, in_blocks, like, split_power, store
+from overbank_flood.lanes import load as load_lanes
 from overbank_flood.modelling.learners.margin import Margin
 from overbank_flood.modelling.learners.scaling import Scaling
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
+RBF, SIGMOID = KERNELS.index("rbf"), KERNELS.index("sigmoid")
+
+LN2 = np.log(2)
+# 2 to a power from -0.5 to 0.5, as a polynomial that is as exact as each type.
+SERIES = {
+    kind: tuple(
+        Chebyshev.interpolate(np.exp2, degree, (-0.5, 0.5))
+        .convert(kind=Polynomial)
+        .coef[::-1]
+        .astype(kind)
+    )
+    for kind, degree in ((np.float32, 5), (np.float64, 10))
+}
+
+# So many terms are added in the working type before they join a total in float64.
+RUN = 64
 
 
 @dataclass(frozen=True)
@@ -38,17 +58,84 @@ class Machine(Margin):
         )
 
     def margin(self, features: Array) -> Array:
-        from sklearn.metrics.pairwise import pairwise_kernels
+        return self._evaluate(self.scaling(features), self._precision)
 
-        total = np.full(len(features), self.intercept)
-        settings = {"gamma": self.gamma, "coef0": self.coef0, "degree": self.degree}
-        for rows in spans(len(features), 256) if len(self.vectors) else ():
-            scaled = self.scaling(features[rows])
-            total[rows] += (
-                pairwise_kernels(scaled, self.vectors, self.kernel, filter_params=True, **settings)
-                @ self.weights
+    @cached_property
+    def _precision(self) -> type[np.floating[Any]]:
+        """float32 is twice as fast, but not where large weights cancel each other."""
+        probes = self.vectors[:: len(self.vectors) // 100 + 1]
+        rough, fine = (self._evaluate(probes, each) for each in (np.float32, np.float64))
+        steady = self.kernel == "rbf" and np.abs(rough - fine).max(initial=0) < 2e-5
+        return np.float32 if steady else np.float64
+
+    @cached_property
+    def _terms(self) -> tuple[Array, Array, Array]:
+        """Every kernel is a function of `slopes @ x + offsets`. The RBF's also has a term in x."""
+        if self.kernel == "linear":
+            return (self.weights @ self.vectors)[np.newaxis], np.zeros(1), np.ones(1)
+        # Signs in turn keep the running sum small.
+        order = np.random.default_rng(0).permutation(len(self.vectors))
+        vectors, weights = self.vectors[order], self.weights[order]
+        if self.kernel == "rbf":
+            return (
+                2 * self.gamma / LN2 * vectors,
+                -self.gamma / LN2 * (vectors**2).sum(axis=1),
+                weights,
             )
-        return total
+        scale = 2 / LN2 if self.kernel == "sigmoid" else 1
+        return scale * self.gamma * vectors, np.full(len(vectors), scale * self.coef0), weights
+
+    def _evaluate(self, scaled: Array, precision: type[np.floating[Any]]) -> Array:
+        own = -self.gamma / LN2 * (self.kernel == "rbf") * np.einsum("ij,ij->i", scaled, scaled)
+        blocks = in_blocks(np.column_stack([scaled, own]), precision)
+        terms = (each.astype(precision) for each in self._terms)
+        degree = 1 if self.kernel == "linear" else self.degree
+        total = _sum(blocks, *terms, KERNELS.index(self.kernel), degree, SERIES[precision])
+        return np.asarray(total.ravel()[: len(scaled)] + self.intercept)
+
+
+@kernel
+def _sum(
+    blocks: Array,
+    slopes: Array,
+    offsets: Array,
+    weights: Array,
+    kind: int,
+    degree: int,
+    series: tuple[float, ...],
+) -> Array:
+    total, part = np.zeros((len(blocks), blocks.shape[2])), np.empty_like(blocks[0, 0])
+    width = slopes.shape[1]
+    for block in range(len(blocks)):
+        cells = blocks[block]
+        for start in range(0, len(slopes), RUN):
+            running = like(cells, 0)
+            for vector in range(start, min(start + RUN, len(slopes))):
+                inner = load_lanes(cells, width) + offsets[at(vector)]
+                for column in range(width):
+                    inner = inner + load_lanes(cells, column) * slopes[at(vector), column]
+                if kind == RBF:
+                    value = _exp2(cells, inner, series)
+                elif kind == SIGMOID:
+                    value = like(cells, -2) / (_exp2(cells, inner, series) + 1) + 1
+                else:
+                    value = like(cells, 1)
+                    for _ in range(degree):
+                        value = value * inner
+                running = running + value * weights[at(vector)]
+            store(part, 0, running)
+            for cell in range(len(part)):
+                total[block, cell] += part[cell]
+    return total
+
+
+@inline
+def _exp2(cells: Array, exponents: Lanes, series: tuple[float, ...]) -> Lanes:
+    whole, fraction = split_power(exponents)
+    total = like(cells, series[0])
+    for term in series[1:]:
+        total = total * fraction + term
+    return whole * total
 
 
 def load(saved: Saved) -> Machine:
@@ -64,6 +151,6 @@ def load(saved: Saved) -> Machine:
         KERNELS[arrays["kernel"].item()],
         float(arrays["gamma"].item()),
         float(arrays["coef0"].item()),
-        int(arrays["degree"].item()),
+        min(int(arrays["degree"].item()), 1000),
         logistic=saved.task == "classification",
     )

@@ -8,10 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from overbank.api import Array, Saved
-from overbank_flood.compute import at, kernel
+from overbank_flood.lanes import BITS
+from overbank_flood.modelling.learners import tree_masks
 from overbank_flood.modelling.learners.margin import Margin
-
-BLOCK = 256
 
 
 class Tree(NamedTuple):
@@ -76,76 +75,35 @@ class Trees(Margin):
             and (np.minimum(self.left, self.right) > nodes)[inner].all()
             and ((self.feature >= 0) & (self.feature < width)).all()
             and np.isfinite(self.threshold).all()
-            and self.roots.ndim == 1
+            and self.roots.ndim == self.start.ndim + 1 == 1
+            and (self.threshold.dtype, self.value.dtype) == (np.float32, np.float64)
         )
         if not sound:
             raise ValueError("its trees are malformed")
         return self
 
     def margin(self, features: Array) -> Array:
-        total = np.full(len(features), self.start.item())
-        _walk(
-            np.ascontiguousarray(features, np.float32),
-            *self._branches,
-            self.value,
-            self.roots,
-            total,
-        )
-        return total
+        return np.asarray(self._sum(features, self._plan) + self.start)
 
     def each(self, features: Array) -> Array:
         """Each tree's own value, in a row for each tree."""
-        values, rows = (
-            np.zeros((len(self.roots), len(features))),
-            np.ascontiguousarray(features, np.float32),
-        )
-        for tree, total in enumerate(values):
-            _walk(rows, *self._branches, self.value, self.roots[tree : tree + 1], total)
-        return values
+        alone = (self._plan._replace(roots=root) for root in self._plan.roots[:, np.newaxis])
+        return np.array([self._sum(features, plan) for plan in alone])
 
     @cached_property
-    def _branches(self) -> tuple[Array, Array, Array]:
-        """A leaf leads to itself, so that the walk needs no test for one."""
-        nodes = np.arange(len(self.left))[:, np.newaxis]
-        children = np.column_stack([self.left, self.right])
-        children = np.where(children[:, :1] < 0, nodes, children).astype(np.uint32)
-        return children, self.feature.astype(np.uint32), self.threshold.astype(np.float32)
+    def _plan(self) -> tree_masks.Plan:
+        return tree_masks.plan(
+            self.left, self.right, self.feature, self.threshold, self.value, self.roots
+        )
+
+    @staticmethod
+    def _sum(features: Array, plan: tree_masks.Plan) -> Array:
+        total = np.zeros(-(-len(features) // BITS) * BITS)
+        tree_masks.add_trees(np.require(features.T, np.float32, "CW"), plan, total)
+        return total[: len(features)]
 
 
 def load(saved: Saved) -> Trees:
     return Trees(**{each.name: saved.arrays[each.name] for each in fields(Trees)}).checked(
         saved.width
     )
-
-
-@kernel
-def _walk(
-    features: Array,
-    children: Array,
-    feature: Array,
-    threshold: Array,
-    value: Array,
-    roots: Array,
-    total: Array,
-) -> None:
-    """Step a block of rows down each tree together, so that their memory reads overlap."""
-    nodes, moving = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
-    for start in range(0, len(features), BLOCK):
-        rows, sums = features[start : start + BLOCK], total[start : start + BLOCK]
-        for root in roots:
-            count = len(rows)
-            for row in range(count):
-                nodes[row], moving[row] = root, row
-            while count:
-                still = 0
-                for place in range(count):
-                    row = moving[place]
-                    node = nodes[row]
-                    nodes[row] = child = children[
-                        node, at(rows[row, feature[node]] > threshold[node])
-                    ]
-                    moving[at(still)] = row
-                    still += child != node
-                count = still
-            for row in range(len(rows)):
-                sums[row] += value[nodes[row]]

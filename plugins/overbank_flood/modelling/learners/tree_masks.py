@@ -1,0 +1,272 @@
+"""Evaluating trees for 1,024 rows at a time, with one bit for each row.
+
+A node's test is a mask of the rows that go left, so a tree is walked once for the whole block and
+not once for each row. Neighbouring cells are alike, and leave most of its branches empty.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from overbank.api import Array
+from overbank_flood.compute import at, inline, kernel
+from overbank_flood.lanes import (
+    BITS,
+    BYTES,
+    Lanes,
+    any_set,
+    count_ones,
+    like,
+    load,
+    shift_in,
+    store,
+)
+
+WORDS = BITS // 64
+LEAF = 2**31
+BLANK = 2**32 - 1
+"""A leaf of value 0, which is never visited."""
+
+
+class Plan(NamedTuple):
+    nodes: Array
+    """Each split's slot and children. A child is a split, or `LEAF` plus a place in `values`."""
+    values: Array
+    roots: Array
+    thresholds: Array
+    """A slot for each distinct threshold of each column, in order, between infinities."""
+    starts: Array
+    """Each column's first slot."""
+    largest: int
+    """The most nodes in any tree."""
+
+
+def plan(
+    left: Array, right: Array, feature: Array, threshold: Array, value: Array, roots: Array
+) -> Plan:
+    inner = left >= 0
+    slots, columns = np.zeros(len(left), np.int64), [np.empty(0)]
+    for column in range(feature.max() + 1):
+        tests = np.flatnonzero(inner & (feature == column))
+        limits, ranks = np.unique(threshold[tests], return_inverse=True)
+        slots[tests] = sum(map(len, columns)) + 1 + ranks
+        columns.append(np.r_[-np.inf, limits, np.inf])
+    names = np.where(
+        inner, np.cumsum(inner) - 1, np.where(value, LEAF + np.cumsum(~inner) - 1, BLANK)
+    )
+    # On this scale every sum is exact, so a row's result does not depend on the rows beside it.
+    step = 2.0 ** (np.frexp(np.abs(value).max() * len(roots))[1] - 52)
+    return Plan(
+        nodes=np.column_stack([slots[inner], names[left[inner]], names[right[inner]]]).astype(
+            np.uint32
+        ),
+        values=np.round(value[~inner] / step) * step,
+        roots=names[roots].astype(np.uint32),
+        thresholds=np.concatenate(columns).astype(np.float32),
+        starts=np.cumsum([len(each) for each in columns]),
+        largest=int(_sizes(left, right)[roots].max()),
+    )
+
+
+@kernel
+def _sizes(left: Array, right: Array) -> Array:
+    sizes = np.ones(len(left), np.int64)
+    for node in range(len(left) - 1, -1, -1):
+        if left[node] >= 0:
+            sizes[node] += sizes[left[node]] + sizes[right[node]]
+    return sizes
+
+
+@kernel
+def add_trees(columns: Array, plan: Plan, total: Array) -> None:
+    """Add every tree's value to `total`, whose length is a whole number of blocks."""
+    width = len(plan.starts) - 1
+    tests = _masks(min(width * (BITS + 1), len(plan.thresholds)) + 1)
+    slots = np.empty((width, BITS), np.uint32)
+    present = np.empty((len(plan.thresholds) // 64 + 1, 2), np.uint64)
+    reached, names = _masks(plan.largest + 2), np.empty(plan.largest + 2, np.uint32)
+    splits, leaves = np.empty_like(names), np.empty_like(names)
+    planes, table, codes = _masks(16), np.zeros(256), np.empty(BITS, np.uint8)
+    levels = np.empty(256)
+    for start in range(0, len(total), BITS):
+        sums, used = total[start : start + BITS], 0
+        _find_slots(columns, start, plan, slots)
+        _make_tests(slots, plan.starts, present, tests)
+        for root in plan.roots:
+            count, done = (
+                _descend(root, plan.nodes, present, tests, reached, names, splits, leaves),
+                0,
+            )
+            while done < count:
+                done, bits = _label(
+                    plan.values, reached, names, leaves, done, count, planes, levels
+                )
+                if used + bits > 8:
+                    used = _flush(planes, used, table, codes, sums)
+                used = _append(planes, used, bits, levels, table)
+        _flush(planes, used, table, codes, sums)
+
+
+@inline
+def _masks(count: int) -> Array:
+    """Words that start on a line of the processor's cache."""
+    words = np.zeros(count * WORDS + 8, np.uint64)
+    return words[-(np.int64(words.ctypes.data) // 8) % 8 :]
+
+
+@kernel
+def _find_slots(columns: Array, start: int, plan: Plan, slots: Array) -> None:
+    """Each value's first threshold that is no lower. All rows search in step, with no branch."""
+    values = np.empty(BITS, np.float32)
+    for column in range(len(slots)):
+        given, found = columns[column, start : start + BITS], slots[column]
+        for row in range(BITS):
+            values[row], found[row] = given[at(min(row, len(given) - 1))], plan.starts[column] + 1
+        size = plan.starts[column + 1] - plan.starts[column] - 1
+        while size > 1:
+            half = np.uint32(size // 2)
+            limits = plan.thresholds[half - 1 :]
+            for row in range(BITS):
+                found[row] += half * np.uint32(limits[found[row]] < values[row])
+            size -= half
+
+
+@kernel
+def _make_tests(slots: Array, starts: Array, present: Array, tests: Array) -> None:
+    """For each slot that some row has, the mask of rows at or below it, in the order of `_rank`.
+
+    `present` holds a bit for each such slot, and beside each word the count of bits before it.
+    """
+    present[:] = 0
+    for column in range(len(slots)):
+        _set(present, at(starts[column]))
+        for slot in slots[column]:
+            _set(present, at(slot))
+    for word in range(1, len(present)):
+        present[word, 1] = present[word - 1, 1] + count_ones(present[word - 1, 0])
+    for column in range(len(slots)):
+        first, last = _rank(present, starts[column]), _rank(present, starts[column + 1] - 1)
+        below = like(tests, 0)
+        for test in range(first, last + at(1)):
+            store(tests, test, below)
+        for row in range(BITS):
+            tests[_rank(present, slots[column, row]) * at(WORDS) + at(row // 64)] |= at(1) << at(
+                row % 64
+            )
+        for test in range(first, last + at(1)):
+            below = below | load(tests, test)
+            store(tests, test, below)
+
+
+@inline
+def _set(present: Array, slot: np.uint64) -> None:
+    present[slot >> at(6), 0] |= at(1) << (slot & at(63))
+
+
+@inline
+def _rank(present: Array, slot: int) -> np.uint64:
+    """How many slots up to this one are present."""
+    word, bit = at(slot) >> at(6), at(slot) & at(63)
+    return at(present[word, 1] + count_ones(present[word, 0] << (at(63) - bit)))
+
+
+@kernel
+def _descend(
+    root: int,
+    nodes: Array,
+    present: Array,
+    tests: Array,
+    reached: Array,
+    names: Array,
+    splits: Array,
+    leaves: Array,
+) -> int:
+    """Walk one tree breadth first, and count the leaves that any row reaches.
+
+    `reached` and `names` get each node's rows and name, and `leaves` the places of the leaves.
+    """
+    store(reached, 0, like(reached, -1))
+    names[0], splits[0], leaves[0] = root, 0, 0
+    done, waiting, found = 0, int(root < LEAF), int(LEAF <= root < BLANK)
+    while done < waiting:
+        node, rows = names[splits[at(done)]], load(reached, splits[at(done)])
+        left = rows & load(tests, _rank(present, nodes[node, 0]))
+        for side, part in ((1, left), (2, rows ^ left)):
+            place, child = at(2 * done + side), nodes[node, side]
+            store(reached, place, part)
+            names[place] = child
+            # Writing first and then counting or not is faster than a branch that cannot be guessed.
+            splits[at(waiting)] = leaves[at(found)] = place
+            waiting += any_set(part) & (child < LEAF)
+            found += any_set(part) & (child >= LEAF) & (child != BLANK)
+        done += 1
+    return found
+
+
+@kernel
+def _label(
+    values: Array,
+    reached: Array,
+    names: Array,
+    leaves: Array,
+    done: int,
+    count: int,
+    planes: Array,
+    levels: Array,
+) -> tuple[int, int]:
+    """Give each row a code for its leaf's value: planes 8 and up hold the codes' bits.
+
+    In a Gray code each number differs from the last in one bit, so a new value flips one plane for
+    all rows not yet labelled. Returns the leaves done, which may not be all, and the bits used.
+    """
+    for plane in range(8, 16):
+        store(planes, plane, like(planes, 0))
+    rest, number = like(planes, -1), 0
+    levels[0] = values[names[leaves[at(done)]] - np.uint32(LEAF)]
+    while done < count and number < 254:
+        place = leaves[at(done)]
+        value = values[names[place] - np.uint32(LEAF)]
+        if value != levels[at(number ^ number >> 1)]:
+            number = _next_code(planes, rest, number, value, levels)
+        rest = rest ^ load(reached, place)
+        done += 1
+    if any_set(rest):
+        number = _next_code(planes, rest, number, 0.0, levels)
+    bits = 0
+    while number >> bits:
+        bits += 1
+    return done, bits
+
+
+@inline
+def _next_code(planes: Array, rest: Lanes, number: int, value: float, levels: Array) -> int:
+    plane = at(8) + count_ones(number & ~(number + 1))
+    store(planes, plane, load(planes, plane) ^ rest)
+    number += 1
+    levels[at(number ^ number >> 1)] = value
+    return number
+
+
+@inline
+def _append(planes: Array, used: int, bits: int, levels: Array, table: Array) -> int:
+    """Several trees share a byte for each row. `table` has the sum that each byte stands for."""
+    for bit in range(bits):
+        store(planes, used + bit, load(planes, 8 + bit))
+    for code in range((1 << bits) - 1, -1, -1):
+        for earlier in range(1 << used):
+            table[at(code << used | earlier)] = table[earlier] + levels[at(code)]
+    return used + bits
+
+
+@kernel
+def _flush(planes: Array, used: int, table: Array, codes: Array, sums: Array) -> int:
+    parts = BITS // BYTES
+    for part in range(parts):
+        code = like(codes, 0)
+        for plane in range(used - 1, -1, -1):
+            code = shift_in(code, planes, plane * parts + part)
+        store(codes, part, code)
+    for row in range(BITS):
+        sums[row] += table[codes[row]]
+    table[0] = 0
+    return 0
