@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-SUITES = ("terrain", "scaling", "skill")
+SUITES = ("terrain", "scaling", "models", "study", "skill")
 
 
 @click.command()

@@ -35,6 +35,11 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **ARITHMETIC)(function))
 
 
+def step[Function: Callable[..., Any]](function: Function) -> Function:
+    """A part of a kernel that makes no array, and so need not count references to those it gets."""
+    return cast(Function, register_jitable(_nrt=False, **ARITHMETIC)(function))
+
+
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call this function at no cost. It stays callable from Python."""
     return cast(Function, register_jitable(forceinline=True, **ARITHMETIC)(function))
@@ -63,8 +68,8 @@ def in_parallel[Item, Result](
     return [results[place] for place in range(len(items))]
 
 
-def spans(length: int, step: int) -> list[slice]:
-    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+def spans(length: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def strips(shape: tuple[int, ...]) -> list[slice]:

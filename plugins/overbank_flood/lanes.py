@@ -103,13 +103,14 @@ def shift_in(_: Any, codes: Any, words: Any, index: Any) -> Any:
     """Double each byte of `codes`, and add its own bit from the `index`th 16 bytes of `words`."""
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        bits = ir.VectorType(ir.IntType(1), BYTES)
-        data = builder.bitcast(
-            context.make_array(words)(context, builder, given[1]).data,
-            ir.IntType(BYTES).as_pointer(),
-        )
-        ones = builder.bitcast(builder.load(builder.gep(data, [given[2]]), align=1), bits)
-        return builder.sub(builder.add(given[0], given[0]), builder.sext(ones, given[0].type))
+        kind, places = given[0].type, ir.VectorType(ir.IntType(32), BYTES)
+        data = context.make_array(words)(context, builder, given[1]).data
+        data = builder.bitcast(data, ir.VectorType(kind.element, BYTES // 8).as_pointer())
+        packed = builder.load(builder.gep(data, [given[2]]), align=1)
+        copies = builder.shuffle_vector(packed, packed, places([bit // 8 for bit in range(BYTES)]))
+        own = kind([1 << bit % 8 for bit in range(BYTES)])
+        ones = builder.icmp_unsigned("==", builder.and_(copies, own), own)
+        return builder.sub(builder.add(given[0], given[0]), builder.sext(ones, kind))
 
     return codes(codes, words, types.uint64), build
 

@@ -12,11 +12,13 @@ from typing import Self
 import numpy as np
 
 from overbank.api import Array, Predictor
-from overbank_flood.compute import kernel
+from overbank_flood.compute import at, kernel
 from overbank_flood.lanes import at_most, in_blocks, like, load
 
-MOST_SAMPLES = 2048
+MOST_SAMPLES = 1024
 PROBES = 256
+# Most blocks of samples are out of reach on the first few columns alone.
+FIRST_LOOK = 3
 
 # How far past the training range a value may go, as a share of that range.
 LEEWAY = 0.1
@@ -62,7 +64,12 @@ class Domain:
             domain.lowest.shape,
             domain.highest.shape,
         }
-        if shapes != {(width,)} or not len(domain.samples) or domain.threshold.ndim:
+        if (
+            shapes != {(width,)}
+            or not len(domain.samples)
+            or not np.isfinite(domain.samples * domain.weights).all()
+            or domain.threshold.ndim
+        ):
             raise ValueError("its training samples are malformed")
         return domain
 
@@ -71,15 +78,22 @@ class Domain:
         return asdict(self)
 
     def covers(self, features: Array) -> Array:
-        columns = np.ascontiguousarray(features.T, np.float32)
+        columns = np.require(features.T, np.float32, "CW")
         inside = np.ones(len(features), bool)
         reach = np.float32(1.0001 * self.threshold**2 + 1e-12)
-        _cover(columns, self.weights, self.lowest, self.highest, self._blocks, reach, inside)
+        _check_range(columns, self.lowest, self.highest, inside)
+        _cover(columns, *self._index, reach, inside)
         return inside
 
     @cached_property
-    def _blocks(self) -> Array:
-        return in_blocks(self.samples * self.weights, np.float32)
+    def _index(self) -> tuple[Array, Array, Array]:
+        """The columns that count, weightiest first; their weights; and blocks of like samples."""
+        from scipy.spatial import KDTree
+
+        spreads = self.samples.std(axis=0) * self.weights
+        order = np.argsort(-spreads, kind="stable")[: max(np.count_nonzero(self.weights), 1)]
+        weighted = (self.samples * self.weights)[:, order]
+        return order, self.weights[order], in_blocks(weighted[KDTree(weighted).indices], np.float32)
 
 
 def _importance(predictor: Predictor, probes: Array, owners: Array) -> Array:
@@ -92,33 +106,35 @@ def _importance(predictor: Predictor, probes: Array, owners: Array) -> Array:
 
 
 @kernel
-def _cover(
-    columns: Array,
-    weights: Array,
-    lowest: Array,
-    highest: Array,
-    blocks: Array,
-    reach: np.float32,
-    inside: Array,
-) -> None:
-    """Neighbouring cells are alike, so the samples that served one are tried on the next."""
+def _check_range(columns: Array, lowest: Array, highest: Array, inside: Array) -> None:
     for column in range(len(columns)):
+        low, high = lowest[column], highest[column]
         for cell in range(len(inside)):
-            value = columns[column, cell]
-            inside[cell] &= (value >= lowest[column]) & (value <= highest[column])
-    width, block = len(columns), 0
+            inside[cell] &= (columns[column, cell] >= low) & (columns[column, cell] <= high)
+
+
+@kernel
+def _cover(
+    columns: Array, order: Array, weights: Array, blocks: Array, reach: np.float32, inside: Array
+) -> None:
+    """Neighbouring cells are alike, so each search spreads from the block that ended the last."""
+    width, last = len(order), 0
     values = np.empty(width, np.float32)
     for cell in range(len(inside)):
         for column in range(width):
-            values[column] = columns[column, cell] * weights[column]
+            values[column] = columns[at(order[column]), cell] * weights[column]
         near = False
-        for _ in range(len(blocks) if inside[cell] else 0):
+        for turn in range(len(blocks) if inside[cell] else 0):
+            block = last + (-(turn + 1 >> 1) if turn & 1 else turn >> 1)
+            block += len(blocks) * ((block < 0) - (block >= len(blocks)))
             squares = like(blocks, 0)
             for column in range(width):
                 gap = load(blocks, block * width + column) - values[column]
                 squares = squares + gap * gap
+                if column == FIRST_LOOK and not at_most(squares, reach):
+                    break
             near = at_most(squares, reach) > 0
             if near:
+                last = block
                 break
-            block = block + 1 if block + 1 < len(blocks) else 0
         inside[cell] = near

@@ -1,6 +1,6 @@
 """A model's value for every cell of a stack, a tile at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -17,6 +17,9 @@ from overbank_flood.sampling.encoding import Encoder
 from overbank_flood.sampling.labels import mapped_cells
 
 TILE = 512
+"""As the store's chunks."""
+BAND = 64
+"""Rows of a tile that fit in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -59,23 +62,34 @@ def over_tiles[Result](
     def visit(place: tuple[slice, slice]) -> list[Result]:
         context.progress(next(started) / len(places), message)
         values = {name: layer[place].to_numpy() for name, layer in layers.items()}
-        blank = np.ones(next(iter(values.values())).shape, bool)
-        for layer in values.values():
-            if blank.any():
-                blank &= np.isnan(layer)
-        if within is not None:
-            blank |= ~within[place]
-        cells = _by_squares(blank.shape)
-        cells = cells[~blank.ravel()[cells]]
-        if not len(cells):
-            return []
-        columns = {name: layer.ravel().take(cells, mode="clip") for name, layer in values.items()}
-        return [function(Tile(place, cells, *coder.encode(columns)))]
+        wanted = None if within is None else within[place]
+        results = []
+        for band in spans(place[0].stop - place[0].start, BAND):
+            rows = slice(place[0].start + band.start, place[0].start + band.stop)
+            layers_here = {name: layer[band] for name, layer in values.items()}
+            cells = _cells(layers_here.values(), None if wanted is None else wanted[band])
+            if len(cells):
+                columns = {
+                    name: each.take(cells, mode="clip") for name, each in layers_here.items()
+                }
+                results.append(function(Tile((rows, place[1]), cells, *coder.encode(columns))))
+        return results
 
     results = [result for results in in_parallel(visit, places) for result in results]
     if not results:
         raise InputError("factors", "no cell to be mapped has a value in any of them")
     return results
+
+
+def _cells(layers: Collection[Array], wanted: Array | None) -> Array:
+    blank = np.ones(next(iter(layers)).shape, bool)
+    for layer in layers:
+        if blank.any():
+            blank &= np.isnan(layer)
+    if wanted is not None:
+        blank |= ~wanted
+    cells = _by_squares(blank.shape)
+    return cells[~blank.take(cells)] if blank.any() else cells
 
 
 @lru_cache(8)

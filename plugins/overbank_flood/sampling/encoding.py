@@ -61,7 +61,8 @@ class Column(BaseModel):
             into[0], into[1] = np.sin(radians) * faces, np.cos(radians) * faces
         else:
             into[0] = values
-            into[0, missing] = self.typical
+            if missing.any():
+                into[0, missing] = self.typical
         return np.asarray(missing)
 
     def read(self, name: str, values: pd.Series) -> Array:

@@ -41,18 +41,19 @@ def _reasons(scores: Document, steps: Steps) -> Iterator[Section]:
     applies = steps.maps.applicability.assign_attrs(
         labels='{"0": "outside", "1": "inside"}', ordered=""
     )
-    yield Section(
-        "Where it is less sure",
-        [
-            f"{1 - scores['applicable_share']:.1%} of the map lies outside the area of "
-            "applicability: it is unlike any land that the model was trained on, or lacks a "
-            "factor, and the scores above do not speak for it. The spread is the standard "
-            f"deviation of the index over {steps.draws} models, each on its own samples.",
-            maps.small_maps(
-                {"Applicability": applies, "Spread": steps.maps.spread}, cmap="magma_r"
-            ),
-        ],
+    text = (
+        f"{1 - scores['applicable_share']:.1%} of the map lies outside the area of applicability: "
+        "it is unlike any land that the model was trained on, or lacks a factor, and the scores "
+        "above do not speak for it."
     )
+    shown = {"Applicability": applies}
+    if steps.varied is not None:
+        shown["Spread"] = steps.varied
+        text += (
+            f" The spread is the standard deviation of the index over {steps.draws} models, each "
+            "trained on its own draw of samples."
+        )
+    yield Section("Where it is less sure", [text, maps.small_maps(shown, cmap="magma_r")])
 
 
 def _categories(steps: Steps) -> Iterator[Section]:

@@ -40,7 +40,6 @@ class Maps(NamedTuple):
     susceptibility: Raster
     classes: Raster
     applicability: Raster
-    spread: Raster
 
 
 @dataclass
@@ -134,7 +133,9 @@ class Steps:
         return self.context.run(predict, model=self.model, factors=self.stack)
 
     @cached_property
-    def varied(self) -> Raster:
+    def varied(self) -> Raster | None:
+        if self.draws < 2:
+            return None
         learning = {"learner": self.plan.learner, "parameters": self.model.metadata["parameters"]}
         return self.context.run(
             spread, area=self.area, draws=self.draws, **learning, **self.sampling
@@ -189,7 +190,7 @@ class Steps:
     @cached_property
     def maps(self) -> Maps:
         susceptibility, applicability = map(self._in_area, self.predicted)
-        return Maps(susceptibility, self.classified.classes, applicability, self.varied)
+        return Maps(susceptibility, self.classified.classes, applicability)
 
     def scores(self, recipe: str) -> Document:
         applies = self.maps.applicability.to_numpy()

@@ -27,7 +27,7 @@ from overbank_flood.modelling.inputs import (
 from overbank_flood.sampling.inputs import SEED, Floods, SamplerParameters, Seed, Surveyed
 from overbank_flood.studies.recipes import RECIPES
 from overbank_flood.terrain import inputs as terrain
-from overbank_flood.validation.inputs import DRAWS, Draws
+from overbank_flood.validation.inputs import DRAWS
 
 Title = Annotated[str, Field(max_length=200, description="Heads the report")]
 
@@ -39,7 +39,9 @@ class Study(NamedTuple):
     model: Annotated[Model, Field(description="The model that made the map")]
     samples: Annotated[Features, Field(description="The cells that it was trained on")]
     applicability: Annotated[Raster, Field(description="1 where the land is like those, else 0")]
-    spread: Annotated[Raster, Field(description="How the index varies with the draw of samples")]
+    spread: Annotated[
+        Raster | None, Field(description="How the index varies with the draw of samples")
+    ]
     importance: Annotated[Table, Field(description="Each factor's mean effect on the index")]
     report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page")]
     comparison: Annotated[Table | None, Field(description="The models that a recipe compares")]
@@ -75,7 +77,9 @@ def study(
     compare: Annotated[
         bool, Field(description="Whether a paper's recipe also compares that paper's models")
     ] = True,
-    draws: Draws = DRAWS,
+    draws: Annotated[
+        int, Field(ge=0, le=100, description="Models fitted for the spread; under 2 makes none")
+    ] = DRAWS,
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,
     seed: Seed = SEED,
@@ -122,9 +126,8 @@ def study(
     )
     steps.run()
     scores = ({"simulated": True} if simulated else {}) | steps.scores(recipe)
-    susceptibility, classes, applicability, spread = (
-        each.assign_attrs(simulated="floods") if simulated else each for each in steps.maps
-    )
+    label = {"simulated": "floods"} if simulated else {}
+    susceptibility, classes, applicability = (each.assign_attrs(label) for each in steps.maps)
     return Study(
         susceptibility,
         classes,
@@ -132,7 +135,7 @@ def study(
         steps.model,
         steps.samples,
         applicability,
-        spread,
+        None if steps.varied is None else steps.varied.assign_attrs(label),
         steps.importance,
         study_report(title, scores, steps),
         steps.comparison.table() if steps.comparison else None,

@@ -32,7 +32,7 @@ class Terrain:
     layers: Mapping[str, Array]
     registered: Mapping[str, Factor]
     wanted: Sequence[str]
-    _known: dict[Hashable, Any] = field(default_factory=dict)
+    _known: dict[tuple[Hashable, ...], Any] = field(default_factory=dict)
 
     @property
     def grid(self) -> Grid:
@@ -79,10 +79,18 @@ class Terrain:
         return self.drainage.distance_to(np.zeros(self.grid.shape, bool))
 
     def network(self, least_area: float) -> Network:
-        return self.once(_network, least_area)
+        return self._latest(_network, least_area)
 
     def relief(self, side: float) -> Relief:
-        return self.once(_relief, side)
+        return self._latest(_relief, side)
+
+    def _latest[Value](self, function: Callable[..., Value], scale: float) -> Value:
+        """As `once`, but other scales are forgotten: each holds several grids of its own."""
+        if (function, scale) not in self._known:
+            scaled = [key for key in self._known if key[0] in (_network, _relief)]
+            for key in scaled:
+                del self._known[key]
+        return self.once(function, scale)
 
     def shape(self, formula: str) -> Array:
         """One of the formulas in `surface`. Those that are wanted as factors share one pass."""
@@ -93,15 +101,13 @@ class Terrain:
 
     def index(self, formula: str) -> Array:
         """One of the formulas in `wetness`."""
-        return by_strips(getattr(wetness, formula), self._specific_area, self.shape("gradient"))
-
-    @cached_property
-    def _specific_area(self) -> Array:
-        return wetness.per_width(self.drainage.area, self.grid)
+        index = getattr(wetness, formula)
+        grids = self.drainage.area, wetness.per_width(self.grid), self.shape("gradient")
+        return by_strips(lambda area, scale, gradient: index(area * scale, gradient), *grids)
 
     def drainage_density(self) -> Array:
         """Kilometres of stream per km² of land in a square window."""
-        rows, columns = np.nonzero(self.network(self.stream_area).streams)
+        rows, columns = np.nonzero(self.drainage.streams(self.stream_area))
         metres = step_lengths(*self.grid.cell_size)[rows, self.drainage.directions[rows, columns]]
         density = self.drainage.filled * np.float32(0)
         density[rows, columns] = metres / 1000 / self.grid.cell_area[rows]

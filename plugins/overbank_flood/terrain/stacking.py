@@ -39,8 +39,8 @@ class Request:
 
     @property
     def bytes_per_cell(self) -> int:
-        """The layers themselves, half as much again in intermediates, and the routing."""
-        return 25 + 6 * self.size
+        """The layers themselves, and what it takes to derive them."""
+        return 25 + 4 * self.size + min(4 * self.size, 35)
 
 
 def beyond(area: Raster | Features, dem: Dem) -> Patches:
@@ -70,16 +70,22 @@ def derive(
     site = Terrain(dem, wet, drop, stream_area, arrays, context.factors, request.names)
 
     layers = {}
-    for done, name in enumerate(request.names):
+    for done, name in enumerate(sorted(request.names, key=_scale)):
         context.progress(0.1 + 0.9 * done / len(request.names), f"Deriving {name}")
         factor = context.factors[name]
         about = {"description": factor.description, "source": factor.source}
         layers[name] = grid.raster(site.factor(name), units=factor.units, kind=factor.kind, **about)
-    layers |= own
+    layers = {name: layers[name] for name in request.names} | own
     for name, source in request.distances.items():
         metres = distance_to(f"distances ({name})", source, grid, note)
         layers[f"{name}_distance"] = grid.raster(metres, units="m", source="the user's features")
     return layers, site
+
+
+def _scale(name: str) -> str:
+    """The ending of a name such as hand_5km2. Factors of one scale share their intermediates."""
+    ending = name.rpartition("_")[2]
+    return ending if ending[:1].isdigit() else ""
 
 
 def cut_out(

@@ -7,16 +7,14 @@ import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import Grid
-from overbank_flood.compute import by_strips
 
 # Level ground would otherwise have an infinite index.
 LEAST_GRADIENT = np.float32(0.001)
 
 
-def per_width(area: Array, grid: Grid) -> Array:
-    """Upslope km² to specific area, taking the side of a square cell of equal area as width."""
-    scale = (1e3 / np.sqrt(grid.cell_area)).astype(np.float32)
-    return by_strips(np.multiply, area, scale[:, np.newaxis])
+def per_width(grid: Grid) -> Array:
+    """What turns upslope km² into specific area, taking a square cell of equal area as width."""
+    return np.asarray(1e3 / np.sqrt(grid.cell_area), np.float32)[:, np.newaxis]
 
 
 def flood_index(log_area: Array, height: Array) -> Array:

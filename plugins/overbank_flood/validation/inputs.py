@@ -27,5 +27,5 @@ Variants = Annotated[
     Field(description="Learners to compare by any name, each with its learner and parameters"),
 ]
 Draws = Annotated[
-    int, Field(ge=2, le=100, description="Models, each on its own draw of samples, for the spread")
+    int, Field(ge=2, le=100, description="Models to fit, each on its own draw of samples")
 ]

@@ -47,7 +47,7 @@ class Grid:
         """Place values on this grid: floats with NaN for no data, or uint8 with `NO_CODE`."""
         fill = {"_FillValue": NO_CODE} if values.dtype == np.uint8 else {}
         attributes = {"units": units, "kind": kind, **fill, **attributes}
-        raster = xr.DataArray(values, dims=("y", "x"), coords=self.coordinates, attrs=attributes)
+        raster = xr.DataArray(xr.Variable(("y", "x"), values, attributes), self.coordinates)
         raster.encoding["grid_mapping"] = "spatial_ref"
         return raster
 

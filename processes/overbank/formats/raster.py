@@ -21,8 +21,9 @@ from overbank.api.align import require_overlap
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.memory import require_memory
 from overbank.api.types import Raster
-from overbank.formats.raster_values import tidy, to_float
+from overbank.formats.raster_values import TIDY, tidy, to_float
 from overbank.formats.source import FormatError, Source
+from overbank.formats.windowed import windowed
 
 __all__ = ["SUFFIXES", "is_ours", "read", "read_bands", "tidy", "write", "write_bands"]
 
@@ -38,19 +39,19 @@ SOFTWARE = "Overbank"
 TAG = "overbank_"
 
 
-def read(source: Source) -> Raster:
+def read(source: Source, *, lazy: bool = False) -> Raster:
     with _open(source) as file:
         bands = _data_bands(file)
         band = source.options.get("band", "1" if len(bands) == 1 else "")
         if band not in map(str, bands):
             raise source.ambiguous(f"has {len(bands)} bands, and one is wanted", "band=1")
-        return _read_band(file, int(band), source)
+        return _lazy_band(file, int(band), source) if lazy else _read_band(file, int(band), source)
 
 
 def read_bands(source: Source) -> list[tuple[str, Raster]]:
     with _open(source) as file:
         return [
-            (file.descriptions[band - 1] or f"band_{band}", _read_band(file, band, source))
+            (file.descriptions[band - 1] or f"band_{band}", _lazy_band(file, band, source))
             for band in _data_bands(file)
         ]
 
@@ -120,6 +121,21 @@ def _data_bands(file: DatasetReader) -> Sequence[int]:
     return bands
 
 
+def _lazy_band(file: DatasetReader, band: int, source: Source) -> Raster:
+    """A band that we wrote needs no tidying, and so can be read a window at a time."""
+    plain = file.tags().get("TIFFTAG_SOFTWARE") == SOFTWARE and file.dtypes[band - 1] == "float32"
+    plain &= np.isnan(file.nodata or 0) and (file.scales[band - 1], file.offsets[band - 1]) == (
+        1,
+        0,
+    )
+    if not plain or not file.crs or source.options or source.around:
+        return _read_band(file, band, source)
+    grid = Grid(file.crs, file.transform, file.shape)
+    raster = grid.raster(windowed(source, band, file.shape), **_attributes(file, band))
+    raster.encoding[TIDY] = True
+    return raster
+
+
 def _read_band(file: DatasetReader, band: int, source: Source) -> Raster:
     if file.transform.is_identity:
         raise FormatError(f"{source.path.name} is not georeferenced: it has no CRS or position")
@@ -130,6 +146,7 @@ def _read_band(file: DatasetReader, band: int, source: Source) -> Raster:
     shape = (window.height, window.width)
     require_memory(source.path.name, shape, WORKING_BYTES_PER_CELL)
 
+    transform = file.transform @ Affine.translation(window.col_off, window.row_off)
     stored = file.read(band, window=window)
     values = to_float(stored, file.nodatavals[band - 1])
     if MaskFlags.per_dataset in file.mask_flag_enums[band - 1]:
@@ -138,7 +155,6 @@ def _read_band(file: DatasetReader, band: int, source: Source) -> Raster:
     if (scale, offset) != (1, 0):
         values = values * scale + offset
 
-    transform = file.transform @ Affine.translation(window.col_off, window.row_off)
     raster = Grid(crs, transform, shape).raster(values)
     raster.attrs = _attributes(file, band)
     raster.encoding["dtype"] = stored.dtype if scale == 1 else values.dtype

@@ -16,6 +16,9 @@ from overbank.formats.source import FormatError
 FILL_VALUES = (-999, -9999, -32767, -32768, -99999, -999999, -(2**31))
 HUGE = 1e30
 
+TIDY = "overbank_tidy"
+"""In a lazy layer's encoding: it was tidied before it was stored, so need not be read now."""
+
 KEPT_ATTRIBUTES = (
     "units",
     "kind",

@@ -11,19 +11,19 @@ from overbank.api.grid import Grid
 from overbank.api.types import Raster, Stack
 from overbank.formats import raster
 from overbank.formats.names import check_layer_names
-from overbank.formats.raster_values import is_placed
+from overbank.formats.raster_values import TIDY, is_placed
 from overbank.formats.source import FormatError, Source
 
 SUFFIXES = ("/", *raster.SUFFIXES)
-
-TIDY = "overbank_tidy"
-"""In a lazy layer's encoding: it was tidied before it was stored, so need not be read now."""
 
 
 def read(source: Source) -> Stack:
     if source.path.is_dir():
         files = [path for path in source.path.iterdir() if path.suffix.lower() in raster.SUFFIXES]
-        layers = [(path.stem, raster.read(replace(source, path=path))) for path in sorted(files)]
+        layers = [
+            (path.stem, raster.read(replace(source, path=path), lazy=True))
+            for path in sorted(files)
+        ]
     else:
         layers = raster.read_bands(source)
     check_layer_names([name for name, _ in layers])

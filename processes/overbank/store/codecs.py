@@ -10,7 +10,7 @@ from zarr.codecs import BloscCodec
 from overbank import formats
 from overbank.api.grid import Grid
 from overbank.api.types import FEATURES, RASTER, STACK, TABLE, DataType, Stack
-from overbank.formats.stack import TIDY
+from overbank.formats.raster_values import TIDY
 
 CHUNK = 512
 

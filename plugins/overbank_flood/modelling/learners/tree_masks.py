@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from overbank.api import Array
-from overbank_flood.compute import at, inline, kernel
+from overbank_flood.compute import at, inline, kernel, step
 from overbank_flood.lanes import (
     BITS,
     BYTES,
@@ -87,24 +87,37 @@ def add_trees(columns: Array, plan: Plan, total: Array) -> None:
     reached, names = _masks(plan.largest + 2), np.empty(plan.largest + 2, np.uint32)
     splits, leaves = np.empty_like(names), np.empty_like(names)
     planes, table, codes = _masks(16), np.zeros(256), np.empty(BITS, np.uint8)
-    levels = np.empty(256)
+    levels, values = np.empty(256), np.empty(BITS, np.float32)
     for start in range(0, len(total), BITS):
-        sums, used = total[start : start + BITS], 0
-        _find_slots(columns, start, plan, slots)
+        _find_slots(columns, start, plan, values, slots)
         _make_tests(slots, plan.starts, present, tests)
-        for root in plan.roots:
-            count, done = (
-                _descend(root, plan.nodes, present, tests, reached, names, splits, leaves),
-                0,
-            )
-            while done < count:
-                done, bits = _label(
-                    plan.values, reached, names, leaves, done, count, planes, levels
-                )
-                if used + bits > 8:
-                    used = _flush(planes, used, table, codes, sums)
-                used = _append(planes, used, bits, levels, table)
-        _flush(planes, used, table, codes, sums)
+        walk = reached, names, splits, leaves
+        _add_block(
+            plan, present, tests, walk, planes, levels, table, codes, total[start : start + BITS]
+        )
+
+
+@step
+def _add_block(
+    plan: Plan,
+    present: Array,
+    tests: Array,
+    walk: tuple[Array, Array, Array, Array],
+    planes: Array,
+    levels: Array,
+    table: Array,
+    codes: Array,
+    sums: Array,
+) -> None:
+    (reached, names, _, leaves), used = walk, 0
+    for root in plan.roots:
+        count, done = _descend(root, plan.nodes, present, tests, *walk), 0
+        while done < count:
+            done, bits = _label(plan.values, reached, names, leaves, done, count, planes, levels)
+            if used + bits > 8:
+                used = _flush(planes, used, table, codes, sums)
+            used = _append(planes, used, bits, levels, table)
+    _flush(planes, used, table, codes, sums)
 
 
 @inline
@@ -114,15 +127,15 @@ def _masks(count: int) -> Array:
     return words[-(np.int64(words.ctypes.data) // 8) % 8 :]
 
 
-@kernel
-def _find_slots(columns: Array, start: int, plan: Plan, slots: Array) -> None:
+@step
+def _find_slots(columns: Array, start: int, plan: Plan, values: Array, slots: Array) -> None:
     """Each value's first threshold that is no lower. All rows search in step, with no branch."""
-    values = np.empty(BITS, np.float32)
     for column in range(len(slots)):
         given, found = columns[column, start : start + BITS], slots[column]
-        for row in range(BITS):
-            values[row], found[row] = given[at(min(row, len(given) - 1))], plan.starts[column] + 1
-        size = plan.starts[column + 1] - plan.starts[column] - 1
+        first, stop = plan.starts[column] + 1, plan.starts[column + 1]
+        values[len(given) :], found[:], size = given[0], first, stop - first
+        for row in range(len(given)):
+            values[row] = given[row]
         while size > 1:
             half = np.uint32(size // 2)
             limits = plan.thresholds[half - 1 :]
@@ -131,7 +144,7 @@ def _find_slots(columns: Array, start: int, plan: Plan, slots: Array) -> None:
             size -= half
 
 
-@kernel
+@step
 def _make_tests(slots: Array, starts: Array, present: Array, tests: Array) -> None:
     """For each slot that some row has, the mask of rows at or below it, in the order of `_rank`.
 
@@ -139,9 +152,12 @@ def _make_tests(slots: Array, starts: Array, present: Array, tests: Array) -> No
     """
     present[:] = 0
     for column in range(len(slots)):
-        _set(present, at(starts[column]))
-        for slot in slots[column]:
-            _set(present, at(slot))
+        start, stop = starts[column], starts[column + 1]
+        _set(present, at(start))
+        # With few slots it is quicker to take them all than to see which the rows have.
+        few = stop - start < BITS // 4
+        for place in range(stop - start if few else BITS):
+            _set(present, at(start + place) if few else at(slots[column, _scattered(place)]))
     for word in range(1, len(present)):
         present[word, 1] = present[word - 1, 1] + count_ones(present[word - 1, 0])
     for column in range(len(slots)):
@@ -149,13 +165,20 @@ def _make_tests(slots: Array, starts: Array, present: Array, tests: Array) -> No
         below = like(tests, 0)
         for test in range(first, last + at(1)):
             store(tests, test, below)
-        for row in range(BITS):
-            tests[_rank(present, slots[column, row]) * at(WORDS) + at(row // 64)] |= at(1) << at(
+        for place in range(BITS):
+            row = _scattered(place)
+            tests[_rank(present, slots[column, row]) * at(WORDS) + (row >> at(6))] |= at(1) << at(
                 row % 64
             )
         for test in range(first, last + at(1)):
             below = below | load(tests, test)
             store(tests, test, below)
+
+
+@inline
+def _scattered(place: int) -> np.uint64:
+    """The rows in an order that jumps about, so that no write waits for one to the same word."""
+    return at(place * 65 & BITS - 1)
 
 
 @inline
@@ -170,7 +193,7 @@ def _rank(present: Array, slot: int) -> np.uint64:
     return at(present[word, 1] + count_ones(present[word, 0] << (at(63) - bit)))
 
 
-@kernel
+@step
 def _descend(
     root: int,
     nodes: Array,
@@ -203,7 +226,7 @@ def _descend(
     return found
 
 
-@kernel
+@step
 def _label(
     values: Array,
     reached: Array,
@@ -247,7 +270,7 @@ def _next_code(planes: Array, rest: Lanes, number: int, value: float, levels: Ar
     return number
 
 
-@inline
+@step
 def _append(planes: Array, used: int, bits: int, levels: Array, table: Array) -> int:
     """Several trees share a byte for each row. `table` has the sum that each byte stands for."""
     for bit in range(bits):
@@ -258,7 +281,7 @@ def _append(planes: Array, used: int, bits: int, levels: Array, table: Array) ->
     return used + bits
 
 
-@kernel
+@step
 def _flush(planes: Array, used: int, table: Array, codes: Array, sums: Array) -> int:
     parts = BITS // BYTES
     for part in range(parts):
