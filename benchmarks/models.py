@@ -151,18 +151,19 @@ def rates(
 
 def explaining(case: Case) -> Iterator[Row]:
     forest = case.fit(ensemble.RandomForestClassifier(200, random_state=0))
-    yield shap_rates(case, "random forest", case.ours("random-forest"), forest, 20_000)
+    yield shap_rates(case, "random forest", case.ours("random-forest"), forest, 10_000)
     booster = case.fit(XGBClassifier(**boosted.DEFAULTS | DEEP_BOOSTING, random_state=0))
     yield shap_rates(
         case,
         "XGBoost",
         case.ours("xgboost", **DEEP_BOOSTING),
         booster.set_params(n_jobs=-1),
-        400_000,
+        200_000,
     )
 
 
 def shap_rates(case: Case, name: str, model: Model, theirs: Any, count: int) -> Row:
+    explain(model, case.samples[:50])  # so that nobody's compiling is timed
     rows = np.linspace(0, len(case.matrix) - 1, count).astype(int)
     table, matrix = case.cells.iloc[rows], case.matrix[rows]
     few = matrix[: count // 400]

@@ -70,7 +70,10 @@ def simulate_record(dem: Path, path: Path) -> None:
 
 def studies(dem: Path, folder: Path) -> Iterator[dict[str, object]]:
     study = "overbank", "run", "study", "--dem", dem, "--floods", folder / "floods.csv"
-    subprocess.run([sys.executable, "-c", "import pysheds.grid"], check=True)
+    # So that nobody's compiling is timed. The demo has done most of ours.
+    timed(sys.executable, "-c", "import pysheds.grid")
+    small = "--dem", folder / "demo/dem.tif", "--floods", folder / "demo/simulated_floods.tif"
+    timed("overbank", "run", "study", *small, *SAME_RECIPE, "--out", folder / "warm")
     commands = {
         "The plain script": (sys.executable, "-m", "benchmarks.plain_study", dem, study[-1]),
         "Overbank, the same recipe": (*study, *SAME_RECIPE, "--out"),

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from overbank.api import Array
 
@@ -24,6 +24,8 @@ BYTES = 128
 BITS = 8 * BYTES
 
 type Lanes = Any
+
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class _Lanes(types.Type):  # type: ignore[misc]

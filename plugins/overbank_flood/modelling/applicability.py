@@ -12,13 +12,14 @@ from typing import Self
 import numpy as np
 
 from overbank.api import Array, Predictor
-from overbank_flood.compute import at, kernel
-from overbank_flood.lanes import at_most, in_blocks, like, load
+from overbank_flood.compute import at, kernel, step
+from overbank_flood.lanes import at_most, count_ones, in_blocks, like, load
 
 MOST_SAMPLES = 1024
 PROBES = 256
 # Most blocks of samples are out of reach on the first few columns alone.
 FIRST_LOOK = 3
+RECENT = 6
 
 # How far past the training range a value may go, as a share of that range.
 LEEWAY = 0.1
@@ -78,7 +79,7 @@ class Domain:
         return asdict(self)
 
     def covers(self, features: Array) -> Array:
-        columns = np.require(features.T, np.float32, "CW")
+        columns = np.require(features.T, np.float32, ["C", "W"])
         inside = np.ones(len(features), bool)
         reach = np.float32(1.0001 * self.threshold**2 + 1e-12)
         _check_range(columns, self.lowest, self.highest, inside)
@@ -117,24 +118,46 @@ def _check_range(columns: Array, lowest: Array, highest: Array, inside: Array) -
 def _cover(
     columns: Array, order: Array, weights: Array, blocks: Array, reach: np.float32, inside: Array
 ) -> None:
-    """Neighbouring cells are alike, so each search spreads from the block that ended the last."""
-    width, last = len(order), 0
-    values = np.empty(width, np.float32)
-    for cell in range(len(inside)):
-        for column in range(width):
-            values[column] = columns[at(order[column]), cell] * weights[column]
-        near = False
-        for turn in range(len(blocks) if inside[cell] else 0):
-            block = last + (-(turn + 1 >> 1) if turn & 1 else turn >> 1)
-            block += len(blocks) * ((block < 0) - (block >= len(blocks)))
-            squares = like(blocks, 0)
-            for column in range(width):
-                gap = load(blocks, block * width + column) - values[column]
-                squares = squares + gap * gap
-                if column == FIRST_LOOK and not at_most(squares, reach):
-                    break
-            near = at_most(squares, reach) > 0
-            if near:
-                last = block
-                break
-        inside[cell] = near
+    """Neighbouring cells are alike, so the samples that served lately are tried on all at once."""
+    cells = np.zeros_like(blocks[0])
+    lanes, recent, turn = cells.shape[1], np.zeros(RECENT, np.int64), 0
+    for start in range(0, len(inside), lanes):
+        count = min(lanes, len(inside) - start)
+        for column in range(len(order)):
+            for lane in range(count):
+                cells[column, lane] = columns[at(order[column]), at(start + lane)] * weights[column]
+        covered = at(0)
+        for served in recent:
+            covered |= _within(cells, blocks[served // lanes], served % lanes, reach)
+        for lane in range(count):
+            if inside[start + lane] and not covered >> at(lane) & at(1):
+                sample = _search(blocks, recent[turn] // lanes, cells, lane, reach)
+                inside[start + lane] = sample >= 0
+                if sample >= 0:
+                    turn = (turn + 1) % RECENT
+                    recent[turn] = sample
+                    covered |= _within(cells, blocks[sample // lanes], sample % lanes, reach)
+
+
+@step
+def _search(blocks: Array, first: int, cells: Array, lane: int, reach: np.float32) -> int:
+    """A sample within reach of one cell, or -1. The search spreads both ways from `first`."""
+    for turn in range(len(blocks)):
+        block = first + (-(turn + 1 >> 1) if turn & 1 else turn >> 1)
+        block += len(blocks) * ((block < 0) - (block >= len(blocks)))
+        near = _within(blocks[block], cells, lane, reach)
+        if near:
+            return int(block * cells.shape[1] + np.int64(count_ones(~near & near - at(1))))
+    return -1
+
+
+@step
+def _within(many: Array, others: Array, lane: int, reach: np.float32) -> np.uint64:
+    """A bit for each point of one block that is within reach of one point of another."""
+    squares = like(many, 0)
+    for column in range(len(many)):
+        gap = load(many, column) - others[column, at(lane)]
+        squares = squares + gap * gap
+        if column == FIRST_LOOK and not at_most(squares, reach):
+            break
+    return at(at_most(squares, reach))

@@ -103,7 +103,7 @@ def contribution_maps(
         tile.put(leading, 1 + np.abs(found.values[:, : NO_CODE - 1]).argmax(axis=1))
         return found
 
-    first, *_ = over_tiles(explain, fitted.about.encoder, factors, None, context, "Explaining", 128)
+    first, *_ = over_tiles(explain, fitted.about.encoder, factors, None, context, "Explaining")
     about = f"SHAP value; the base value is {first.base!r}"
     layers = {
         name: grid.raster(layer, units=first.unit, description=about)

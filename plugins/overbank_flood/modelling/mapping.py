@@ -1,8 +1,7 @@
 """A model's value for every cell of a stack, a tile at a time."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -14,26 +13,27 @@ from overbank.api.grid import NO_CODE, Grid
 from overbank_flood.compute import in_parallel, spans
 from overbank_flood.modelling.fitting import About, Fitted
 from overbank_flood.sampling.encoding import Encoder
-from overbank_flood.sampling.labels import mapped_cells
+from overbank_flood.sampling.labels import any_value, mapped_cells
 
 TILE = 512
 """As the store's chunks."""
-BAND = 64
+BAND = 128
 """Rows of a tile that fit in the processor's cache."""
 
 
 @dataclass(frozen=True)
 class Tile:
     place: tuple[slice, slice]
-    cells: Array
-    """Flat indices of its cells that have any factor. The matrices have a row for each."""
+    mapped: Array
+    """Which of its cells have any factor. The matrices have a row for each."""
     features: Array
     unusable: Array
 
     def put(self, grid: Array, values: Array) -> None:
-        part = grid[self.place].copy()
-        part.ravel()[self.cells] = values
-        grid[self.place] = part
+        if len(values) == self.mapped.size:
+            grid[self.place] = values.reshape(self.mapped.shape)
+        else:
+            grid[self.place][self.mapped] = values
 
 
 def over_tiles[Result](
@@ -43,7 +43,6 @@ def over_tiles[Result](
     within: Array | None,
     context: Context,
     message: str,
-    side: int = TILE,
 ) -> list[Result]:
     """Call a function on each tile that has anything to map, on all cores."""
     encoder.require("factors", factors.data_vars)
@@ -55,6 +54,8 @@ def over_tiles[Result](
             )
     coder = Encoder(columns=[each.for_layer(factors[each.name].attrs) for each in encoder.columns])
     layers = {name: factors[name].variable for name in encoder.names}
+    # A small grid needs smaller tiles, to be shared evenly among the cores.
+    side = TILE // 2 ** int(np.clip(np.log2(6 * TILE / max(Grid.of(factors).shape)), 0, 3))
     places = list(product(spans(factors.sizes["y"], side), spans(factors.sizes["x"], side)))
     places = [place for place in places if within is None or within[place].any()]
     started = iter(range(len(places)))
@@ -62,41 +63,22 @@ def over_tiles[Result](
     def visit(place: tuple[slice, slice]) -> list[Result]:
         context.progress(next(started) / len(places), message)
         values = {name: layer[place].to_numpy() for name, layer in layers.items()}
-        wanted = None if within is None else within[place]
+        mapped = any_value(values.values())
+        if within is not None:
+            mapped &= within[place]
         results = []
-        for band in spans(place[0].stop - place[0].start, BAND):
-            rows = slice(place[0].start + band.start, place[0].start + band.stop)
-            layers_here = {name: layer[band] for name, layer in values.items()}
-            cells = _cells(layers_here.values(), None if wanted is None else wanted[band])
-            if len(cells):
-                columns = {
-                    name: each.take(cells, mode="clip") for name, each in layers_here.items()
-                }
-                results.append(function(Tile((rows, place[1]), cells, *coder.encode(columns))))
+        for band in spans(len(mapped), BAND):
+            if (here := mapped[band]).any():
+                chosen = slice(None) if here.all() else here
+                cells = {name: each[band][chosen].ravel() for name, each in values.items()}
+                rows = slice(place[0].start + band.start, place[0].start + band.stop)
+                results.append(function(Tile((rows, place[1]), here, *coder.encode(cells))))
         return results
 
     results = [result for results in in_parallel(visit, places) for result in results]
     if not results:
         raise InputError("factors", "no cell to be mapped has a value in any of them")
     return results
-
-
-def _cells(layers: Collection[Array], wanted: Array | None) -> Array:
-    blank = np.ones(next(iter(layers)).shape, bool)
-    for layer in layers:
-        if blank.any():
-            blank &= np.isnan(layer)
-    if wanted is not None:
-        blank |= ~wanted
-    cells = _by_squares(blank.shape)
-    return cells[~blank.take(cells)] if blank.any() else cells
-
-
-@lru_cache(8)
-def _by_squares(shape: tuple[int, int]) -> Array:
-    """Flat indices, by small squares: the evaluators are fastest on cells that are alike."""
-    rows, columns = np.indices(shape).reshape(2, -1)
-    return np.lexsort((columns // 4, rows // 8, columns // 32, rows // 32))
 
 
 def predict_stack(
@@ -109,7 +91,7 @@ def predict_stack(
     def predict(tile: Tile) -> Array:
         tile.put(prediction, fitted.score(tile.features))
         tile.put(applies, domain.covers(tile.features) & ~tile.unusable.any(axis=0))
-        return np.asarray(tile.unusable.sum(axis=1))
+        return np.array([np.count_nonzero(row) for row in tile.unusable])
 
     counts = over_tiles(predict, encoder, factors, within, context, "Mapping")
     note_unusable(encoder, np.sum(counts, axis=0), "cells", context.note)

@@ -1,5 +1,8 @@
 """What the record says of each cell: flooded, not flooded, or nothing."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from overbank.api import Array, Features, InputError, Note, Raster, Stack
@@ -9,12 +12,17 @@ from overbank.api.masks import marks, mask
 
 def mapped_cells(factors: Stack) -> Array:
     """The cells where any factor has a value."""
-    blank = np.ones(Grid.of(factors).shape, bool)
-    for layer in factors.data_vars.values():
-        blank &= np.isnan(layer.to_numpy())
+    return any_value(layer.to_numpy() for layer in factors.data_vars.values())
+
+
+def any_value(layers: Iterable[Array]) -> Array:
+    """Reads no more layers than it must."""
+    blank: Any = True
+    for layer in layers:
+        blank &= np.isnan(layer)
         if not blank.any():
             break
-    return ~blank
+    return np.asarray(~blank)
 
 
 def label_cells(

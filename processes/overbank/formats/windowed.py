@@ -33,7 +33,7 @@ class _Band(BackendArray):
         wanted = [np.arange(size)[part] for size, part in zip(self.shape, key, strict=True)]
         if not all(each.size for each in wanted):
             return np.empty(np.broadcast_to(0, self.shape)[key].shape, self.dtype)
-        window = [(int(each.min()), int(each.max()) + 1) for each in wanted]
+        window = tuple((int(each.min()), int(each.max()) + 1) for each in wanted)
         try:
             # Opened anew each time, as threads cannot share a file and GDAL would cache it all.
             with rasterio.open(self.source.path.absolute(), driver="GTiff") as file:

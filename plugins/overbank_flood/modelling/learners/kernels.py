@@ -88,9 +88,11 @@ class Machine(Margin):
     def _evaluate(self, scaled: Array, precision: type[np.floating[Any]]) -> Array:
         own = -self.gamma / LN2 * (self.kernel == "rbf") * np.einsum("ij,ij->i", scaled, scaled)
         blocks = in_blocks(np.column_stack([scaled, own]), precision)
-        terms = (each.astype(precision) for each in self._terms)
+        slopes, offsets, weights = (each.astype(precision) for each in self._terms)
         degree = 1 if self.kernel == "linear" else self.degree
-        total = _sum(blocks, *terms, KERNELS.index(self.kernel), degree, SERIES[precision])
+        total = _sum(
+            blocks, slopes, offsets, weights, KERNELS.index(self.kernel), degree, SERIES[precision]
+        )
         return np.asarray(total.ravel()[: len(scaled)] + self.intercept)
 
 

@@ -1,7 +1,7 @@
 """Evaluating trees for 1,024 rows at a time, with one bit for each row.
 
 A node's test is a mask of the rows that go left, so a tree is walked once for the whole block and
-not once for each row. Neighbouring cells are alike, and leave most of its branches empty.
+not once for each row. Rows that are alike leave most of its branches empty.
 """
 
 from typing import NamedTuple
@@ -78,8 +78,8 @@ def _sizes(left: Array, right: Array) -> Array:
 
 
 @kernel
-def add_trees(columns: Array, plan: Plan, total: Array) -> None:
-    """Add every tree's value to `total`, whose length is a whole number of blocks."""
+def add_trees(columns: Array, order: Array, plan: Plan, total: Array) -> None:
+    """Put the sum of the trees' values in `total`, taking the rows in the order given."""
     width = len(plan.starts) - 1
     tests = _masks(min(width * (BITS + 1), len(plan.thresholds)) + 1)
     slots = np.empty((width, BITS), np.uint32)
@@ -87,14 +87,15 @@ def add_trees(columns: Array, plan: Plan, total: Array) -> None:
     reached, names = _masks(plan.largest + 2), np.empty(plan.largest + 2, np.uint32)
     splits, leaves = np.empty_like(names), np.empty_like(names)
     planes, table, codes = _masks(16), np.zeros(256), np.empty(BITS, np.uint8)
-    levels, values = np.empty(256), np.empty(BITS, np.float32)
+    levels, values, sums = np.empty(256), np.empty(BITS, np.float32), np.empty(BITS)
     for start in range(0, len(total), BITS):
-        _find_slots(columns, start, plan, values, slots)
+        rows, sums[:] = order[start : start + BITS], 0
+        _find_slots(columns, rows, plan, values, slots)
         _make_tests(slots, plan.starts, present, tests)
         walk = reached, names, splits, leaves
-        _add_block(
-            plan, present, tests, walk, planes, levels, table, codes, total[start : start + BITS]
-        )
+        _add_block(plan, present, tests, walk, planes, levels, table, codes, sums)
+        for place, row in enumerate(rows):
+            total[at(row)] = sums[place]
 
 
 @step
@@ -128,14 +129,14 @@ def _masks(count: int) -> Array:
 
 
 @step
-def _find_slots(columns: Array, start: int, plan: Plan, values: Array, slots: Array) -> None:
+def _find_slots(columns: Array, rows: Array, plan: Plan, values: Array, slots: Array) -> None:
     """Each value's first threshold that is no lower. All rows search in step, with no branch."""
     for column in range(len(slots)):
-        given, found = columns[column, start : start + BITS], slots[column]
+        given, found = columns[column], slots[column]
         first, stop = plan.starts[column] + 1, plan.starts[column + 1]
-        values[len(given) :], found[:], size = given[0], first, stop - first
-        for row in range(len(given)):
-            values[row] = given[row]
+        values[len(rows) :], found[:], size = given[rows[0]], first, stop - first
+        for row in range(len(rows)):
+            values[row] = given[at(rows[row])]
         while size > 1:
             half = np.uint32(size // 2)
             limits = plan.thresholds[half - 1 :]

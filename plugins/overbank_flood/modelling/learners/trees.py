@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from overbank.api import Array, Saved
-from overbank_flood.lanes import BITS
 from overbank_flood.modelling.learners import tree_masks
 from overbank_flood.modelling.learners.margin import Margin
+from overbank_flood.modelling.learners.tree_order import Sorter
 
 
 class Tree(NamedTuple):
@@ -76,19 +76,21 @@ class Trees(Margin):
             and ((self.feature >= 0) & (self.feature < width)).all()
             and np.isfinite(self.threshold).all()
             and self.roots.ndim == self.start.ndim + 1 == 1
-            and (self.threshold.dtype, self.value.dtype) == (np.float32, np.float64)
+            and self.threshold.dtype == np.float32
+            and self.value.dtype == np.float64
         )
         if not sound:
             raise ValueError("its trees are malformed")
         return self
 
     def margin(self, features: Array) -> Array:
-        return np.asarray(self._sum(features, self._plan) + self.start)
+        return np.asarray(self._sums(features, [self._plan])[0] + self.start)
 
     def each(self, features: Array) -> Array:
         """Each tree's own value, in a row for each tree."""
-        alone = (self._plan._replace(roots=root) for root in self._plan.roots[:, np.newaxis])
-        return np.array([self._sum(features, plan) for plan in alone])
+        return self._sums(
+            features, [self._plan._replace(roots=root) for root in self._plan.roots[:, np.newaxis]]
+        )
 
     @cached_property
     def _plan(self) -> tree_masks.Plan:
@@ -96,11 +98,18 @@ class Trees(Margin):
             self.left, self.right, self.feature, self.threshold, self.value, self.roots
         )
 
-    @staticmethod
-    def _sum(features: Array, plan: tree_masks.Plan) -> Array:
-        total = np.zeros(-(-len(features) // BITS) * BITS)
-        tree_masks.add_trees(np.require(features.T, np.float32, "CW"), plan, total)
-        return total[: len(features)]
+    @cached_property
+    def _sorter(self) -> Sorter:
+        splits = np.flatnonzero(self.left >= 0)
+        splits = splits[:: len(splits) // 20_000 + 1]
+        return Sorter.of(self.feature[splits], self.threshold[splits], self.cover[splits])
+
+    def _sums(self, features: Array, plans: Sequence[tree_masks.Plan]) -> Array:
+        columns = np.require(features.T, np.float32, ["C", "W"])
+        order, totals = self._sorter.order(columns), np.empty((len(plans), len(features)))
+        for plan, total in zip(plans, totals, strict=True):
+            tree_masks.add_trees(columns, order, plan, total)
+        return totals
 
 
 def load(saved: Saved) -> Trees:

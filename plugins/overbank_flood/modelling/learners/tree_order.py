@@ -1,0 +1,49 @@
+"""Ordering rows so that those which go the same way through a model's trees lie together."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from overbank.api import Array
+from overbank_flood.compute import at, kernel
+
+KEY_BITS = 16
+MOST_BITS_OF_A_COLUMN = 4
+
+
+class Sorter(NamedTuple):
+    """Each bit of a row's key halves the range of one column. The busiest columns come first."""
+
+    columns: Array
+    cuts: Array
+    flips: Array
+
+    @classmethod
+    def of(cls, feature: Array, threshold: Array, cover: Array) -> Self:
+        """From the trees' splits: what each tests, and how many samples pass through it."""
+        traffic = np.bincount(feature, cover, 1)
+        limits = [np.sort(threshold[feature == column]) for column in range(len(traffic))]
+        used, tests = np.zeros(len(traffic), int), []
+        for bit in range(KEY_BITS):
+            column = (traffic / 2**used * (used < MOST_BITS_OF_A_COLUMN)).argmax()
+            if used[column] < MOST_BITS_OF_A_COLUMN and len(limits[column]):
+                shares = (np.arange(2 ** used[column]) + 0.5) / 2 ** used[column]
+                cuts = limits[column][(shares * len(limits[column])).astype(int)]
+                # Flipping the lower bits too makes neighbouring keys differ in one test alone.
+                tests += [(column, cut, 2 ** (KEY_BITS - bit) - 1) for cut in cuts]
+            used[column] += 1
+        columns, cuts, flips = np.reshape(tests, (-1, 3)).T
+        return cls(columns.astype(np.uint32), cuts.astype(np.float32), flips.astype(np.uint16))
+
+    def order(self, columns: Array) -> Array:
+        return np.argsort(_keys(columns, *self), kind="stable")
+
+
+@kernel
+def _keys(values: Array, columns: Array, cuts: Array, flips: Array) -> Array:
+    keys = np.zeros(values.shape[1], np.uint16)
+    for test in range(len(cuts)):
+        column, cut, flip = values[at(columns[test])], cuts[test], flips[test]
+        for row in range(len(keys)):
+            keys[row] ^= flip if column[row] > cut else np.uint16(0)
+    return keys
