@@ -110,7 +110,7 @@ def mapping(case: Case) -> Iterator[Row]:
         "folds": 0,
     }
     model = train(case.samples, learner="svm", **inputs).model
-    machines = (case.fit(library.SVR(tol=1e-6), scale).predict for library in (svm, sklearnex.svm))
+    machines = (case.fit(each, scale).predict for each in (svm.SVR(tol=1e-6), sklearnex.svm.SVR()))
     yield rates(case, "SVM", model, *machines, scale=scale, tolerance=1e-4, slower=10)
 
     libraries = neighbors, sklearnex.neighbors

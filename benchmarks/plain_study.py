@@ -7,10 +7,12 @@ import json
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
 import rasterio
 import shap
+from pysheds import _sgrid
 from pysheds.grid import Grid
 from scipy import ndimage
 from sklearn.cluster import KMeans
@@ -19,11 +21,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 np.in1d = lambda values, tests: np.isin(values, tests).ravel()  # noqa: NPY201 - pysheds calls it
+# Numba cannot build on this generator once it is cached.
+_sgrid.count = numba.njit(_sgrid.count.py_func)
 
 
 def derive(path, heights, across, down):
     grid = Grid.from_raster(path)
-    surface = grid.resolve_flats(grid.fill_depressions(grid.read_raster(path)))
+    surface = grid.resolve_flats(grid.fill_depressions(grid.read_raster(path).astype(float)))
     cells = np.maximum(np.asarray(grid.accumulation(grid.flowdir(surface)), np.float32), 1)
     east, north = ndimage.sobel(heights, 1) / (8 * across), -ndimage.sobel(heights, 0) / (8 * down)
     gradient = np.hypot(east, north)

@@ -214,6 +214,12 @@ def explain(
     return Explained(importance, account.for_shap(), page, *(maps or (None, None)))
 
 
+ClassMethod = Annotated[
+    Literal["natural-breaks", "equal-intervals", "quantiles"],
+    Field(description="How to find the breaks. Equal intervals of an index run from 0 to 1"),
+]
+
+
 class Classified(NamedTuple):
     classes: Annotated[Raster, Field(description="Classes from 1, the lowest")]
     breaks: Annotated[list[float], Field(description="The highest value of each class but the top")]
@@ -223,14 +229,14 @@ class Classified(NamedTuple):
 def classify(
     raster: Annotated[Raster, Field(description="The values to class, such as a prediction")],
     *,
-    method: Annotated[
-        Literal["natural-breaks", "equal-intervals", "quantiles"],
-        Field(description="How to find the breaks. Equal intervals of an index run from 0 to 1"),
-    ] = "natural-breaks",
+    method: ClassMethod = "natural-breaks",
     count: Annotated[int, Field(ge=2, le=50, description="How many classes")] = 5,
     breaks: Annotated[
         list[float] | None,
         Field(min_length=1, max_length=49, description="Your own breaks, in place of a method's"),
+    ] = None,
+    floor: Annotated[
+        float | None, Field(description="Values below this are left unclassed, as class 0")
     ] = None,
     context: Context,
 ) -> Classified:
@@ -245,21 +251,31 @@ def classify(
     values = raster.to_numpy()
     if all(np.isnan(row).all() for row in values):
         raise InputError("raster", "every cell is no data")
+    below = None if floor is None else values < floor
+    classed = values if below is None or breaks else np.where(below, np.nan, values)
+    if below is not None and np.isnan(classed).all():
+        classed = np.array([floor], np.float32)
     if breaks:
         if any(lower >= upper for lower, upper in pairwise(breaks)):
             raise InputError("breaks", "each must be greater than the one before")
         found = np.array(breaks)
     elif method == "natural-breaks":
-        found = science.natural(values, count)
+        found = science.natural(classed, count)
     elif method == "quantiles":
-        found = science.quantiles(values, count)
+        found = science.quantiles(classed, count)
     else:
         span = (0, 1) if raster.attrs.get("units") in ("index", "probability") else None
-        found = science.equal_intervals(values, count, span)
+        found = science.equal_intervals(classed, count, span)
     if not breaks and len(found) < count - 1:
         context.note(
             f"The map has too few distinct values for {count} classes: it has {len(found) + 1}."
         )
-    named = {"labels": json.dumps(dict(enumerate(CLASS_NAMES, 1)))} if len(found) == 4 else {}
-    classes = Grid.of(raster).raster(science.assign(values, found), kind="categorical", **named)
+    codes = science.assign(values, found)
+    names = (
+        CLASS_NAMES if len(found) == 4 else [f"class {code + 1}" for code in range(len(found) + 1)]
+    )
+    labels = dict(enumerate(names, 1))
+    if below is not None:
+        codes[below], labels = 0, {0: "unclassed"} | labels
+    classes = Grid.of(raster).raster(codes, kind="categorical", labels=json.dumps(labels))
     return Classified(classes, found.tolist())

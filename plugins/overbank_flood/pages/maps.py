@@ -120,7 +120,6 @@ def _coloured(raster: Raster, view: View) -> tuple[Array, list[Patch]]:
     """Classes of susceptibility run from pale to dark; other categories are told apart."""
     codes = view.thin(raster)
     names = {int(code): name for code, name in json.loads(raster.attrs.get("labels", "{}")).items()}
-    names = names or {code: f"class {code}" for code in range(1, int(np.nanmax(codes)) + 1)}
     if raster.attrs.get("ordered", True):
         colours = class_colours(len(names))
     else:

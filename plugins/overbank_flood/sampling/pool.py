@@ -3,17 +3,16 @@
 Training sets are chosen from it, and every model is scored on it.
 """
 
-import json
 from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
-from overbank.api import Array, Features, Raster, Stack
+from overbank.api import Array, Features, Stack
 from overbank.api.grid import NO_CODE, Grid
 from overbank_flood.sampling.ground import ground_positions
+from overbank_flood.terrain.layers import values_at
 
 SCORED_FLOODS = 20_000
 SCORED_OTHERS = 100_000
@@ -72,15 +71,6 @@ def table_at(factors: Stack, index: Array) -> Features:
         for name, layer in factors.data_vars.items()
     }
     return cells
-
-
-def values_at(layer: Raster, index: Array) -> Array:
-    """A layer's values at flat indices; for a layer made from text, that text."""
-    values: Array = layer.to_numpy().ravel()[index]
-    if "labels" not in layer.attrs:
-        return values
-    labels = {float(code): text for code, text in json.loads(layer.attrs["labels"]).items()}
-    return np.asarray(pd.Series(values).map(labels))
 
 
 def _draw(cells: Array, scored: int, most: int, generator: Generator) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Features, Field, InputError, Raster, Table, process
+from overbank.api import Context, Features, Field, Raster, Table, process
 from overbank_flood.sampling.inputs import (
     MAX_FLOODS,
     RATIO,
@@ -122,29 +122,10 @@ def screen(
 
     Selection learns from the target, so a score on the same samples afterwards is optimistic.
     """
-    from overbank_flood.sampling import screening, stepwise
     from overbank_flood.sampling.columns import Samples
-    from overbank_flood.sampling.encoding import Encoder
+    from overbank_flood.sampling.selection import Selection
 
     given = Samples.read(samples, target, task, names, context.note)
-    encoder = Encoder.learn(given.table, given.names, context.factors)
-    every = screening.blocks_of(encoder, encoder.encode_table("samples", given.table)[0])
-    blocks = {name: every[name] for name in given.names if every[name].size}
-    if not blocks:
-        raise InputError("samples", "none of its factors varies")
-    reasons = {name: "constant" for name in given.names if name not in blocks}
-    reasons |= screening.redundant(blocks, given.values, max_correlation, max_vif)
-    pca = screening.pca_ranking({name: blocks[name] for name in blocks if name not in reasons})
-    ranked = {name: blocks[name] for name in pca["factor"][:keep]}
-    reasons |= {name: "low in the PCA ranking" for name in pca["factor"] if name not in ranked}
-
-    context.progress(0.2, "Selecting by AIC")
-    aic = stepwise.forward(ranked, given.values, given.task == "classification", interactions)
-    entered = {*aic["factor"], *aic["times"]}
-    reasons |= {name: "does not lower the AIC" for name in ranked if name not in entered}
-    vif = screening.inflation(blocks).reindex(given.names).rename_axis("factor").to_frame("vif")
-    vif = vif.assign(tolerance=1 / vif["vif"], dropped=vif.index.map(reasons)).reset_index()
-    pairs = screening.correlations(blocks)
-    pairs.insert(0, "factor_" if "factor" in pairs else "factor", pairs.index)
-    selected = [name for name in given.names if name not in reasons]
-    return Screened(selected, pairs.reset_index(drop=True), vif, pca, aic)
+    context.progress(0.1, "Selecting")
+    found = Selection.of(given, context, max_correlation, max_vif, keep, interactions)
+    return Screened(found.selected, found.correlation, found.vif, found.pca, found.aic)

@@ -3,9 +3,15 @@
 from typing import Any
 
 from overbank.api import Process, hookimpl
-from overbank_flood.studies import demo, nhand_study, study
+from overbank_flood.studies import demo, event_study, gauge_study, nhand_study, study
 
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [study.study, nhand_study.nhand_study, demo.demo]
+    return [
+        study.study,
+        event_study.event_study,
+        gauge_study.gauge_study,
+        nhand_study.nhand_study,
+        demo.demo,
+    ]

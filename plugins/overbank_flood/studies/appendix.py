@@ -1,5 +1,6 @@
 """The tables and figures of the papers that compare samplers and learners."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,10 +10,11 @@ from overbank.api import Raster, Table
 from overbank_flood.modelling import plots
 from overbank_flood.modelling.explaining import Account
 from overbank_flood.modelling.mapping import thinned
-from overbank_flood.modelling.processes import CLASS_NAMES, classify, predict
+from overbank_flood.modelling.processes import classify, predict
 from overbank_flood.pages import Section, maps
 from overbank_flood.sampling.processes import frequency_ratio, screen
 from overbank_flood.studies import charts
+from overbank_flood.studies.seoul import UNITS, coefficient_table, coefficients, grade
 from overbank_flood.studies.steps import Steps
 from overbank_flood.validation.classes import shares
 from overbank_flood.validation.comparison import Comparison, Entry
@@ -30,6 +32,8 @@ def sections(steps: Steps) -> Iterator[Section]:
     if len({entry.sampler for entry in entries}) > 1:
         yield _ratios(steps)
         yield _sets(steps, [entry for entry in entries if entry.learner == entries[-1].learner])
+    if all(coefficients(entry.holdout.fitted) for entry in entries):
+        yield _coefficients(entries)
     yield _models(steps, [entry for entry in entries if entry.sampler == steps.plan.sampler])
 
 
@@ -71,6 +75,25 @@ def _scores(comparison: Comparison) -> Section:
             "making a better map.",
             table[list(columns)].rename(columns=columns),
             charts.own_curves(comparison.entries),
+        ],
+    )
+
+
+def _coefficients(entries: Sequence[Entry]) -> Section:
+    aucs = {entry.learner: (entry.row()["auc"], entry.holdout.test["auc"]) for entry in entries}
+    grades = [
+        (name, honest, grade(honest), own, grade(own)) for name, (honest, own) in aucs.items()
+    ]
+    return Section(
+        "Coefficients and grades",
+        [
+            f"{UNITS} These models were fitted to 70% of the samples.",
+            coefficient_table(
+                {each.learner: coefficients(each.holdout.fitted) or {} for each in entries}
+            ),
+            pd.DataFrame(
+                grades, columns=["Model", "Honest AUC", "Its grade", "Own AUC", "Its own grade"]
+            ),
         ],
     )
 
@@ -126,9 +149,9 @@ def _models(steps: Steps, entries: Sequence[Entry]) -> Section:
         fitted, name = entry.holdout.fitted, entry.learner
         indices[name] = steps.context.run(predict, model=fitted.model, factors=small).prediction
         classes[name], breaks = steps.context.run(
-            classify, raster=indices[name], method=steps.plan.method
+            classify, raster=indices[name], method=steps.plan.method, floor=steps.plan.floor
         )
-        tables.append(_class_shares(entry, breaks))
+        tables.append(_class_shares(entry, classes[name], breaks, steps.plan.floor))
         accounts[name] = Account.of(fitted, entry.holdout.samples, 200, steps.seed)
     return Section(
         "Each model's map",
@@ -143,11 +166,16 @@ def _models(steps: Steps, entries: Sequence[Entry]) -> Section:
     )
 
 
-def _class_shares(entry: Entry, breaks: Sequence[float]) -> Table:
+def _class_shares(
+    entry: Entry, classes: Raster, breaks: Sequence[float], floor: float | None
+) -> Table:
     trial = entry.trial
     assert trial.prevalence
     scores = entry.holdout.fitted.predict(trial.samples.table[: trial.scored])
-    codes, count = np.searchsorted(np.array(breaks, np.float32), scores), len(breaks) + 1
+    names = json.loads(classes.attrs["labels"])
+    codes, count = np.searchsorted(np.array(breaks, np.float32), scores), len(names)
+    if floor is not None:
+        codes = np.where(scores < floor, 0, codes + 1)
     floods, others = (
         np.bincount(codes[trial.target == label], minlength=count) for label in (1, 0)
     )
@@ -155,8 +183,10 @@ def _class_shares(entry: Entry, breaks: Sequence[float]) -> Table:
         trial.prevalence * floods / floods.sum(),
         (1 - trial.prevalence) * others / others.sum(),
     )
-    table = pd.DataFrame(shares(floods + others, floods))[["area_share", "flood_share", "scai"]]
-    table.columns = ["Share of land", "Share of floods", "SCAI"]
-    table.insert(0, "Class", CLASS_NAMES if count == len(CLASS_NAMES) else range(1, count + 1))
+    table = pd.DataFrame(shares(floods + others, floods))[
+        ["area_share", "flood_share", "precision", "scai"]
+    ]
+    table.columns = ["Share of land", "Share of floods", "Precision", "SCAI"]
+    table.insert(0, "Class", list(names.values()))
     table.insert(0, "Model", entry.learner)
     return table

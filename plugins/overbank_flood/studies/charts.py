@@ -118,16 +118,13 @@ def histograms(indices: Mapping[str, Array]) -> Figure:
     return figure
 
 
-def estimates(entries: Sequence[Entry], unit: str) -> Figure:
-    """Each model's estimates against the true values of its test samples."""
-    figure, each = panels(len(entries), 3, 2.8)
-    for axes, entry in zip(each, entries, strict=True):
-        own = entry.holdout
+def estimates(pairs: Mapping[str, tuple[Array, Array]], unit: str) -> Figure:
+    """A panel for each pair of true and estimated values."""
+    figure, each = panels(len(pairs), 3, 2.8)
+    for axes, (title, (true, estimated)) in zip(each, pairs.items(), strict=True):
         axes.axline((0, 0), slope=1, color=GREY, linestyle=":")
-        axes.scatter(
-            own.target[own.tested], own.predicted[own.tested], s=5, c=COLOURS[0], linewidths=0
-        )
-        axes.set(title=plain(entry.learner), xlabel=f"True, {unit}", ylabel=f"Estimated, {unit}")
+        axes.scatter(true, estimated, s=5, c=COLOURS[0], linewidths=0, alpha=0.6)
+        axes.set(title=plain(title), xlabel=f"True, {unit}", ylabel=f"Estimated, {unit}")
     return figure
 
 

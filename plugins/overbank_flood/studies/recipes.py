@@ -21,6 +21,7 @@ class Recipe:
     space: dict[str, Any] | None = None
     search_folds: int = SEARCH_FOLDS
     method: str = "natural-breaks"
+    floor: float | None = None
     variants: dict[str, Variant] = field(default_factory=dict)
     """With `samplers`, what the report compares."""
     samplers: tuple[str, ...] = ()
@@ -88,6 +89,19 @@ RECIPES = {
             "lssvm, RBF": _lssvm("rbf", _RBF),
             "lssvm, polynomial": _lssvm("poly", _PENALTIES),
             "logistic": Variant(),
+        },
+    ),
+    "seoul": Recipe(
+        names=(
+            *("elevation", "slope", "profile_curvature", "plan_curvature"),
+            *("twi", "spi", "river_distance"),
+        ),
+        sampler="all-cells",
+        learner="logistic",
+        floor=0.02,
+        variants={
+            "without rain": Variant(learner="logistic", without=["rain"]),
+            "with rain": Variant(learner="logistic"),
         },
     ),
 }

@@ -14,8 +14,10 @@ from overbank_flood.modelling.fitting import Fitted
 from overbank_flood.modelling.processes import Classified, Predicted, classify, predict, train
 from overbank_flood.sampling.processes import sample
 from overbank_flood.studies.recipes import Recipe
+from overbank_flood.studies.seoul import coefficients
 from overbank_flood.terrain.processes import factors
 from overbank_flood.validation.comparison import Comparison, methods_of, sampler_trials
+from overbank_flood.validation.inputs import Variant
 from overbank_flood.validation.processes import CrossValidated, cross_validate, spread, validate
 
 # Derived in every study, for the baseline, the samples and the picture, and used only if named.
@@ -144,14 +146,18 @@ class Steps:
     @cached_property
     def classified(self) -> Classified:
         raster = self._in_area(self.predicted.prediction)
-        return self.context.run(classify, raster=raster, method=self.plan.method)
+        return self.context.run(
+            classify, raster=raster, method=self.plan.method, floor=self.plan.floor
+        )
 
     @cached_property
     def fit(self) -> Document:
         """How the finished map fits the floods that it was trained on, over all surveyed land."""
         everywhere, (classes, breaks) = self.predicted.prediction, self.classified
         if self._within is not None and breaks:
-            classes = self.context.run(classify, raster=everywhere, breaks=breaks).classes
+            classes = self.context.run(
+                classify, raster=everywhere, breaks=breaks, floor=self.plan.floor
+            ).classes
         return self.context.run(
             validate, susceptibility=everywhere, classes=classes, **self.record
         ).scores
@@ -180,7 +186,15 @@ class Steps:
             seed=self.seed,
             context=self.context,
         )
-        methods = methods_of(plan.variants, trials[plan.sampler].samples, self.seed, self.context)
+        # Leaving out a layer that the user never gave would only repeat another model.
+        useful = {
+            name: each
+            for name, each in plan.variants.items()
+            if set(each.get("without", ())) <= set(self.stack)
+        }
+        if len(useful) < len(plan.variants):
+            useful = {plan.learner: Variant()}
+        methods = methods_of(useful, trials[plan.sampler].samples, self.seed, self.context)
         return Comparison.of(
             trials,
             methods,
@@ -199,9 +213,16 @@ class Steps:
             "applicable_share": self.grid.area(applies == 1) / self.grid.area(applies != NO_CODE),
             "breaks": self.classified.breaks,
             "classes": self.fit["classes"],
+            "coefficients": coefficients(self.account.fitted),
             "settings": settings | {"recipe": recipe, "names": list(self.stack), "seed": self.seed},
             "notes": list(self.context.notes),
         }
+
+    def land_for_remap(self) -> Stack | None:
+        if "rain" not in self.stack:
+            return None
+        land = self.stack.drop_vars("rain")
+        return land if self._within is None else land.map(self._in_area, keep_attrs=True)
 
     @cached_property
     def _within(self) -> Array | None:

@@ -13,6 +13,7 @@ from overbank.api import (
     Page,
     Raster,
     SamplerName,
+    Stack,
     Table,
     process,
 )
@@ -30,10 +31,15 @@ from overbank_flood.terrain import inputs as terrain
 from overbank_flood.validation.inputs import DRAWS
 
 Title = Annotated[str, Field(max_length=200, description="Heads the report")]
+Simulated = Annotated[
+    bool, Field(description="Whether the floods are simulated; every result then says so")
+]
 
 
 class Study(NamedTuple):
-    susceptibility: Annotated[Raster, Field(description="An index from 0 to 1; not a probability")]
+    susceptibility: Annotated[
+        Raster, Field(description="An index from 0 to 1; a probability only with all-cells")
+    ]
     classes: Annotated[Raster, Field(description="1 very low to 5 very high")]
     scores: Annotated[Document, Field(description="The scores, their baselines and the notes")]
     model: Annotated[Model, Field(description="The model that made the map")]
@@ -45,6 +51,7 @@ class Study(NamedTuple):
     importance: Annotated[Table, Field(description="Each factor's mean effect on the index")]
     report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page")]
     comparison: Annotated[Table | None, Field(description="The models that a recipe compares")]
+    factors: Annotated[Stack | None, Field(description="With a layer named rain: those for remap")]
 
 
 @process(id="study", version="1.0.0")
@@ -63,7 +70,7 @@ def study(
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
     recipe: Annotated[
-        Literal["default", "zijiang", "yunnan"], Field(description="The set of defaults")
+        Literal["default", "zijiang", "yunnan", "seoul"], Field(description="The set of defaults")
     ] = "default",
     names: Annotated[list[FactorName] | None, Field(description="Factors to derive")] = None,
     sampler: Annotated[SamplerName | None, Field(description="How non-floods are chosen")] = None,
@@ -84,9 +91,7 @@ def study(
     block_size: BlockSize = None,
     seed: Seed = SEED,
     title: Title = "Flood susceptibility",
-    simulated: Annotated[
-        bool, Field(description="Whether the floods are simulated; every result then says so")
-    ] = False,
+    simulated: Simulated = False,
     context: Context,
 ) -> Study:
     """Map flood susceptibility from a DEM and a record of past floods.
@@ -95,6 +100,7 @@ def study(
     blocks of land that it never saw. Whatever you leave out comes from the recipe.
     """
     from overbank_flood.studies.report import study_report
+    from overbank_flood.studies.seoul import keeping_classes
     from overbank_flood.studies.steps import Steps
 
     plan = RECIPES[recipe].overridden(
@@ -132,11 +138,12 @@ def study(
         susceptibility,
         classes,
         scores,
-        steps.model,
+        keeping_classes(steps.model, steps.classified.breaks, plan.floor, simulated),
         steps.samples,
         applicability,
         None if steps.varied is None else steps.varied.assign_attrs(label),
         steps.importance,
         study_report(title, scores, steps),
         steps.comparison.table() if steps.comparison else None,
+        steps.land_for_remap(),
     )

@@ -151,7 +151,9 @@ def sections(
                 "Group 2, without elevation:",
                 _scores(groups[2]),
                 "Group 1's estimates on the test cells:",
-                charts.estimates(groups[1].entries, "m"),
+                charts.estimates(
+                    {each.learner: each.holdout.tests for each in groups[1].entries}, "m"
+                ),
                 charts.stability(
                     {f"Group {group}": found.folds() for group, found in groups.items()}
                 ),

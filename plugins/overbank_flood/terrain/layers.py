@@ -132,3 +132,12 @@ def _spread(shapes: Array, totals: Array, grid: Grid) -> Array:
     place = rows.clip(0, grid.shape[0] - 1), columns.clip(0, grid.shape[1] - 1)
     np.add.at(spread, place, totals[cells == 0])
     return np.asarray(spread)
+
+
+def values_at(layer: Raster, index: Array) -> Array:
+    """A layer's values at flat indices; for a layer made from text, that text."""
+    values: Array = layer.to_numpy().ravel()[index]
+    if "labels" not in layer.attrs:
+        return values
+    labels = {float(code): text for code, text in json.loads(layer.attrs["labels"]).items()}
+    return np.asarray(pd.Series(values).map(labels))

@@ -12,6 +12,7 @@ from overbank.api import Array, Features, InputError, Raster
 from overbank_flood.terrain.basins import Basins
 from overbank_flood.terrain.drainage import Drainage
 from overbank_flood.terrain.gauges import AREA_TOLERANCE, snap
+from overbank_flood.terrain.layers import values_at
 
 
 def delineate(
@@ -57,7 +58,7 @@ def delineate(
         "flag": ["; ".join(compress(doubts, row)) for row in np.transpose([*doubts.values()])],
     }
     for name, layer in layers.items():
-        found = _statistics(basins, layer, name in counts)
+        found = _statistics(basins, layer, name in counts) | {"outlet": values_at(layer, cells)}
         columns |= {f"{name}_{statistic}": values for statistic, values in found.items()}
     own = pd.DataFrame(gauges[placed].drop(columns="geometry")).reset_index(drop=True)
     # GeoPackage would refuse two columns that differ only in case.

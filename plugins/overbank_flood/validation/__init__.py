@@ -14,4 +14,5 @@ def overbank_processes() -> list[Process[Any]]:
         processes.compare,
         processes.spread,
         processes.exposure,
+        processes.change,
     ]

@@ -117,7 +117,10 @@ def methods_of(
             variant.get("search_folds", SEARCH_FOLDS),
         )
         parameters = variant.get("parameters", {})
+        names = [each for each in samples.names if each not in variant.get("without", ())]
+        if not names:
+            raise InputError("variants", f"{name} is left without any factor")
         methods[name] = Method(
-            learner, parameters, samples.names, seed, context, search, samples.task, samples.target
+            learner, parameters, names, seed, context, search, samples.task, samples.target
         )
     return methods

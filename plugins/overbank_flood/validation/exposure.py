@@ -18,7 +18,8 @@ type Zone = tuple[object, tuple[slice, slice], Array | bool]
 """A name, a window of the grid, and the cells in that window."""
 
 WHOLE = np.s_[:, :]
-UNMAPPED = 0
+UNMAPPED = NO_CODE
+CODES = NO_CODE + 1
 
 
 def tabulate(
@@ -32,8 +33,8 @@ def tabulate(
         raise InputError("layers", f"the table has its own column {taken.pop()}; rename the layer")
     grid, values = Grid.of(classes), classes.to_numpy()
     found = np.sort(pd.Series(pd.unique(values.ravel())).dropna())
-    if not len(found) or np.any(found % 1) or found[0] < 1 or found[-1] >= NO_CODE:
-        raise InputError("classes", "it must hold whole class numbers from 1, as classify gives")
+    if not len(found) or np.any(found % 1) or found[0] < 0 or found[-1] >= NO_CODE:
+        raise InputError("classes", "it must hold whole class numbers, as classify gives")
     codes = np.nan_to_num(values, nan=UNMAPPED).astype(np.uint8)
     names = {int(code): f"class {code:g}" for code in found}
     names |= {
@@ -50,7 +51,7 @@ def tabulate(
     for zone, window, inside in _zones(zones, grid, note):
         cells = np.broadcast_to(inside, codes[window].shape)
         own, area = codes[window][cells], areas[window][cells]
-        table = pd.DataFrame({"area_km2": np.bincount(own, area, NO_CODE)})
+        table = pd.DataFrame({"area_km2": np.bincount(own, area, CODES)})
         for name, layer in aligned.items():
             columns = _columns(
                 name, quantities[name], layer, layer.to_numpy()[window][cells], own, area
@@ -87,17 +88,17 @@ def _columns(
     known = ~np.isnan(values)
     values, codes, area = values[known], codes[known], area[known]
     if quantity == "count":
-        return {name: np.bincount(codes, values, NO_CODE)}
+        return {name: np.bincount(codes, values, CODES)}
     if quantity == "continuous":
-        covered = np.bincount(codes, area, NO_CODE)
+        covered = np.bincount(codes, area, CODES)
         return {
-            f"{name}_mean": np.bincount(codes, values * area, NO_CODE)
+            f"{name}_mean": np.bincount(codes, values * area, CODES)
             / np.where(covered, covered, np.nan)
         }
     labels = json.loads(layer.attrs.get("labels", "{}"))
     return {
         f"{name}_{labels.get(f'{code:g}', f'{code:g}')}_km2": np.bincount(
-            codes, area * (values == code), NO_CODE
+            codes, area * (values == code), CODES
         )
         for code in np.sort(pd.unique(values))
     }

@@ -27,6 +27,11 @@ class Holdout:
         return self._scores(self.tested)
 
     @property
+    def tests(self) -> tuple[Array, Array]:
+        """The true and predicted values of the samples held back."""
+        return self.target[self.tested], self.predicted[self.tested]
+
+    @property
     def training(self) -> Document:
         return self._scores(~self.tested)
 

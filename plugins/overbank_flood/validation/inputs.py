@@ -20,6 +20,8 @@ class Variant(TypedDict, total=False):
     space: SearchSpace
     trials: Trials
     search_folds: SearchFolds
+    without: list[str]
+    """Factors to leave out."""
 
 
 Variants = Annotated[

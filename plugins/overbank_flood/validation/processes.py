@@ -30,6 +30,7 @@ from overbank_flood.modelling.inputs import (
     SearchSpace,
     Trials,
 )
+from overbank_flood.modelling.processes import ClassMethod, classify
 from overbank_flood.sampling.inputs import (
     MAX_FLOODS,
     RATIO,
@@ -300,3 +301,62 @@ def exposure(
 
     declared = declared_quantities(layers, categorical, continuous, None)
     return Exposure(tabulate(classes, zones, layers or {}, declared, context.note))
+
+
+class Change(NamedTuple):
+    change: Annotated[
+        Raster, Field(description="How many classes each cell rose, or fell if negative")
+    ]
+    table: Annotated[Table, Field(description="The km² that went from each class to each")]
+    classes: Annotated[Raster, Field(description="The later map, on the earlier one's breaks")]
+    land_use: Annotated[Table | None, Field(description="Its changes where land became very high")]
+
+
+@process(id="change", version="1.0.0")
+def change(
+    before: Annotated[Raster, Field(description="The earlier map's index, which sets the breaks")],
+    after: Annotated[Raster, Field(description="The later map's, from the same model")],
+    *,
+    layers: Annotated[
+        dict[str, Raster | Features] | None,
+        Field(description="Land use by any names: one layer, or the earlier and then the later"),
+        Around("before"),
+    ] = None,
+    method: ClassMethod = "natural-breaks",
+    breaks: Annotated[
+        list[float] | None, Field(description="Your own, in place of a method's")
+    ] = None,
+    context: Context,
+) -> Change:
+    """Compare two periods or scenarios, on the first one's class breaks."""
+    import numpy as np
+
+    from overbank.api.align import resample
+    from overbank.api.grid import NO_CODE, Grid
+    from overbank_flood.terrain.layers import align_layer
+    from overbank_flood.validation.change import class_transitions, land_use
+
+    if len(layers or ()) > 2:
+        raise InputError("layers", "give one land use, or the earlier and the later")
+    if "categorical" in (before.attrs.get("kind"), after.attrs.get("kind")):
+        raise InputError(
+            "before", "give the two indices, not their classes, whose breaks may differ"
+        )
+    grid = Grid.of(before)
+    first, breaks = context.run(classify, raster=before, method=method, breaks=breaks)
+    if not breaks:
+        raise InputError("before", "it has a single value, and so no breaks; give your own")
+    later = grid.raster(resample("after", after, grid, "continuous"))
+    second = context.run(classify, raster=later, breaks=breaks).classes
+    old, new, top = first.to_numpy(), second.to_numpy(), len(breaks) + 1
+    both = (old != NO_CODE) & (new != NO_CODE)
+    if lone := np.count_nonzero((old != NO_CODE) ^ (new != NO_CODE)):
+        context.note(f"{lone:,} cells have a value in only one of the maps; left out.")
+    named = sorted((layers or {}).items(), key=lambda pair: pair[0] == "after")
+    uses = [align_layer(name, layer, "categorical", grid, context.note) for name, layer in named]
+    return Change(
+        grid.raster(np.where(both, new.astype(np.float32) - old, np.nan), kind="categorical"),
+        class_transitions(first, second, both),
+        second,
+        land_use(uses, both & (new == top) & (old != top)) if uses else None,
+    )

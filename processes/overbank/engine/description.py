@@ -81,6 +81,7 @@ def _to_openapi(schema: Schema, definitions: Schema) -> Schema:
     for key in ("items", "additionalProperties"):
         if isinstance(schema.get(key), dict):
             schema[key] = _to_openapi(schema[key], definitions)
+    schema.pop("propertyNames", None)
     for name, member in schema.get("properties", {}).items():
         schema["properties"] = schema["properties"] | {name: _to_openapi(member, definitions)}
     return schema

@@ -1,0 +1,89 @@
+"""What earlier events say of a gauge: how far it usually rises, and where it usually starts."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+from scipy.spatial import KDTree
+
+from overbank.api import Array, Features, Table
+from overbank_flood.events.weighting import places_of
+
+NEIGHBOURS = 8
+# More metres than this from the usual level is as likely a change of datum.
+MOST_ABOVE = 2
+
+
+class Gauge(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    place: tuple[float, float, float]
+    events: int
+    rise: float
+    before: float
+    """Both are totals over the events."""
+
+
+class History(BaseModel):
+    gauges: dict[str, Gauge]
+    events: list[str]
+
+    @classmethod
+    def of(cls, table: Features) -> Self:
+        rows = pd.DataFrame(
+            {"events": 1, "rise": table["rise"], "before": table.get("before", 0.0)}
+        )
+        totals = rows.groupby(table["gauge"]).sum()
+        firsts = table.drop_duplicates("gauge").set_index("gauge").loc[totals.index]
+        totals["place"] = list(map(tuple, places_of("gauges", firsts)))
+        return cls(gauges=totals.to_dict("index"), events=sorted(table["event"].unique()))
+
+    def describe(self, table: Features, *, own: bool = False, forget: bool = False) -> Table:
+        """The features of each row's gauge.
+
+        If the rows are the history's `own`, each is left out of its gauge's means. To `forget` is
+        to describe every gauge as a new one, which gets its neighbours' usual rise.
+        """
+        totals = pd.DataFrame(
+            [each.model_dump() for each in self.gauges.values()], list(self.gauges)
+        )
+        known = (
+            totals[["events", "rise", "before"]]
+            .reindex(table["gauge"], fill_value=0)
+            .set_axis(table.index)
+        )
+        before = table.get("before", 0.0)
+        if own:
+            known = known - pd.DataFrame({"events": 1, "rise": table["rise"], "before": before})
+        count = (known["events"] * (not forget)).replace(0, np.nan)
+        nearby = self._nearby(totals, table)
+        found = {
+            "usual_rise": (known["rise"] / count).fillna(pd.Series(nearby, table.index)),
+            "nearby_rise": nearby,
+            "new_gauge": count.isna().astype(float),
+        }
+        if "before" in table:
+            # A level is above its gauge's own datum, and means something only beside its usual one.
+            found["above_usual"] = (
+                (before - known["before"] / count).fillna(0).clip(-MOST_ABOVE, MOST_ABOVE)
+            )
+        return pd.DataFrame(found, table.index)
+
+    def baseline(self, table: Table) -> Array:
+        """The gauge's usual rise, or for a new gauge that of all."""
+        usual = {name: each.rise / each.events for name, each in self.gauges.items()}
+        overall = sum(each.rise for each in self.gauges.values()) / sum(
+            each.events for each in self.gauges.values()
+        )
+        return np.asarray(table["gauge"].map(usual).fillna(overall), float)
+
+    @staticmethod
+    def _nearby(totals: Table, table: Features) -> Array:
+        """The mean usual rise of the nearest other gauges."""
+        ranks = list(range(1, min(NEIGHBOURS + 1, len(totals)) + 1))
+        _, nearest = KDTree(totals["place"].tolist()).query(places_of("gauges", table), ranks)
+        others = totals.index.to_numpy()[nearest] != table["gauge"].to_numpy()[:, np.newaxis]
+        others &= others.cumsum(axis=1) <= NEIGHBOURS
+        usual = (totals["rise"] / totals["events"]).to_numpy()[nearest]
+        return np.asarray((usual * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1))

@@ -1,0 +1,145 @@
+"""A model of how far a gauge rises in an event.
+
+It learns the rise, not the peak: a peak is mostly its gauge's datum, which any model can memorise.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from overbank.api import Array, Context, Features, InputError, Model, Note, Table
+from overbank_flood.events.gaps import filled
+from overbank_flood.events.history import History
+from overbank_flood.events.peaks import KEYS
+from overbank_flood.modelling.fitting import Fitted, Method
+from overbank_flood.sampling.columns import Samples
+from overbank_flood.sampling.selection import Selection
+
+COVERAGE = 0.9
+# Factors this alike are one. The screening's usual 0.7 would drop a gauge's neighbours for itself.
+MAX_CORRELATION = 0.9
+
+
+class Interval(BaseModel):
+    """Errors grow with the estimate, so their quantiles are kept as shares of it."""
+
+    floor: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, estimated: Array, observed: Array) -> Self:
+        floor = float(np.mean(np.abs(observed)) / 2) or 1
+        errors = (observed - estimated) / (np.maximum(estimated, 0) + floor)
+        low, high = np.quantile(errors, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
+        return cls(floor=floor, low=low, high=high)
+
+    def around(self, estimated: Array) -> Array:
+        scale = np.maximum(estimated, 0) + self.floor
+        return np.array([estimated + self.low * scale, estimated + self.high * scale])
+
+
+class Kept(BaseModel):
+    """What a gauge model adds to a model's metadata."""
+
+    history: History
+    has_before: bool
+    known: Interval
+    new: Interval
+    """For gauges that it was trained on, and for others."""
+
+
+@dataclass(frozen=True)
+class Levels:
+    fitted: Fitted
+    history: History
+    kept: Kept | None = None
+
+    @classmethod
+    def fit(cls, table: Features, method: Method, select: bool) -> tuple[Self, Selection | None]:
+        history = History.of(table)
+        rows = training_rows(table, history)
+        names = [name for name in rows if name not in KEYS and rows[name].nunique() > 1]
+        selection = None
+        if select:
+            samples = Samples(rows, names, "rise", "regression")
+            selection = Selection.of(samples, method.context, MAX_CORRELATION)
+            names = selection.selected or names
+        several = table["event"].nunique() > 1
+        groups = pd.factorize(rows["event" if several else "gauge"])[0]
+        return cls(replace(method, names=names).finish(rows, groups), history), selection
+
+    @classmethod
+    def open(cls, model: Model, context: Context) -> Self:
+        try:
+            kept = Kept.model_validate(model.metadata.get("levels"))
+        except ValidationError:
+            raise InputError("model", "it must be one that gauge-study gave") from None
+        return cls(Fitted.open(model, context), kept.history, kept)
+
+    def stored(self, kept: Kept) -> Model:
+        model = self.fitted.model
+        return replace(model, metadata=model.metadata | {"levels": kept.model_dump()})
+
+    def rise(self, table: Features) -> Array:
+        return self.fitted.predict(table.join(self.history.describe(table))).astype(float)
+
+    def estimate(self, table: Features, note: Note) -> Features:
+        """Each peak with its interval, in metres."""
+        assert self.kept
+        self._require_alike(table)
+        table = filled(table)
+        rows = table.join(self.history.describe(table))
+        features, _ = self.fitted.about.encoder.encode_table("samples", rows)
+        rise, new = self.fitted.score(features).astype(float), rows["new_gauge"].to_numpy() == 1
+        low, high = np.where(new, self.kept.new.around(rise), self.kept.known.around(rise))
+        applies = self.fitted.domain.covers(features)
+        if not applies.all():
+            note(
+                f"{np.count_nonzero(~applies):,} of {len(table):,} rows are unlike any trained on."
+            )
+        return estimates(table, rise, self.history.baseline(table), low, high).assign(
+            new_gauge=new, applicability=applies.astype(int)
+        )
+
+    def _require_alike(self, table: Features) -> None:
+        assert self.kept
+        if missing := {"gauge", "event", "peak", "rise"} - set(table):
+            raise InputError(
+                "samples", f"it lacks {', '.join(sorted(missing))}; use gauge-features"
+            )
+        if ("before" in table) != self.kept.has_before:
+            raise InputError(
+                "samples", "it and the model's own must both have a level before, or neither"
+            )
+        for column in self.fitted.about.encoder.columns:
+            units = table.attrs.get("factors", {}).get(column.name, {}).get("units", "")
+            if column.name in table and "factors" in table.attrs and units != column.units:
+                cause = f"{column.name} is in {units or 'no declared unit'}"
+                raise InputError("samples", f"{cause}; the model learned {column.units or 'none'}")
+
+
+def training_rows(table: Features, history: History) -> Table:
+    """Each row twice: with its gauge's other events, and as if the gauge were new."""
+    plain = pd.DataFrame(table.drop(columns="geometry"))
+    twice = [plain.join(history.describe(table, own=True, forget=each)) for each in (False, True)]
+    rows = pd.concat(twice[:1] if twice[0].equals(twice[1]) else twice, ignore_index=True)
+    rows.attrs = table.attrs
+    return rows
+
+
+def estimates(table: Features, rise: Array, baseline: Array, low: Array, high: Array) -> Features:
+    start = table.get("before", 0.0)
+    found = table[[name for name in KEYS if name in table]].assign(
+        estimated_rise=rise,
+        baseline_rise=baseline,
+        estimated_peak=start + rise,
+        peak_low=start + low,
+        peak_high=start + high,
+        measured=~table.filter(regex="_doubt$").any(axis=1),
+    )
+    found.attrs = {}
+    return found

@@ -1,0 +1,141 @@
+"""A table of peaks joined to its gauges, in metres, with nothing in it that gives the peak away."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from overbank.api import Features, InputError, Note, Table
+from overbank_flood.events.readings import find_column, plain, readings
+from overbank_flood.sampling.columns import NOT_FACTORS
+from overbank_flood.terrain.gauges import IDENTIFIER, KM2
+from overbank_flood.terrain.units import METRES
+
+ROLES = {
+    "gauge": IDENTIFIER,
+    "event": r"(flood)?(event|storm)(name|id)?",
+    "peak": r"(peak|crest|max)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
+    "before": r"(pre|before|initial|antecedent)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
+}
+KEYS = ("gauge", "event", "peak", "before", "rise", "geometry")
+
+METRIC = {
+    **{unit: ("m", METRES[unit]) for unit in ("m", "cm", "ft")},
+    **{unit: ("km2", KM2[unit]) for unit in ("km2", "mi2")},
+    "mm": ("mm", 1.0),
+    "in": ("mm", 25.4),
+    "m/s": ("m/s", 1.0),
+    "km/h": ("m/s", 1 / 3.6),
+    "mph": ("m/s", 0.44704),
+    "kt": ("m/s", 1852 / 3600),
+}
+
+# Measured at the peak or after it, or saying only which year it was.
+HINDSIGHT = r".*(peak|crest|rise|flow|discharge|stage|flood|year|covered).*"
+
+
+def join(
+    gauges: Features,
+    peaks: Table,
+    level_unit: str,
+    roles: Mapping[str, str],
+    columns: Sequence[str] | None,
+    note: Note,
+) -> Features:
+    """With no level before, the rise is the peak itself."""
+    found = {
+        role: find_column(f"roles ({role})", peaks, roles.get(role), pattern)
+        for role, pattern in ROLES.items()
+    }
+    for role in ("gauge", "event", "peak"):
+        if not found[role]:
+            raise InputError("roles", f"say which of {', '.join(peaks.columns)} is the {role}")
+    table = pd.DataFrame({role: _text(peaks[found[role]]) for role in ("gauge", "event")})
+    for role in ("peak", "before"):
+        if found[role]:
+            table[role] = readings("peaks", peaks[found[role]], note) * METRES[level_unit]
+    table["rise"] = table["peak"] - table.get("before", 0)
+
+    sites = _sites(gauges, str(found["gauge"]))
+    own = peaks.drop(columns=[column for column in found.values() if column])
+    static = sites.drop(columns=["geometry", *own.columns, *KEYS], errors="ignore")
+    own = own.join(static.reindex(table["gauge"]).set_axis(own.index))
+    table = pd.concat([table, _features(own, table, columns, note)], axis=1)
+    table = gpd.GeoDataFrame(
+        table, geometry=sites.geometry.reindex(table["gauge"]).to_numpy(), crs=sites.crs
+    )
+    return _complete(table, note)
+
+
+def to_metric(table: Table, sources: Mapping[str, Sequence[str]], units: Mapping[str, str]) -> None:
+    """`sources` gives the columns that came from each name that a unit may be declared for."""
+    about = table.attrs.setdefault("factors", {})
+    for name, unit in units.items():
+        if name not in sources:
+            raise InputError("units", f"{name} is not one of {', '.join(sources)}")
+        for column in sources[name]:
+            table[column] *= METRIC[unit][1]
+            about[column] = {"kind": "continuous", "units": METRIC[unit][0]}
+
+
+def _sites(gauges: Features, like: str) -> Features:
+    """One row for each gauge, by its identifier, with the columns that do not vary."""
+    column = like if like in gauges else find_column("gauges", gauges, None, IDENTIFIER)
+    if column is None:
+        raise InputError("gauges", f"it needs a column of identifiers, such as {like}")
+    if not (gauges.geom_type == "Point").all():
+        raise InputError("gauges", "each must be one point")
+    names = _text(gauges[column])
+    values = pd.DataFrame(gauges.drop(columns=["geometry", column])).groupby(names)
+    constant = values.first().loc[:, values.nunique().max() <= 1]
+    return gpd.GeoDataFrame(
+        constant, geometry=gauges.geometry.groupby(names).first(), crs=gauges.crs
+    )
+
+
+def _features(own: Table, table: Table, columns: Sequence[str] | None, note: Note) -> Table:
+    if columns is not None:
+        chosen = [find_column("columns", own, name, "") for name in columns]
+        if taken := set(chosen) & set(KEYS):
+            raise InputError("columns", f"{taken.pop()} cannot be learned from")
+        return own[chosen]
+    numbers = own.select_dtypes("number").dropna(axis=1, how="all")
+    numbers = numbers.loc[
+        :, [not re.fullmatch(f"{NOT_FACTORS}|huc.*|.*code", plain(name)) for name in numbers]
+    ]
+    with np.errstate(all="ignore"):
+        mirrors = numbers.corrwith(table["rise"]).abs() > 0.98
+    late = [
+        name
+        for name in numbers
+        if re.fullmatch(HINDSIGHT, plain(name)) or mirrors[name] or name in KEYS
+    ]
+    if late:
+        note(f"peaks: {', '.join(late)} not used, as they may not be known before the peak.")
+    return numbers.drop(columns=late)
+
+
+def _complete(table: Features, note: Note) -> Features:
+    placed = table.geometry.notna()
+    if not placed.any():
+        raise InputError(
+            "gauges", f"it has none of the peaks' gauges, such as {table['gauge'].iloc[0]!r}"
+        )
+    if not placed.all():
+        note(f"peaks: {(~placed).sum():,} rows are of gauges with no position; dropped.")
+    usable = table[placed].dropna(subset=["event", *table.columns.intersection(["before"])])
+    if lost := placed.sum() - len(usable):
+        note(f"peaks: {lost:,} rows lack an event or the level before; dropped.")
+    usable = usable.drop_duplicates(["gauge", "event", "peak"])
+    if (twice := usable[usable.duplicated(["gauge", "event"])]).size:
+        raise InputError(
+            "peaks", f"gauge {twice['gauge'].iloc[0]} has two peaks in {twice['event'].iloc[0]}"
+        )
+    return usable.reset_index(drop=True)
+
+
+def _text(column: pd.Series) -> pd.Series:
+    """An identifier that a gap made a float is still the same identifier."""
+    return column.convert_dtypes().astype(str).str.strip()

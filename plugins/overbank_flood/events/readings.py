@@ -1,0 +1,76 @@
+"""Columns of measurements, as observers write them."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from overbank.api import InputError, Note, Table
+from overbank_flood.terrain.gauges import IDENTIFIER
+
+FILL_VALUES = (-99, -99.9, -999, -999.9, -9999, -32768, -99999)
+NOT_READINGS = rf"{IDENTIFIER}|(stn|st)?no|fid|objectid|column1|date|time|year|event|storm"
+
+
+def plain(name: object) -> str:
+    """A name without its case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", str(name).lower())
+
+
+def find_column(label: str, table: Table, name: str | None, pattern: str) -> str | None:
+    """The column that is named, or else the one whose name fits the pattern, if any."""
+    columns = [column for column in table if column != "geometry"]
+    found = [
+        column
+        for column in columns
+        if re.fullmatch(re.escape(plain(name)) if name else pattern, plain(column))
+    ]
+    if name in columns:
+        return name
+    if len(found) > 1 or (name and not found):
+        raise InputError(label, f"choose one of the columns {', '.join(found or columns)}")
+    return next(iter(found), None)
+
+
+def value_column(label: str, table: Table, name: str | None, besides: Iterable[str] = ()) -> str:
+    """The column that is named, or else the only one that holds measurements."""
+    if name:
+        return str(find_column(label, table, name, ""))
+    others = table.drop(columns=["geometry", *besides])
+    likely = [
+        column
+        for column in others
+        if not re.fullmatch(NOT_READINGS, plain(column)) and _parsed(others[column]).notna().any()
+    ]
+    if len(likely) != 1:
+        raise InputError(label, f"say which column holds the values: {', '.join(likely or others)}")
+    return str(likely[0])
+
+
+def readings(label: str, column: pd.Series, note: Note) -> pd.Series:
+    """Numbers, with NaN where a word such as Missed or Closed stands for one. It is not 0."""
+    values = _parsed(column)
+    words = column[values.isna() & column.notna()].astype(str)
+    if len(odd := words[words.str.contains(r"\d")]):
+        raise InputError(
+            label, f"{column.name} has {odd.iloc[0]!r}; write a plain number or a word"
+        )
+    values = values.mask(values.isin(FILL_VALUES) | (values.abs() == float("inf")))
+    if (marked := column[values.isna() & column.notna()]).size:
+        shown = ", ".join(map(str, marked.unique()[:4]))
+        note(f"{label}: {len(marked):,} values of {column.name} ({shown}) are taken as missing.")
+    if values.isna().all():
+        raise InputError(label, f"{column.name} holds no number")
+    return values
+
+
+def _parsed(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    # A comma before three digits may part thousands, and so is left to be refused.
+    text = (
+        column.astype(str)
+        .str.strip()
+        .str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", regex=True)
+    )
+    return pd.to_numeric(text.mask(text.str.fullmatch(r"(?i)t|trace"), "0"), errors="coerce")

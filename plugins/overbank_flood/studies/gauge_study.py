@@ -1,0 +1,85 @@
+"""The gauge study: peak water levels at gauges, across storms."""
+
+from typing import Annotated, NamedTuple
+
+from overbank.api import Context, Document, Features, Field, Model, Page, Table, process
+from overbank_flood.events import inputs as given
+from overbank_flood.events.gauge_processes import gauge_features
+from overbank_flood.modelling.inputs import (
+    FOLDS,
+    FoldCount,
+    LearnerChoice,
+    Parameters,
+    SearchFolds,
+    SearchMethod,
+    SearchSpace,
+    Trials,
+)
+from overbank_flood.sampling.inputs import SEED, Seed
+from overbank_flood.studies.study import Title
+from overbank_flood.terrain.inputs import ZUnit
+
+NETWORK = {"hidden_layer_sizes": [32, 16], "batch_size": 256, "n_iter_no_change": 5, "tol": 1e-3}
+RANGES = {"alpha": (1.0, 30.0), "learning_rate_init": (0.005, 0.03)}
+
+
+class GaugeStudy(NamedTuple):
+    model: Annotated[Model, Field(description="Fitted to all the storms, for transfer")]
+    scores: Annotated[Document, Field(description="With storms, gauges and both held out")]
+    table: Annotated[Table, Field(description="A row for each storm, as held out")]
+    estimates: Annotated[
+        Features, Field(description="Each peak's estimate and interval, as held out")
+    ]
+    report: Annotated[Page, Field(description="The scores, plots and explanation, as one page")]
+
+
+@process(id="gauge-study", version="1.0.0")
+def gauge_study(
+    gauges: given.Gauges,
+    peaks: given.Peaks,
+    *,
+    level_unit: given.LevelUnit,
+    roles: given.Roles = None,
+    columns: given.OwnColumns = None,
+    units: given.Units = None,
+    dem: given.OptionalDem = None,
+    z_unit: ZUnit = None,
+    layers: given.GaugeLayers = None,
+    stations: given.Stations = None,
+    tracks: given.Tracks = None,
+    distances: given.Landmarks = None,
+    select: Annotated[
+        bool, Field(description="Select features by correlation, PCA and AIC")
+    ] = True,
+    learner: LearnerChoice = "mlp",
+    parameters: Parameters = None,
+    search: SearchMethod = None,
+    space: SearchSpace = None,
+    trials: Trials = 6,
+    search_folds: SearchFolds = 2,
+    folds: FoldCount = FOLDS,
+    seed: Seed = SEED,
+    title: Title = "Peak water levels at gauges",
+    context: Context,
+) -> GaugeStudy:
+    """Learn how far gauges rise in a storm, and score that on storms and gauges held out.
+
+    The MLP is tuned by Bayesian search unless you say otherwise; other learners are not tuned.
+    """
+    from overbank_flood.modelling.fitting import Method
+    from overbank_flood.modelling.search import Search
+    from overbank_flood.studies.hudson import experiment
+
+    context.progress(0, "Describing the gauges", until=0.1)
+    record = {"gauges": gauges, "peaks": peaks, "level_unit": level_unit, "roles": roles}
+    around = {"layers": layers, "stations": stations, "tracks": tracks, "distances": distances}
+    own = {"columns": columns, "units": units, "dem": dem, "z_unit": z_unit}
+    samples = context.run(gauge_features, **record, **around, **own).samples
+    if learner == "mlp" and search is None and parameters is None:
+        search, parameters = "bayesian", NETWORK
+        space = space or {
+            name: {"low": low, "high": high, "log": True} for name, (low, high) in RANGES.items()
+        }
+    tuning = Search.of(search, space, trials, search_folds)
+    method = Method(learner, parameters or {}, [], seed, context, tuning, "regression", "rise")
+    return GaugeStudy(*experiment(samples, method, select, folds, title))

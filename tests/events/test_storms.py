@@ -1,0 +1,149 @@
+"""Maps that follow the rain. The storms here are simulated, over a real DEM."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from shapely import Point
+
+from overbank.api import InputError
+from overbank_flood import event_study, factors, interpolate, predict, remap, study, train
+from overbank_flood.events import records
+from overbank_flood.studies.seoul import grade
+from overbank_flood.studies.simulation import jacksboro
+from overbank_flood.terrain import drainage
+from tests.support import centre, features, overbank, read_tif, shared
+
+LAW = {"(intercept)": -4.0, "elevation": -0.004, "slope": -0.08, "twi": 0.2, "rain": 0.04}
+
+
+@pytest.fixture(scope="module")
+def storms():
+    dem, generator = jacksboro(), np.random.default_rng(0)
+    land = factors(dem, names=["elevation", "slope", "twi"]).factors
+    stations, floods = {}, {}
+    for name, typical in (("a", 40), ("b", 70), ("c", 55)):
+        x, y = (generator.choice(axis, 12, replace=False) for axis in (dem.x, dem.y))
+        stations[name] = features(
+            *map(Point, x, y), crs=4326, mm=generator.uniform(0, 2 * typical, 12)
+        )
+        layers = land.assign(rain=interpolate(stations[name], like=dem).surface)
+        chance = expit(LAW["(intercept)"] + sum(LAW[each] * layers[each].values for each in layers))
+        floods[name] = dem.copy(data=np.float32(generator.random(dem.shape) < chance))
+    result = event_study(
+        dem, events=floods, rain=stations, test_events=["c"], recipe="seoul", simulated=True
+    )
+    return SimpleNamespace(dem=dem, stations=stations, floods=floods, result=result)
+
+
+def test_the_seoul_recipe_recovers_the_law_and_rain_helps_on_a_new_storm(storms):
+    scores = storms.result.scores
+    assert {name: scores["coefficients"][name] for name in LAW} == pytest.approx(LAW, rel=0.1)
+    assert abs(scores["coefficients"]["spi"]) < 0.02
+    assert (scores["trained_on"], scores["scored_on"]) == (["a", "b"], ["c"])
+    assert scores["auc"] > scores["baselines"]["without_rain"]["auc"] + 0.03
+    assert "The floods are simulated" in storms.result.report
+
+
+def test_new_rain_gives_a_new_map_on_the_same_breaks_and_no_terrain(storms, monkeypatch):
+    monkeypatch.delattr(drainage, "route")
+    first = storms.result
+    same = remap(first.model, first.factors, storms.stations[first.scores["mapped_event"]])
+    assert same.susceptibility.equals(first.susceptibility)
+    assert same.classes.equals(first.classes)
+    assert same.applicability.mean() > 0.85
+
+    deluge = remap(
+        first.model, first.factors, storms.dem.copy(data=np.full(storms.dem.shape, 400.0))
+    )
+    assert (deluge.classes == 5).mean() > 0.95
+    assert (deluge.applicability == 0).all()
+
+
+def test_the_seoul_study_of_one_storm_is_remapped_by_command(storms, tmp_path):
+    window = np.s_[:150, :150]
+    rain = interpolate(storms.stations["b"], like=storms.dem[window]).surface
+    storms.dem[window].rio.to_raster(tmp_path / "dem.tif")
+    storms.floods["b"][window].rio.to_raster(tmp_path / "floods.tif")
+    rain.rio.to_raster(tmp_path / "rain.tif")
+    storms.stations["b"].to_file(tmp_path / "rain.gpkg")
+    inputs = "--dem", "dem.tif", "--floods", "floods.tif", "--layers", "rain=rain.tif"
+    first = overbank("run", "study", *inputs, "--recipe", "seoul", "--out", "first", cwd=tmp_path)
+    assert first.returncode == 0, first.stderr
+    table = pd.read_csv(tmp_path / "first/comparison.csv")
+    assert table["learner"].tolist() == ["with rain", "without rain"]
+    report = (tmp_path / "first/report.html").read_text()
+    assert all(
+        word in report for word in ("Coefficients and grades", "VIF", "Precision", "unclassed")
+    )
+
+    inputs = "--model", "first/model.json", "--factors", "first/factors", "--rain", "rain.gpkg"
+    assert overbank("run", "remap", *inputs, "--out", "next", cwd=tmp_path).returncode == 0
+    classes, chance = (
+        read_tif(tmp_path / f"next/{name}.tif") for name in ("classes", "susceptibility")
+    )
+    np.testing.assert_array_equal(classes, read_tif(tmp_path / "first/classes.tif"))
+    np.testing.assert_array_equal(classes == 0, chance < 0.02)
+    assert chance.mean() == pytest.approx(storms.floods["b"][window].values.mean(), rel=1e-3)
+
+
+def test_the_seoul_recipe_runs_without_rain_and_cannot_then_be_remapped(valley):
+    result = study(valley.dem, valley.floods, recipe="seoul", draws=0, folds=2)
+    assert result.susceptibility.attrs["units"] == "probability"
+    assert (result.comparison["learner"].tolist(), result.factors) == (["logistic"], None)
+    with pytest.raises(InputError, match=r"model: .*a layer named rain"):
+        remap(result.model, factors(valley.dem).factors, valley.dem)
+
+
+@pytest.mark.parametrize(("intercept", "chance"), [(-4.394, 0.0122005), (-4.486, 0.0111401)])
+def test_the_seoul_papers_equations_at_zero(intercept, chance):
+    table = pd.DataFrame({"elevation": [0, 1, 0, 1], "label": [0, 0, 1, 1]})
+    model = train(table, learner="logistic", folds=0).model
+    published = {"weights": np.array([-1.391]), "intercept": np.array([intercept])}
+    found = predict(replace(model, arrays=model.arrays | published), table).prediction["prediction"]
+    assert found[0] == pytest.approx(chance, abs=5e-8)
+
+
+def test_the_seoul_papers_grades():
+    assert [grade(auc) for auc in (0.4, 0.55, 0.848, 0.9)] == [
+        "not useful",
+        "bad",
+        "very good",
+        "excellent",
+    ]
+
+
+def test_days_together_are_one_event_and_placeholders_are_none():
+    dates = ["2009-12-30", "2010-01-01 08:00", "1900-01-01", None, "2015/12/5"]
+    notes = []
+    events = records.split(features(*[centre(0, 0)] * 5, Date=dates), None, notes.append)
+    assert {name: len(rows) for name, rows in events.items()} == {"2009-12-30": 2, "2015-12-05": 1}
+    assert "2 of 5" in notes[0]
+    assert records.held_out(events, None, pd.Timestamp("2010-01-01").date()) == ["2015-12-05"]
+    with pytest.raises(InputError, match="event: write dates such as 01/02/2010 as year-month-day"):
+        records.split(features(centre(0, 0), date=["01/02/2010"]), None, print)
+
+
+def test_events_are_held_out_in_turn_and_each_needs_its_rain(valley):
+    flooded = np.argwhere(read_tif(valley.floods) == 1)[::10]
+    floods = features(
+        *(centre(*cell, 100) for cell in flooded), storm=np.resize([*"abc"], len(flooded))
+    )
+    result = event_study(valley.dem, floods, learner="logistic")
+    assert result.table["event"].tolist() == [*"abc"]
+    assert (result.table["auc"] > 0.9).all()
+    assert (result.table["auc_flooded_before"] < 0.5).all()
+    with pytest.raises(InputError, match="rain: there is none for the events b, c"):
+        event_study(valley.dem, floods, rain={"A": valley.dem})
+
+
+def test_tynes_later_floods_are_scored_by_a_model_of_the_earlier():
+    case = shared("tyne")
+    result = event_study(
+        case / "dem.tif", case / "floods.gpkg", area=case / "area.gpkg", test_from="2010-01-01"
+    )
+    assert max(result.scores["trained_on"]) < "2010" < min(result.scores["scored_on"])
+    assert result.scores["auc"] > max(each["auc"] for each in result.scores["baselines"].values())
