@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md and docs/skill.md."""
+"""Print the tables of docs/performance.md, docs/skill.md and docs/events.md."""
 
 import logging
 from importlib import import_module
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-SUITES = ("terrain", "scaling", "models", "study", "skill")
+SUITES = ("terrain", "scaling", "models", "study", "skill", "events")
 
 
 @click.command()

@@ -141,7 +141,9 @@ def test_peaks_that_owe_nothing_to_their_features_score_no_skill():
 
 def test_the_default_study_beats_the_baseline_on_new_american_storms(tmp_path):
     case = shared("gauges_us")
-    inputs = "--gauges", case / "peaks.csv", "--peaks", case / "peaks.csv", "--level-unit", "ft"
+    peaks = pd.read_csv(case / "peaks.csv", dtype=str).dropna(subset="rain_total_in")
+    peaks.to_csv(tmp_path / "peaks.csv", index=False)
+    inputs = "--gauges", case / "peaks.csv", "--peaks", tmp_path / "peaks.csv", "--level-unit", "ft"
     result = overbank(
         "run", "gauge-study", *inputs, "--tracks", case / "tracks.csv", "--out", tmp_path
     )

@@ -39,7 +39,7 @@ class Recipe:
         return replace(self, **given)
 
 
-# The paper states no settings for its learners. These keep its sixteen models to about a minute.
+# The paper states no settings for its learners. These keep its sixteen models to a few minutes.
 _TREES: dict[str, dict[str, Any]] = {
     "random-forest": {"n_estimators": 100},
     "adaboost": {"n_estimators": 50},
