@@ -37,7 +37,8 @@ def gauges(data: Path) -> Iterator[dict[str, object]]:
 
 def row(name: str, scores: Document) -> dict[str, object]:
     def cell(found: Document) -> str:
-        return f"{found['rise']['r2']:.2f} / {found['baseline']['rise']['r2']:.2f}, {found['coverage']:.0%}"
+        model, baseline = found["rise"]["r2"], found["baseline"]["rise"]["r2"]
+        return f"{model:.2f} / {baseline:.2f}, {found['coverage']:.0%}"
 
     held_out = {f"New {each}": cell(scores[each]) for each in ("storms", "gauges")}
     return {

@@ -55,7 +55,12 @@ def skill(cases: dict[str, Case]) -> Iterator[dict[str, object]]:
             "Ratio of errors": f"{ratios[-1]:.2f}",
         }
     mean = f"{np.exp(np.log(ratios[:4]).mean()):.2f}"
-    yield {"Case": "geometric mean of the first four", "Papers'": "", "Default": "", "Ratio": mean}
+    yield {
+        "Case": "geometric mean of the first four",
+        "Papers' recipe": "",
+        "Default": "",
+        "Ratio of errors": mean,
+    }
 
 
 def mean_scores(stack: Stack, inputs: dict[str, Any]) -> pd.Series:
