@@ -26,6 +26,13 @@ PEAKS = pd.DataFrame(
 )
 
 
+def test_an_event_in_capitals_is_the_same_event_and_a_word_is_a_missing_reading():
+    typed = PEAKS.assign(event=["Ida", "IDA", "Lee", "lee."], rain_in=["2", "Missed", "1", "3"])
+    table = gauge_features(GAUGES, typed, level_unit="ft").samples
+    assert table["event"].tolist() == ["Ida", "Ida", "Lee", "Lee"]
+    assert table["rain_in"].fillna(-1).tolist() == [2, -1, 1, 3]
+
+
 def test_levels_and_declared_units_become_metric_and_hindsight_is_left_out(caplog):
     table = gauge_features(GAUGES, PEAKS, level_unit="ft", units={"rain_in": "in"}).samples
     assert list(table) == [

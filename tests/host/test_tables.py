@@ -1,3 +1,4 @@
+import unicodedata
 from typing import NamedTuple
 
 import pandas as pd
@@ -61,6 +62,19 @@ def test_a_table_as_people_save_it_gives_the_same_points(saved, text, encoding):
 def test_an_ambiguous_table_is_refused_with_the_cause(saved, text, message):
     with pytest.raises(InputError, match=f"floods: .*{message}"):
         read(saved(text))
+
+
+@pytest.mark.parametrize("rain", ["1,086.2", "1.086,2", "1 086,2", "1\u202f086.2", "1'086.2"])
+def test_thousands_may_be_grouped(saved, rain):
+    points = read(saved(f"lon;lat;rain\n1;2;{rain}\n1;2;72\n1;2;\n")).points
+    assert points["rain"].fillna(0).tolist() == [1086.2, 72, 0]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize("place", ["Geë Nâdâ-Raçlôbé", "键娥皑纺"])
+def test_utf8_is_never_taken_for_another_encoding(saved, place, form):
+    rows = f"{unicodedata.normalize(form, place)},1,2\n" * 7
+    assert set(read(saved(f"place,lon,lat\n{rows}")).points["place"]) == {place}
 
 
 def test_options_name_the_columns_and_the_crs(saved):

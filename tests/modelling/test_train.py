@@ -141,3 +141,13 @@ def test_a_damaged_model_is_refused(samples, learner):
             damaged = replace(model, arrays=model.arrays | {name: array.ravel()[:-1]})
             with pytest.raises(InputError, match="model: it is damaged"):
                 predict(damaged, samples)
+
+
+@pytest.mark.parametrize(
+    ("odd", "usual", "message"),
+    [("#DIV/0!", "2.5", "'#DIV/0!' among its numbers"), ("Clay", "clay", "both 'Clay' and 'clay'")],
+)
+def test_a_slip_in_a_table_does_not_become_a_class(odd, usual, message):
+    table = pd.DataFrame({"soil": [odd] + [usual] * 19, "label": [0, 1] * 10})
+    with pytest.raises(InputError, match=f"samples: soil has {message}"):
+        train(table, learner="logistic", folds=0)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Features, InputError, Note, Table
-from overbank_flood.events.readings import find_column, plain, readings
-from overbank_flood.sampling.columns import NOT_FACTORS
+from overbank_flood.events.readings import find_column, one_spelling, plain, readings
+from overbank_flood.sampling.columns import NOT_FACTORS, spoilt_number
 from overbank_flood.terrain.gauges import IDENTIFIER, KM2
 from overbank_flood.terrain.units import METRES
 
@@ -32,6 +32,7 @@ METRIC = {
     "kt": ("m/s", 1852 / 3600),
 }
 
+LABELS = rf"{NOT_FACTORS}|huc.*|.*code"
 # Measured at the peak or after it, or saying only which year it was.
 HINDSIGHT = r".*(peak|crest|rise|flow|discharge|stage|flood|year|covered).*"
 
@@ -52,7 +53,11 @@ def join(
     for role in ("gauge", "event", "peak"):
         if not found[role]:
             raise InputError("roles", f"say which of {', '.join(peaks.columns)} is the {role}")
-    table = pd.DataFrame({role: _text(peaks[found[role]]) for role in ("gauge", "event")})
+    table = pd.DataFrame(
+        {"gauge": _text(peaks[found["gauge"]]), "event": one_spelling(peaks[found["event"]])}
+    )
+    if table["event"].isna().all():
+        raise InputError("peaks", f"{found['event']} names no event")
     for role in ("peak", "before"):
         if found[role]:
             table[role] = readings("peaks", peaks[found[role]], note) * METRES[level_unit]
@@ -60,7 +65,7 @@ def join(
 
     sites = _sites(gauges, str(found["gauge"]))
     own = peaks.drop(columns=[column for column in found.values() if column])
-    static = sites.drop(columns=["geometry", *own.columns, *KEYS], errors="ignore")
+    static = sites.drop(columns=["geometry", *peaks.columns, *KEYS], errors="ignore")
     own = own.join(static.reindex(table["gauge"]).set_axis(own.index))
     table = pd.concat([table, _features(own, table, columns, note)], axis=1)
     table = gpd.GeoDataFrame(
@@ -96,17 +101,19 @@ def _sites(gauges: Features, like: str) -> Features:
 
 
 def _features(own: Table, table: Table, columns: Sequence[str] | None, note: Note) -> Table:
-    if columns is not None:
+    if columns is None:
+        chosen = [name for name in own if not re.fullmatch(LABELS, plain(name))]
+    else:
         chosen = [find_column("columns", own, name, "") for name in columns]
         if taken := set(chosen) & set(KEYS):
             raise InputError("columns", f"{taken.pop()} cannot be learned from")
-        return own[chosen]
+    worded = [name for name in chosen if spoilt_number(own[name])]
+    own = own[chosen].assign(**{name: readings("peaks", own[name], note) for name in worded})
+    if columns is not None:
+        return own
     numbers = own.select_dtypes("number").dropna(axis=1, how="all")
-    numbers = numbers.loc[
-        :, [not re.fullmatch(f"{NOT_FACTORS}|huc.*|.*code", plain(name)) for name in numbers]
-    ]
     with np.errstate(all="ignore"):
-        mirrors = numbers.corrwith(table["rise"]).abs() > 0.98
+        mirrors = numbers.corrwith(table["rise"], method="spearman").abs() > 0.98
     late = [
         name
         for name in numbers

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from overbank.api import InputError, Note, Table
+from overbank_flood.sampling.columns import folded
 from overbank_flood.terrain.gauges import IDENTIFIER
 
 FILL_VALUES = (-99, -99.9, -999, -999.9, -9999, -32768, -99999)
@@ -15,6 +16,12 @@ NOT_READINGS = rf"{IDENTIFIER}|(stn|st)?no|fid|objectid|column1|date|time|year|e
 def plain(name: object) -> str:
     """A name without its case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", str(name).lower())
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Ida and IDA are one event, which must not be trained on and scored on."""
+    text = names.convert_dtypes().astype(str).str.strip()
+    return text.groupby(folded(text)).transform("first")
 
 
 def find_column(label: str, table: Table, name: str | None, pattern: str) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from overbank.api import Features, InputError, Note
-from overbank_flood.events.readings import find_column, plain
+from overbank_flood.events.readings import find_column, one_spelling, plain
 
 EVENT = r"(flood)?(event|storm)(name|id)?|(flood|event|start)?date"
 
@@ -25,11 +25,7 @@ def split(floods: Features, column: str | None, note: Note) -> dict[str, Feature
         raise InputError(
             "event", f"name the column of dates or event names; the floods have {columns}"
         )
-    names = (
-        _by_date(floods[column])
-        if _holds_dates(floods[column])
-        else floods[column].astype(str).str.strip()
-    )
+    names = (_by_date if _holds_dates(floods[column]) else one_spelling)(floods[column])
     if lost := names.isna().sum():
         note(f"floods: {lost:,} of {len(floods):,} have no event or no true date; left out.")
     return {str(name): part for name, part in floods.groupby(names)}

@@ -32,6 +32,9 @@ class Samples:
         columns = [column for column in table.columns if column != "geometry"]
         target = _column(target, columns)
         factors = _factor_names(columns, target, names, note)
+        for name in factors:
+            if table.attrs.get("factors", {}).get(name, {}).get("kind") != "categorical":
+                _require_clean(table[name])
         known = table[table[target].notna()].reset_index(drop=True)
         if dropped := len(table) - len(known):
             note(f"samples: {dropped:,} rows have no {target}; dropped.")
@@ -52,6 +55,30 @@ class Samples:
     @property
     def labels(self) -> Array | None:
         return self.values if self.task == "classification" else None
+
+
+def spoilt_number(values: pd.Series) -> str | None:
+    """If text is mostly numbers, and not identifiers, a value that kept it from being read so."""
+    text = pd.Series(dtype=str) if values.dtype.kind in "biufmM" else values.dropna().astype(str)
+    if text.str.match(r"0\d").any() or not text.str.fullmatch(r"[+-]?[\d.,]+").mean() > 0.5:
+        return None
+    return next(iter(text[~np.isfinite(pd.to_numeric(text, errors="coerce"))]), None)
+
+
+def folded(text: pd.Series) -> pd.Series:
+    """Equal for the ways in which one name gets typed."""
+    return text.str.normalize("NFKC").str.casefold().str.rstrip(".")
+
+
+def _require_clean(values: pd.Series) -> None:
+    if pd.api.types.is_numeric_dtype(values):
+        return
+    if odd := spoilt_number(values):
+        raise InputError("samples", f"{values.name} has {odd!r} among its numbers; correct it")
+    spellings = values.dropna().astype(str).drop_duplicates()
+    if len(twice := spellings[folded(spellings).duplicated(keep=False)]):
+        first, second = twice.sort_values(key=folded, kind="stable")[:2]
+        raise InputError("samples", f"{values.name} has both {first!r} and {second!r}; keep one")
 
 
 def _column(name: str, columns: Sequence[str]) -> str:

@@ -3,12 +3,13 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from statistics import median
 
-import charset_normalizer
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from overbank.api.context import Note
 from overbank.api.types import Table
@@ -21,11 +22,13 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
 # A leading zero marks an identifier, such as the gauge 01234567, which must stay text.
 NUMBER = r"[+-]?(?:(?:0|[1-9]\d*)(?:{mark}\d*)?|\d*{mark}\d+)(?:[eE][+-]?\d+)?"
+GROUPED = r"[+-]?(?:0|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})*|[1-9]\d*)(?:[{mark}]\d+)?"
 
 
 def read(source: Source) -> Table:
     """Read a table whose index is each row's line in the file, for use in messages."""
-    text = str(charset_normalizer.from_path(source.path).best() or "").replace("\ufeff", "")
+    text = UnicodeDammit(source.path.read_bytes(), user_encodings=["utf-8"]).unicode_markup or ""
+    text = unicodedata.normalize("NFC", text).replace("\ufeff", "")
     try:
         separator = max(SEPARATORS, key=lambda separator: _regularity(text, separator))
         rows = _rows(text, separator)
@@ -91,7 +94,8 @@ def _header_line(rows: dict[int, list[str]]) -> int:
 
 def _typed(column: pd.Series, separator: str) -> pd.Series:
     """Numbers if the whole column reads as numbers, with either decimal mark; else text."""
-    values = column.mask(column.str.lower().isin(MISSING)).str.replace("\N{MINUS SIGN}", "-")
+    values = column.mask(column.str.lower().isin(MISSING)).str.normalize("NFKC")
+    values = values.str.replace("\N{MINUS SIGN}", "-")
     present = values.dropna()
     if present.str.fullmatch(NUMBER.format(mark=r"\.")).all():
         return pd.to_numeric(values)
@@ -99,6 +103,9 @@ def _typed(column: pd.Series, separator: str) -> pd.Series:
         if separator == "," and present.str.fullmatch(r"[+-]?\d{1,3}(?:,\d{3})?").all():
             return column  # 1,234 may be a thousand or one and a bit
         return pd.to_numeric(values.str.replace(",", "."))
+    for mark, group in ((".", ", '"), (",", ". '")):
+        if present.str.fullmatch(GROUPED.format(mark=mark, group=group)).all():
+            return pd.to_numeric(values.replace(f"[{group}]", "", regex=True).str.replace(",", "."))
     return column.mask(column == "")
 
 
