@@ -113,7 +113,7 @@ def _features(own: Table, table: Table, columns: Sequence[str] | None, note: Not
         return own
     numbers = own.select_dtypes("number").dropna(axis=1, how="all")
     with np.errstate(all="ignore"):
-        mirrors = numbers.corrwith(table["rise"], method="spearman").abs() > 0.98
+        mirrors = numbers.corrwith(table["rise"].round(6), method="spearman").abs() > 0.98
     late = [
         name
         for name in numbers
