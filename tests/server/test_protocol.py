@@ -1,6 +1,7 @@
 import base64
 import email
 import io
+import re
 from functools import cache
 
 import jsonschema
@@ -20,7 +21,7 @@ EXCEPTIONS = "http://www.opengis.net/def/exceptions/ogcapi-processes-1/1.0/"
 def schemas():
     # The standard's oneOf branches overlap, so that nothing could ever match just one.
     texts = {
-        path.name: path.read_text().replace("oneOf:\n  ", "anyOf:\n  ")
+        path.name: re.sub(r"oneOf(?=:\s+- )", "anyOf", path.read_text())
         for path in shared("ogc-1.0").glob("*.yaml")
     }
     return Registry().with_resources(

@@ -1,6 +1,7 @@
 """Plots of SHAP values: importance, beeswarm, dependence, and one sample's account."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from overbank_flood.modelling.explaining import Account
 from overbank_flood.pages import COLOURS, Section, maps, panels, plain
 
 SHOWN = 15
+MOST_DOTS = 5000
 RAISES, LOWERS = COLOURS[4], COLOURS[0]
 
 
@@ -45,6 +47,7 @@ def dependence(account: Account, names: Sequence[str] | None = None) -> Figure:
     """A factor's effect against its value, coloured by the factor that it most interacts with."""
     names = names or list(account.table.columns[_order(account)[:6]])
     figure, each = panels(len(names), 3, 2.5)
+    account = _dots(account)
     ranks = _ranks(account.table)
     for axes, name in zip(each, names, strict=True):
         values, effects = (
@@ -129,11 +132,19 @@ def _order(account: Account) -> Array:
     return np.argsort(-np.abs(account.shapley.values).mean(axis=0), kind="stable")
 
 
+def _dots(account: Account) -> Account:
+    """No more samples than a plot can show."""
+    rows = np.s_[:: -(-len(account.table) // MOST_DOTS)]
+    shapley = replace(account.shapley, values=account.shapley.values[rows])
+    return replace(account, table=account.table.iloc[rows], shapley=shapley)
+
+
 def _ranks(table: Table) -> Table:
     return table.rank(pct=True).fillna(0.5)
 
 
 def _beeswarm(axes: Axes, account: Account, order: Array) -> None:
+    account = _dots(account)
     effects = account.shapley.values[:, order]
     bins = pd.DataFrame(np.floor(100 * effects / (np.ptp(effects) or 1)))
     # Dots that would overlap stack to either side in turn.
