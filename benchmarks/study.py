@@ -79,19 +79,24 @@ def studies(dem: Path, folder: Path) -> Iterator[dict[str, object]]:
         "Overbank, the same recipe": (*study, *SAME_RECIPE, "--out"),
         "Overbank, the default study": (*study, "--out"),
     }
-    slowest = reference = None
+    # Neither model is trained on the sea, so what they make of it says nothing.
+    land = np.flatnonzero(factors(dem, names=["open_water"]).factors["open_water"] == 0)[::49]
+    slowest = reference = theirs = None
     for place, (name, command) in enumerate(commands.items()):
         (out := folder / str(place)).mkdir()
         seconds, peak = timed(*command, out)
-        index = pd.Series(read(out / "susceptibility.tif").to_numpy().ravel()[::49])
+        index = pd.Series(read(out / "susceptibility.tif").to_numpy().ravel()[land])
         slowest, reference = slowest or seconds, index if reference is None else reference
+        auc = json.loads((out / "scores.json").read_text())["auc"]
+        if auc < (theirs := theirs or auc) - 0.02:
+            raise SystemExit(f"{name} scores {auc}, and the script {theirs}.")
         yield {
             "Run": name,
             "Seconds": f"{seconds:.1f}",
             "Ratio": f"{slowest / seconds:.1f}x",
             "Peak GB": f"{peak:.1f}",
-            "AUC": f"{json.loads((out / 'scores.json').read_text())['auc']:.3f}",
-            "Correlation with the script's map": f"{index.corr(reference):.2f}",
+            "AUC": f"{auc:.3f}",
+            "Correlation with the script's map, on land": f"{index.corr(reference):.2f}",
         }
 
 
