@@ -38,15 +38,17 @@ class Server(httpx.Client):
 def running(*arguments, **options):
     command = [COMMAND, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as child:
+        # The log follows the address on the same pipe, and a full pipe would stop the server.
+        log = threading.Thread(target=shutil.copyfileobj, args=(child.stdout, sys.stderr))
         try:
             url = child.stdout.readline().split()[-1]
-            # The log follows on the same pipe, and a full pipe would stop the server.
-            threading.Thread(target=shutil.copyfileobj, args=(child.stdout, sys.stderr)).start()
+            log.start()
             with Server(base_url=url, timeout=120, trust_env=False) as server:
                 server.pid = child.pid
                 yield server
         finally:
             child.terminate()
+        log.join(30)
 
 
 @pytest.fixture(scope="session")
