@@ -147,3 +147,15 @@ def test_tynes_later_floods_are_scored_by_a_model_of_the_earlier():
     )
     assert max(result.scores["trained_on"]) < "2010" < min(result.scores["scored_on"])
     assert result.scores["auc"] > max(each["auc"] for each in result.scores["baselines"].values())
+
+
+def test_the_sea_is_left_off_the_maps(storms):
+    dem = storms.dem[:120, :120].copy()
+    dem[:, :20] = 0
+    floods = {name: each[:120, :120] for name, each in storms.floods.items()}
+    once = study(dem, floods["a"], draws=2, folds=2)
+    in_turn = event_study(dem, events=floods)
+    for layer in (once.susceptibility, once.spread, in_turn.susceptibility):
+        assert np.array_equal(layer.isnull(), dem == 0)
+    for classes in (once.classes, in_turn.classes):
+        assert np.array_equal(classes.isin([1, 2, 3, 4, 5]), dem != 0)

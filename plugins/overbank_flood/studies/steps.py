@@ -139,9 +139,8 @@ class Steps:
         if self.draws < 2:
             return None
         learning = {"learner": self.plan.learner, "parameters": self.model.metadata["parameters"]}
-        return self.context.run(
-            spread, area=self.area, draws=self.draws, **learning, **self.sampling
-        ).spread
+        inputs = {"area": self.area, "draws": self.draws} | learning | self.sampling
+        return self._in_area(self.context.run(spread, **inputs).spread)
 
     @cached_property
     def classified(self) -> Classified:
@@ -226,13 +225,21 @@ class Steps:
 
     @cached_property
     def _within(self) -> Array | None:
-        """The area to be mapped, if the factors reach beyond it."""
-        if self.area is None or self.surveyed is None:
-            return None
-        return mask("area", self.area, self.grid, self.context.note)
+        """The land to be mapped, if the factors reach beyond it."""
+        within = ~sea_cells(self.derived)
+        if self.area is not None and self.surveyed is not None:
+            within &= mask("area", self.area, self.grid, self.context.note)
+        return None if within.all() else within
 
     def _in_area(self, raster: Raster) -> Raster:
         if self._within is None:
             return raster
         blank = raster.dtype.type(raster.attrs.get("_FillValue", np.nan))
         return raster.copy(data=np.where(self._within, raster.to_numpy(), blank))
+
+
+def sea_cells(derived: Stack) -> Array:
+    """Open water at 0 m. An index there would mean nothing, and would move the class breaks."""
+    return np.asarray(
+        (derived["open_water"].to_numpy() == 1) & (derived["elevation"].to_numpy() == 0)
+    )

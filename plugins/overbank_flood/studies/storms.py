@@ -21,6 +21,7 @@ from overbank_flood.sampling.labels import mapped_cells
 from overbank_flood.sampling.pool import SCORED_FLOODS, SCORED_OTHERS, table_at
 from overbank_flood.studies.recipes import Recipe
 from overbank_flood.studies.seoul import coefficients, keeping_classes
+from overbank_flood.studies.steps import sea_cells
 
 MOST_FOLDS = 5
 
@@ -92,6 +93,10 @@ class Storms:
             if rain
         }
         land = derived.drop_vars(supporting)
+        if (sea := sea_cells(derived)).any():
+            land = land.map(
+                lambda layer: layer.copy(data=np.where(sea, np.nan, layer)), keep_attrs=True
+            )
         return cls(land, derived["hand"], known, floods, unknown, layers, plan, seed, context)
 
     def study(self, held: Sequence[str], simulated: bool) -> Result:
