@@ -35,18 +35,30 @@ def count_lowland(hand: Raster, context: Context, scale: int = 1) -> Count:
     return Count(scale * int(context.run(lowland, hand=hand).mask.sum()))
 
 
-@process(id="misbehave", version="1.0.0")
+@process(id="misbehave", version="1.0.0", reusable=False)
 def misbehave(how: str, context: Context) -> Count:
-    """Wait for a file to appear, raise, or die."""
+    """Raise, die, fill the disk or the memory; or else say so, and wait for a file to appear."""
     if how == "raise":
         raise RuntimeError("/secret/path")
     if how == "die":
         os._exit(1)
+    if how == "fill the disk":
+        Path("/dev/full").write_bytes(b"x")
+    hoard = b"x" * 2**30 if how == "fill the memory" else b""
     context.progress(0.4, "Waiting")
-    deadline = time.monotonic() + 60
+    if not hoard:
+        with Path(f"{how}.started").open("a") as starts:
+            print(os.getpid(), file=starts)
+    deadline = time.monotonic() + 90
     while not Path(how).exists() and time.monotonic() < deadline:
         time.sleep(0.02)
     return Count(1)
+
+
+@process(id="add", version="1.0.0")
+def add(first: int, second: int) -> Count:
+    """Add two numbers."""
+    return Count(first + second)
 
 
 @factor(units="m", source="a test")
@@ -57,7 +69,7 @@ def twice_hand(site):
 
 @hookimpl
 def overbank_processes():
-    return [lowland, count_lowland, misbehave]
+    return [lowland, count_lowland, misbehave, add]
 
 
 @hookimpl

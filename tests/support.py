@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import geopandas as gpd
@@ -23,12 +24,27 @@ UTM = "EPSG:32632"
 WEST, NORTH = 500_000, 5_540_000
 
 
+def require(found, reason):
+    """Skip a test that lacks something; but CI must have everything."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {reason}")
+    return found
+
+
 def shared(name):
-    """A path under the real data, which is not in the repository. CI must have it."""
+    """A path under the real data, which is not in the repository."""
     path = ROOT.parent / "shared" / "data" / name
-    if not path.exists() and not os.environ.get("CI"):
-        pytest.skip("needs the real data in ../shared/data")
+    require(path.exists(), "the real data in ../shared/data")
     return path
+
+
+def eventually(look, seconds=90):
+    """The first true value that `look` gives."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+    return found
 
 
 def raster(values, cell=30, crs=UTM, west=WEST, north=NORTH, **attributes):

@@ -85,7 +85,7 @@ def test_outputs_never_replace_an_input_or_the_users_folder(valley, tmp_path):
 def test_a_second_stack_leaves_no_layer_of_the_first(valley, tmp_path):
     for name in ("slope", "tpi"):
         overbank("run", "factors", "--dem", valley.dem, "--names", name, "--out", tmp_path)
-    assert [path.name for path in tmp_path.rglob("*")] == ["factors", "tpi.tif"]
+    assert [path.name for path in (tmp_path / "factors").iterdir()] == ["tpi.tif"]
 
 
 def test_a_workspace_reuses_results(valley, tmp_path):

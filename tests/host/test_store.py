@@ -11,6 +11,7 @@ from overbank.api import Document, Raster, process
 from overbank.api.grid import Grid
 from overbank.engine.runner import Listener, Runner
 from overbank.store.results import Store
+from overbank.store.shelves import Disk
 from overbank_flood import factors, flow, study
 from tests.example_plugin import calls, count_lowland, lowland
 from tests.support import raster, write_tif
@@ -20,8 +21,9 @@ class Log(Listener):
     def __init__(self):
         self.steps, self.notes, self.shares = [], [], []
 
-    def step(self, process, *, reused):
-        self.steps.append((process, reused))
+    def step(self, record):
+        if record.status == "successful":
+            self.steps.append((record.process, record.reused))
 
     def note(self, message):
         self.notes.append(message)
@@ -34,7 +36,9 @@ class Log(Listener):
 def run(tmp_path):
     def run(process, **inputs):
         log = Log()
-        log.result = Runner(store=Store(tmp_path / "store"), listener=log).run(process, inputs)
+        log.result = Runner(store=Store(Disk(tmp_path / "store")), listener=log).run(
+            process, inputs
+        )
         return log
 
     return run
@@ -101,7 +105,7 @@ def test_a_failed_write_leaves_no_result(run, tmp_path):
 
 def test_rasters_are_zarr_that_gdal_and_rioxarray_open(run, tmp_path, valley):
     result = run(flow, dem=valley.dem).result
-    path = tmp_path / "store/results" / result.key / "filled.zarr"
+    path = tmp_path / "store/results" / result.record.key / "filled.zarr"
     about = json.loads((path / "filled/zarr.json").read_text())
     assert about["zarr_format"] == 3
     assert about["codecs"][-1]["configuration"]["cname"] == "lz4"

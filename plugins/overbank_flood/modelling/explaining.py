@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from overbank.api import Context, Explanation, Raster, Stack, Table
+from overbank.api import Array, Context, Explanation, Raster, Stack, Table
 from overbank.api.grid import NO_CODE, Grid
 from overbank_flood.modelling import shapley
 from overbank_flood.modelling.fitting import Fitted
-from overbank_flood.modelling.mapping import Tile, over_tiles, thinned
+from overbank_flood.modelling.mapping import fill_maps, thinned
 from overbank_flood.sampling import screening
 from overbank_flood.sampling.labels import mapped_cells
 from overbank_flood.sampling.pool import table_at
@@ -96,14 +96,13 @@ def contribution_maps(
     values = np.full((len(names), *grid.shape), np.nan, np.float32)
     leading = np.full(grid.shape, NO_CODE, np.uint8)
 
-    def explain(tile: Tile) -> shapley.Shapley:
-        found = shapley.explain(fitted, tile.features, seed)
-        for layer, column in zip(values, found.values.T, strict=True):
-            tile.put(layer, column)
-        tile.put(leading, 1 + np.abs(found.values[:, : NO_CODE - 1]).argmax(axis=1))
-        return found
+    def explain(features: Array, _: Array) -> list[Array]:
+        found = shapley.explain(fitted, features, seed).values
+        return [*found.T, 1 + np.abs(found[:, : NO_CODE - 1]).argmax(axis=1)]
 
-    first, *_ = over_tiles(explain, fitted.about.encoder, factors, None, context, "Explaining")
+    encoder = fitted.about.encoder
+    fill_maps([*values, leading], explain, encoder, factors, None, context, "Explaining")
+    first = shapley.explain(fitted, np.zeros((1, len(encoder.owners)), np.float32), seed)
     about = f"SHAP value; the base value is {first.base!r}"
     layers = {
         name: grid.raster(layer, units=first.unit, description=about)

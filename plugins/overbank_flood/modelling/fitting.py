@@ -49,6 +49,7 @@ class Fitted:
     model: Model
     about: About
     predictor: Predictor
+    context: Context
 
     @classmethod
     def open(cls, model: Model, context: Context) -> Self:
@@ -66,7 +67,11 @@ class Fitted:
             raise
         except (ValueError, LookupError, TypeError) as error:
             raise _damaged(error) from None
-        return cls(model, about, predictor)
+        return cls(model, about, predictor, context)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another worker opens the model for itself, with the kernels that it has compiled."""
+        return Fitted.open, (self.model, self.context)
 
     @cached_property
     def domain(self) -> Domain:

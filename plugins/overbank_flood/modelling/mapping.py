@@ -1,8 +1,9 @@
 """A model's value for every cell of a stack, a tile at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -21,30 +22,47 @@ BAND = 128
 """Rows of a tile that fit in the processor's cache."""
 
 
+type Place = tuple[slice, slice]
+type Formula = Callable[[Array, Array], Sequence[Array]]
+"""From some cells' features, and which of those are unusable, to their values on each map."""
+
+
 @dataclass(frozen=True)
-class Tile:
-    place: tuple[slice, slice]
-    mapped: Array
-    """Which of its cells have any factor. The matrices have a row for each."""
-    features: Array
-    unusable: Array
+class Tiles:
+    """Applies a formula to the cells of a tile. It may be sent to another worker."""
 
-    def put(self, grid: Array, values: Array) -> None:
-        if len(values) == self.mapped.size:
-            grid[self.place] = values.reshape(self.mapped.shape)
-        else:
-            grid[self.place][self.mapped] = values
+    formula: Formula
+    encoder: Encoder
+    layers: Mapping[str, Any]
+    within: Array | None
+
+    def __call__(self, place: Place) -> tuple[Array, list[Array], Array]:
+        """Which cells have any factor; their values; and how many lack each factor."""
+        values = {name: layer[place].to_numpy() for name, layer in self.layers.items()}
+        mapped = any_value(values.values())
+        if self.within is not None:
+            mapped &= self.within[place]
+        results, lacking = [], np.zeros(len(values), int)
+        for band in spans(len(mapped), BAND):
+            if (here := mapped[band]).any():
+                chosen = slice(None) if here.all() else here
+                cells = {name: each[band][chosen].ravel() for name, each in values.items()}
+                features, unusable = self.encoder.encode(cells)
+                results.append(self.formula(features, unusable))
+                lacking += [np.count_nonzero(row) for row in unusable]
+        return mapped, [np.concatenate(each) for each in zip(*results, strict=True)], lacking
 
 
-def over_tiles[Result](
-    function: Callable[[Tile], Result],
+def fill_maps(
+    maps: Sequence[Array],
+    formula: Formula,
     encoder: Encoder,
     factors: Stack,
     within: Array | None,
     context: Context,
     message: str,
-) -> list[Result]:
-    """Call a function on each tile that has anything to map, on all cores."""
+) -> Array:
+    """Work through the tiles on all cores. Gives how many cells lack each factor."""
     encoder.require("factors", factors.data_vars)
     for column in encoder.columns:
         units = factors[column.name].attrs.get("units")
@@ -53,49 +71,43 @@ def over_tiles[Result](
                 "factors", f"{column.name} is in {units}; the model learned {column.units}"
             )
     coder = Encoder(columns=[each.for_layer(factors[each.name].attrs) for each in encoder.columns])
-    layers = {name: factors[name].variable for name in encoder.names}
+    tiles = Tiles(formula, coder, {name: factors[name].variable for name in encoder.names}, within)
     # A small grid needs smaller tiles, to be shared evenly among the cores.
     side = TILE // 2 ** int(np.clip(np.log2(6 * TILE / max(Grid.of(factors).shape)), 0, 3))
     places = list(product(spans(factors.sizes["y"], side), spans(factors.sizes["x"], side)))
     places = [place for place in places if within is None or within[place].any()]
     started = iter(range(len(places)))
 
-    def visit(place: tuple[slice, slice]) -> list[Result]:
+    def fill(number: int) -> tuple[bool, Array]:
         context.progress(next(started) / len(places), message)
-        values = {name: layer[place].to_numpy() for name, layer in layers.items()}
-        mapped = any_value(values.values())
-        if within is not None:
-            mapped &= within[place]
-        results = []
-        for band in spans(len(mapped), BAND):
-            if (here := mapped[band]).any():
-                chosen = slice(None) if here.all() else here
-                cells = {name: each[band][chosen].ravel() for name, each in values.items()}
-                rows = slice(place[0].start + band.start, place[0].start + band.stop)
-                results.append(function(Tile((rows, place[1]), here, *coder.encode(cells))))
-        return results
+        mapped, results, lacking = result(number)
+        for grid, values in zip(maps, results, strict=False):
+            if len(values) == mapped.size:
+                grid[places[number]] = values.reshape(mapped.shape)
+            else:
+                grid[places[number]][mapped] = values
+        return bool(results), lacking
 
-    results = [result for results in in_parallel(visit, places) for result in results]
-    if not results:
+    with context.share(tiles, places) as result:
+        filled = in_parallel(fill, range(len(places)))
+    if not any(anything for anything, _ in filled):
         raise InputError("factors", "no cell to be mapped has a value in any of them")
-    return results
+    return np.asarray(sum(lacking for _, lacking in filled))
 
 
 def predict_stack(
     fitted: Fitted, factors: Stack, within: Array | None, context: Context
 ) -> tuple[Array, Array]:
     """The prediction, and 1 where the model applies and 0 where it does not."""
-    shape, encoder, domain = Grid.of(factors).shape, fitted.about.encoder, fitted.domain
-    prediction, applies = np.full(shape, np.nan, np.float32), np.full(shape, NO_CODE, np.uint8)
+    shape, encoder, _ = Grid.of(factors).shape, fitted.about.encoder, fitted.domain
+    maps = np.full(shape, np.nan, np.float32), np.full(shape, NO_CODE, np.uint8)
 
-    def predict(tile: Tile) -> Array:
-        tile.put(prediction, fitted.score(tile.features))
-        tile.put(applies, domain.covers(tile.features) & ~tile.unusable.any(axis=0))
-        return np.array([np.count_nonzero(row) for row in tile.unusable])
+    def predict(features: Array, unusable: Array) -> tuple[Array, Array]:
+        return fitted.score(features), fitted.domain.covers(features) & ~unusable.any(axis=0)
 
-    counts = over_tiles(predict, encoder, factors, within, context, "Mapping")
-    note_unusable(encoder, np.sum(counts, axis=0), "cells", context.note)
-    return prediction, applies
+    lacking = fill_maps(maps, predict, encoder, factors, within, context, "Mapping")
+    note_unusable(encoder, lacking, "cells", context.note)
+    return maps
 
 
 def spread_stack(
@@ -104,10 +116,11 @@ def spread_stack(
     """The standard deviation of the predictions of models that share an encoder."""
     spread = np.full(Grid.of(factors).shape, np.nan, np.float32)
 
-    def measure(tile: Tile) -> None:
-        tile.put(spread, np.std([each.score(tile.features) for each in models], axis=0, ddof=1))
+    def measure(features: Array, _: Array) -> list[Array]:
+        return [np.std([each.score(features) for each in models], axis=0, ddof=1)]
 
-    over_tiles(measure, models[0].about.encoder, factors, within, context, "Mapping the spread")
+    encoder = models[0].about.encoder
+    fill_maps([spread], measure, encoder, factors, within, context, "Mapping the spread")
     return spread
 
 

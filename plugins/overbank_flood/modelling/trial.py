@@ -131,34 +131,42 @@ class Outcome(NamedTuple):
 
 
 def cross_validate(runs: Sequence[Run], progress: Callable[[float], None]) -> list[list[Outcome]]:
-    """An outcome for each method of each run. All their folds share the cores."""
-    outcomes = [
-        [Outcome(np.empty(run.trial.scored, np.float32), []) for _ in run.methods] for run in runs
-    ]
-    tasks = [(place, fold) for place, run in enumerate(runs) for fold in range(run.folds.count)]
+    """An outcome for each method of each run. All their folds share the cores, and the workers."""
+    tasks = [(run, fold) for run in runs for fold in range(run.folds.count)]
     started = iter(range(len(tasks)))
 
-    def hold_out(task: tuple[int, int]) -> None:
+    def next_fold(number: int) -> list[Outcome]:
         progress(next(started) / len(tasks))
-        (trial, split, methods), fold = runs[task[0]], task[1]
-        chosen, groups = trial.training(split.training(split.fold_of == fold), fold + 1)
-        held = np.flatnonzero(split.fold_of[: trial.scored] == fold)
-        unseen, seen = trial.samples.table.iloc[held], chosen[:: len(chosen) // 1000 + 1]
-        for method, outcome in zip(methods, outcomes[task[0]], strict=True):
-            start = time.perf_counter()
-            fitted = method.fit(chosen, groups)
-            seconds = time.perf_counter() - start
-            outcome.scores[held] = fitted.predict(unseen)
-            training = metrics.skill(
-                method.task, fitted.predict(seen), seen[method.target].to_numpy()
-            )
-            skill = metrics.skill(method.task, outcome.scores[held], trial.target[held])
-            outcome.folds.append(
-                {"fold": fold + 1, "training": training, "held_out": skill, "seconds": seconds}
-            )
-            outcome.folds.sort(key=lambda row: row["fold"])
+        return result(number)
 
-    in_parallel(hold_out, tasks)
+    with runs[0].methods[0].context.share(_hold_out, tasks) as result:
+        found = iter(in_parallel(next_fold, range(len(tasks))))
+    outcomes = []
+    for trial, split, methods in runs:
+        outcomes.append([Outcome(np.empty(trial.scored, np.float32), []) for _ in methods])
+        for fold in range(split.count):
+            for whole, part in zip(outcomes[-1], next(found), strict=True):
+                whole.scores[split.fold_of[: trial.scored] == fold] = part.scores
+                whole.folds.extend(part.folds)
+    return outcomes
+
+
+def _hold_out(task: tuple[Run, int]) -> list[Outcome]:
+    """Each method's outcome on one fold."""
+    (trial, split, methods), fold = task
+    chosen, groups = trial.training(split.training(split.fold_of == fold), fold + 1)
+    held = np.flatnonzero(split.fold_of[: trial.scored] == fold)
+    unseen, seen = trial.samples.table.iloc[held], chosen[:: len(chosen) // 1000 + 1]
+    outcomes = []
+    for method in methods:
+        start = time.perf_counter()
+        fitted = method.fit(chosen, groups)
+        seconds = time.perf_counter() - start
+        scores = fitted.predict(unseen)
+        training = metrics.skill(method.task, fitted.predict(seen), seen[method.target].to_numpy())
+        skill = metrics.skill(method.task, scores, trial.target[held])
+        row = {"fold": fold + 1, "training": training, "held_out": skill, "seconds": seconds}
+        outcomes.append(Outcome(scores, [row]))
     return outcomes
 
 

@@ -1,5 +1,8 @@
 """The errors that Overbank raises on purpose."""
 
+from collections.abc import Collection
+from difflib import get_close_matches
+
 
 class OverbankError(Exception):
     """The base of every error whose message is meant for the user."""
@@ -19,3 +22,9 @@ class InputError(OverbankError, ValueError):
 
 class PluginError(OverbankError):
     """A plugin breaks its contract."""
+
+
+def hint(name: str, known: Collection[str]) -> str:
+    """How to go on, after saying that a name is unknown."""
+    close = get_close_matches(name[:100], list(known), n=1)
+    return f"; did you mean {close[0]}?" if close else f"; choose from {', '.join(known)}"

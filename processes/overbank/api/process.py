@@ -14,11 +14,14 @@ from overbank.api.ports import Port
 class Process[Outputs]:
     """A declared process. Call it like its function, with paths or values in memory."""
 
-    def __init__(self, function: Callable[..., Outputs], id: str, version: str) -> None:
+    def __init__(
+        self, function: Callable[..., Outputs], id: str, version: str, reusable: bool
+    ) -> None:
         update_wrapper(self, function)
         self.function = function
         self.id = id
         self.version = version
+        self.reusable = reusable
         title, _, details = (inspect.getdoc(function) or id).partition("\n\n")
         self.title = " ".join(title.split()).removesuffix(".")
         self.description = " ".join(f"{title} {details}".split())
@@ -52,10 +55,13 @@ class Process[Outputs]:
 
 
 def process[Outputs](
-    *, id: str, version: str
+    *, id: str, version: str, reusable: bool = True
 ) -> Callable[[Callable[..., Outputs]], Process[Outputs]]:
-    """Declare a function as a process. Raise `version` whenever its results change."""
-    return lambda function: Process(function, id, version)
+    """Declare a function as a process. Raise `version` whenever its results change.
+
+    One that is not `reusable` runs every time, as it must if its inputs do not settle its outputs.
+    """
+    return lambda function: Process(function, id, version, reusable)
 
 
 def _check_declaration(id: str, hints: dict[str, Any], parameters: list[str]) -> None:

@@ -81,3 +81,5 @@ DATA_TYPES: dict[object, DataType] = {
     Explanation: EXPLANATION,
     Page: PAGE,
 }
+
+TYPES_BY_NAME = {data_type.name: data_type for data_type in (*DATA_TYPES.values(), JSON)}

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from overbank.api import InputError, OverbankError
-from overbank.cli.flags import ProcessCommands, find_process, run_and_write
+from overbank.cli.run import SERVER, Runnables, run_request
 from overbank.engine.description import describe as description
 from overbank.engine.registry import installed
 
@@ -27,9 +27,10 @@ def overbank() -> None:
     """Flood susceptibility maps, with an honest score."""
 
 
-@overbank.group(cls=ProcessCommands)
-def run() -> None:
-    """Run a process on files, and write its outputs to a folder."""
+@overbank.group(cls=Runnables, subcommand_metavar="PROCESS|FILE [ARGS]...")
+@click.option("--server", metavar="URL", help=SERVER)
+def run(server: str | None) -> None:
+    """Run a process, or a chain in a JSON or YAML file, and write its outputs to a folder."""
 
 
 @overbank.command()
@@ -42,8 +43,8 @@ def run() -> None:
 )
 def demo(out: Path) -> None:
     """Run a whole study on a real DEM with simulated floods."""
-    written = run_and_write(find_process("demo"), {}, out)
-    click.echo(f"The floods are simulated. Open the report: {written['report'].absolute()}")
+    run_request({"process": "demo"}, Path(), out)
+    click.echo(f"The floods are simulated. Open the report: {out.absolute() / 'report.html'}")
 
 
 @overbank.command()
@@ -59,7 +60,9 @@ def processes() -> None:
 @click.argument("id")
 def describe(id: str) -> None:
     """Print a process's OGC description."""
-    click.echo(json.dumps(description(find_process(id), installed()), indent=2, ensure_ascii=False))
+    click.echo(
+        json.dumps(description(installed().find(id), installed()), indent=2, ensure_ascii=False)
+    )
 
 
 @overbank.command()

@@ -4,10 +4,13 @@ from typing import Any
 
 from overbank.api import Process
 from overbank.api.ports import Port
-from overbank.api.types import MODEL, DataType
+from overbank.api.types import MODEL, TYPES_BY_NAME, DataType
 from overbank.engine.registry import Registry
 
 type Schema = dict[str, Any]
+
+FORMAT = "overbank-"
+"""With a data type's name, the `format` of its schema."""
 
 
 def describe(process: Process[Any], registry: Registry) -> dict[str, Any]:
@@ -16,11 +19,24 @@ def describe(process: Process[Any], registry: Registry) -> dict[str, Any]:
         "version": process.version,
         "title": process.title,
         "description": process.description,
-        "jobControlOptions": ["sync-execute", "async-execute"],
+        "jobControlOptions": ["sync-execute", "async-execute", "dismiss"],
         "outputTransmission": ["value", "reference"],
         "inputs": {name: _input(port, registry) for name, port in process.inputs.items()},
         "outputs": {name: _output(port, registry) for name, port in process.outputs.items()},
     }
+
+
+def data_types(schema: Schema) -> list[DataType]:
+    """The other way: those of an input or output, from its schema. A JSON value has none."""
+    named = schema.get("additionalProperties")
+    schema = named if isinstance(named, dict) else schema
+    formats = [option.get("format", "") for option in schema.get("oneOf", [schema])]
+    return [TYPES_BY_NAME[each.removeprefix(FORMAT)] for each in formats if each.startswith(FORMAT)]
+
+
+def is_named(schema: Schema) -> bool:
+    """Whether an input takes several files, each under a name."""
+    return "additionalProperties" in schema and bool(data_types(schema))
 
 
 def _input(port: Port, registry: Registry) -> dict[str, Any]:
@@ -56,7 +72,7 @@ def _schema(port: Port, registry: Registry) -> Schema:
 
 
 def _data_schema(data_type: DataType) -> Schema:
-    media_type = {"contentMediaType": data_type.media_type}
+    media_type = {"format": FORMAT + data_type.name, "contentMediaType": data_type.media_type}
     if data_type == MODEL:
         return {"type": "object"} | media_type
     encoding = {} if data_type.media_type.startswith("text/") else {"contentEncoding": "base64"}

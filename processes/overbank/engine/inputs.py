@@ -1,18 +1,18 @@
 """Checking a caller's inputs, and loading the data that they name."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from overbank import formats
 from overbank.api import InputError, Note, Process
+from overbank.api.errors import hint
 from overbank.api.ports import Port
-from overbank.api.types import RASTER, STACK
+from overbank.api.types import JSON, RASTER, STACK
 from overbank.engine.registry import Registry
 from overbank.formats import FormatError, Source
 from overbank.formats.names import check_layer_names
@@ -36,19 +36,25 @@ def check(process: Process[Any], inputs: Mapping[str, Any], registry: Registry) 
             checked[name] = port.default
         elif port.data_types:
             checked[name] = _check_data(port, value)
+        elif isinstance(value, Source | Stored):
+            checked[name] = _check_item(port, value)
         else:
             checked[name] = _check_value(port, value, registry)
     return checked
 
 
 def load(
-    process: Process[Any], checked: Mapping[str, Any], store: "Store | None", note: Note
+    process: Process[Any],
+    checked: Mapping[str, Any],
+    registry: Registry,
+    store: "Store | None",
+    note: Note,
 ) -> dict[str, Any]:
     """Replace each file and reference with its data, in the form that processes are promised."""
     loaded = dict(checked)
 
     def one(label: str, port: Port, item: Any) -> Any:
-        with _naming(label):
+        with naming(label):
             if isinstance(item, Stored) and store:
                 item = store.open(item)
             elif isinstance(item, Source):
@@ -56,16 +62,20 @@ def load(
                     from overbank.api.grid import Grid
 
                     item = replace(item, around=Grid.of(loaded[port.around]))
-                item = formats.read(item, port.data_types)
+                item = formats.read(item, port.data_types or (JSON,))
+            if not port.data_types:
+                return _check_value(port, item, registry)
             data_type = port.data_type(item)
             assert data_type
             return formats.tidy(item, data_type, lambda message: note(f"{label}: {message}"))
 
     for name, port in process.inputs.items():
         value = checked[name]
-        if value is None or not port.data_types:
+        if isinstance(value, Source | Stored):
+            loaded[name] = one(name, port, value)
+        elif value is None or not port.data_types:
             continue
-        if port.shape == "named":
+        elif port.shape == "named":
             loaded[name] = {key: one(f"{name} ({key})", port, item) for key, item in value.items()}
         elif port.repeats:
             loaded[name] = [one(name, port, item) for item in value]
@@ -74,14 +84,27 @@ def load(
         if port.shape == "tiles":
             from overbank.formats.mosaic import join
 
-            with _naming(name):
+            with naming(name):
                 loaded[name] = join(name, loaded[name])
     return loaded
 
 
-def hint(name: str, known: Iterable[str]) -> str:
-    close = get_close_matches(name, list(known), n=1)
-    return f"; did you mean {close[0]}?" if close else f"; choose from {', '.join(known)}"
+def parameters(process: Process[Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The inputs that are JSON values, as JSON."""
+    return {
+        name: process.inputs[name].adapter.dump_python(value, mode="json", fallback=repr)
+        for name, value in values.items()
+        if not (process.inputs[name].data_types or isinstance(value, Source | Stored | None))
+    }
+
+
+def sources(value: Any) -> Iterator[Source]:
+    """The files among checked inputs."""
+    if isinstance(value, Source):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from sources(item)
 
 
 def _check_value(port: Port, value: Any, registry: Registry) -> Any:
@@ -106,7 +129,7 @@ def _check_data(port: Port, value: Any) -> Any:
     if port.shape == "named":
         if not isinstance(value, Mapping):
             raise InputError(port.name, "give each of these a name, as in rain=rain.tif")
-        with _naming(port.name):
+        with naming(port.name):
             check_layer_names(list(value))
         return {key: _check_item(port, item) for key, item in value.items()}
     if not port.repeats:
@@ -119,24 +142,25 @@ def _check_data(port: Port, value: Any) -> Any:
 
 def _check_item(port: Port, item: Any) -> Any:
     if isinstance(item, str | os.PathLike):
-        with _naming(port.name):
+        with naming(port.name):
             return Source.parse(item)
     if STACK in port.data_types and RASTER.holds(item) and item.ndim == 3:
         from overbank.formats.stack import from_bands
 
         return from_bands(item)
+    accepted = port.data_types or (JSON,)
     if isinstance(item, Stored):
-        fits, given = item.data_type in port.data_types, item.data_type.name
+        fits, given = item.data_type in accepted, item.data_type.name
     else:
         fits, given = isinstance(item, Source) or bool(port.data_type(item)), type(item).__name__
     if not fits:
-        wanted = " or ".join(data_type.name for data_type in port.data_types)
+        wanted = " or ".join(data_type.name for data_type in accepted)
         raise InputError(port.name, f"wrong type: this input takes {wanted}, but got {given}")
     return item
 
 
 @contextmanager
-def _naming(label: str) -> Iterator[None]:
+def naming(label: str) -> Iterator[None]:
     """Make a complaint about a file or value name the input that it came by."""
     try:
         yield

@@ -24,6 +24,11 @@ def typed(process: Process[Any], outputs: Any) -> dict[str, tuple[DataType, Any]
     return found
 
 
+def file_name(name: str, data_type: DataType) -> str:
+    """A stack is a folder."""
+    return name if data_type == STACK else name + data_type.suffix
+
+
 def _writable(value: Any, data_type: DataType) -> Any:
     """A plugin may return any georeferenced raster; the writers take the two that `Grid` makes."""
     if data_type not in (RASTER, STACK):

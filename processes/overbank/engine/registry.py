@@ -1,15 +1,19 @@
 """Everything that the installed plugins declare."""
 
 import logging
+import platform
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from functools import cache, cached_property
+from importlib.metadata import EntryPoint, PackageNotFoundError, entry_points, requires, version
 from typing import Any
 
 import pluggy
 
-from overbank.api import Factor, Learner, PluginError, Process, Sampler
+from overbank.api import Factor, InputError, Learner, PluginError, Process, Sampler
+from overbank.api.errors import hint
 from overbank.api.hooks import GROUP, Hooks
 
 logger = logging.getLogger("overbank")
@@ -23,7 +27,7 @@ class Registry:
     factors: dict[str, Factor] = field(default_factory=dict)
     samplers: dict[str, Sampler] = field(default_factory=dict)
     learners: dict[str, Learner] = field(default_factory=dict)
-    versions: dict[str, str] = field(default_factory=dict)
+    plugins: dict[str, str] = field(default_factory=dict)
     """The version of each package that supplied a plugin."""
 
     @classmethod
@@ -41,7 +45,7 @@ class Registry:
             except Exception as error:
                 logger.warning("The plugin %s failed to load and is left out: %r", owner, error)
                 continue
-            registry.versions[package] = point.dist.version if point.dist else ""
+            registry.plugins[package] = point.dist.version if point.dist else ""
             for kind, name, declaration in declared:
                 if (kind, name) in owners:
                     raise PluginError(
@@ -51,6 +55,22 @@ class Registry:
                 owners[kind, name] = owner
                 registry.section(kind)[name] = declaration
         return registry
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Of Python, the plugins, and the libraries that they name."""
+        libraries = {}
+        for plugin in filter(self.plugins.get, self.plugins):
+            for requirement in requires(plugin) or ():
+                name = re.split(r"[^\w.-]", requirement)[0]
+                with suppress(PackageNotFoundError):
+                    libraries[name] = version(name)
+        return {"python": platform.python_version()} | self.plugins | libraries
+
+    def find(self, id: str) -> Process[Any]:
+        if id not in self.processes:
+            raise InputError(id, f"there is no such process{hint(id, self.processes)}")
+        return self.processes[id]
 
     def section(self, kind: str) -> dict[str, Any]:
         section: dict[str, Any] = getattr(self, kind)

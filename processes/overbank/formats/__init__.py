@@ -2,7 +2,6 @@
 
 Each data type has a module here of the same name, imported only when needed, with:
 
-- `SUFFIXES`, the file endings that it reads;
 - `read(source)`, a value from a file;
 - `tidy(value, note)`, that value, or one from memory, in the form that processes are promised;
 - `write(value, path)`.
@@ -14,8 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from overbank.api.context import Note
-from overbank.api.types import DataType
+from overbank.api.types import RASTER, STACK, DataType
+from overbank.formats import archive
 from overbank.formats.source import FormatError, Source
+from overbank.formats.suffixes import ARCHIVE, suffix_of, type_for
 
 __all__ = ["FormatError", "Source", "read", "tidy", "write"]
 
@@ -24,15 +25,12 @@ def read(source: Source, accepted: Sequence[DataType]) -> Any:
     """Read a file as the first of the accepted types that its ending fits."""
     if not source.path.exists():
         raise FormatError(f"there is no file {source.path}")
-    suffix = "/" if source.path.is_dir() else source.path.suffix.lower()
-    for data_type in accepted:
-        if suffix in _module(data_type).SUFFIXES:
-            return _module(data_type).read(source)
-    wanted = " or ".join(
-        f"{each.name} ({', '.join(_module(each).SUFFIXES).replace('/', 'a folder')})"
-        for each in accepted
-    )
-    raise FormatError(f"{source.path.name} is the wrong type of file; this input takes {wanted}")
+    data_type = type_for(source.path.name, suffix_of(source.path), accepted)
+    if suffix_of(source.path) != ARCHIVE:
+        return _module(data_type).read(source)
+    with archive.unpacked(source, accepted) as member:
+        value = read(member, accepted)
+        return value.load() if RASTER.holds(value) or STACK.holds(value) else value
 
 
 def tidy(value: Any, data_type: DataType, note: Note) -> Any:

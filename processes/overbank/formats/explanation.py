@@ -10,8 +10,6 @@ from overbank.api.types import Explanation
 from overbank.formats import table
 from overbank.formats.source import FormatError, Source
 
-SUFFIXES = table.SUFFIXES
-
 
 def read(source: Source) -> Explanation:
     rows = table.read(source)

@@ -9,20 +9,17 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from overbank.api.context import Note
 from overbank.api.types import Features
-from overbank.formats import table
+from overbank.formats import archive, table
+from overbank.formats.confinement import VECTOR_DRIVERS
 from overbank.formats.points import to_points
 from overbank.formats.source import FormatError, Source
-
-SUFFIXES = (".gpkg", ".geojson", ".json", ".shp", ".zip", ".kml", ".kmz", ".fgb", *table.SUFFIXES)
-
-# None of these can point OGR at another file or host, as VRT can.
-DRIVERS = ("GPKG", "GeoJSON", "ESRIJSON", "ESRI Shapefile", "KML", "LIBKML", "FlatGeobuf")
+from overbank.formats.suffixes import TABLES
 
 ATTRIBUTES_KEY = "overbank_attributes"
 
 
 def read(source: Source) -> Features:
-    if source.path.suffix.lower() in table.SUFFIXES:
+    if source.path.suffix.lower() in TABLES:
         features = to_points(table.read(source), source)
     else:
         try:
@@ -60,6 +57,8 @@ def write(features: Features, path: Path) -> None:
 
 def _read_layer(source: Source) -> Features:
     path = source.path.absolute()
+    if path.suffix.lower() == ".kmz":
+        archive.require_modest(source)
     layers = [name for name, geometry in pyogrio.list_layers(path) if geometry]
     layer = source.options.get("layer", layers[0] if len(layers) == 1 else None)
     if not layers:
@@ -67,7 +66,7 @@ def _read_layer(source: Source) -> Features:
     if layer not in layers:
         raise source.ambiguous(f"has the layers {', '.join(layers)}", f"layer={layers[0]}")
     info = pyogrio.read_info(path, layer=layer)
-    if info["driver"] not in DRIVERS:
+    if info["driver"] not in VECTOR_DRIVERS:
         raise FormatError(f"{path.name} is in the {info['driver']} format, which is not accepted")
     features = gpd.read_file(path, layer=layer, force_2d=True, on_invalid="fix")
     features = features.set_crs(source.crs(features.crs), allow_override=True)

@@ -6,8 +6,6 @@ from typing import Any
 
 from overbank.formats.source import Source
 
-SUFFIXES = (".json",)
-
 
 def read(source: Source) -> Any:
     try:

@@ -14,8 +14,6 @@ from overbank.api.memory import available_memory
 from overbank.api.types import Array, Model
 from overbank.formats.source import FormatError, Source
 
-SUFFIXES = (".json",)
-
 
 class PackedArray(BaseModel):
     """Little-endian values in C order, deflated, in base64."""

@@ -6,8 +6,6 @@ from overbank.api.context import Note
 from overbank.api.types import Page
 from overbank.formats.source import Source
 
-SUFFIXES = (".html",)
-
 
 def read(source: Source) -> Page:
     return source.path.read_text(encoding="utf-8")

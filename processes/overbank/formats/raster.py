@@ -19,21 +19,19 @@ from rasterio.windows import Window
 
 from overbank.api.align import require_overlap
 from overbank.api.grid import NO_CODE, Grid
+from overbank.api.legend import Legend, rgb
 from overbank.api.memory import require_memory
 from overbank.api.types import Raster
+from overbank.formats.confinement import RASTER_DRIVERS, require_self_contained
 from overbank.formats.raster_values import TIDY, tidy, to_float
 from overbank.formats.source import FormatError, Source
 from overbank.formats.windowed import windowed
 
-__all__ = ["SUFFIXES", "is_ours", "read", "read_bands", "tidy", "write", "write_bands"]
-
-SUFFIXES = (".tif", ".tiff", ".asc", ".hgt", ".img", ".nc")
-
-# None of these can point GDAL at another file or host, as VRT can.
-DRIVERS = ["GTiff", "AAIGrid", "SRTMHGT", "HFA", "netCDF"]
+__all__ = ["is_ours", "read", "read_bands", "tidy", "write", "write_bands"]
 
 # What the lightest real job takes. It lets us refuse a hopeless grid from its header alone.
 WORKING_BYTES_PER_CELL = 25
+OUTPUT_BYTES_PER_CELL = 5
 
 SOFTWARE = "Overbank"
 TAG = "overbank_"
@@ -91,6 +89,9 @@ def write_bands(layers: Mapping[str, Raster], path: Path) -> None:
             file.set_band_unit(band, raster.attrs.get("units", ""))
             tags = {TAG + key: value for key, value in raster.attrs.items() if key[0] != "_"}
             file.update_tags(band, **tags)
+        if codes and len(rasters) == 1 and not smooth:
+            entries = Legend.of(rasters[0]).entries
+            file.write_colormap(1, {int(each.value): rgb(each.colour) for each in entries})
 
 
 def is_ours(path: Path) -> bool:
@@ -104,10 +105,13 @@ def is_ours(path: Path) -> bool:
 
 @contextmanager
 def _open(source: Source) -> Iterator[DatasetReader]:
+    driver = RASTER_DRIVERS.get(source.path.suffix.lower(), "GTiff")
+    if driver == "netCDF":
+        require_self_contained(source)
     try:
         with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS"):
             with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                file = DatasetReader(source.path.absolute(), driver=DRIVERS)
+                file = DatasetReader(source.path.absolute(), driver=[driver])
             with file:
                 yield file
     except RasterioError as error:
@@ -130,6 +134,7 @@ def _lazy_band(file: DatasetReader, band: int, source: Source) -> Raster:
     )
     if not plain or not file.crs or source.options or source.around:
         return _read_band(file, band, source)
+    require_memory(source.path.name, file.shape, OUTPUT_BYTES_PER_CELL)
     grid = Grid(file.crs, file.transform, file.shape)
     raster = grid.raster(windowed(source, band, file.shape), **_attributes(file, band))
     raster.encoding[TIDY] = True

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from overbank.api.errors import OverbankError
 
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from overbank.api.grid import Grid
 
 OPTIONS = ("crs", "layer", "band", "column", "x", "y")
+
+SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".tfw", ".wld", ".aux.xml")
+"""Files that belong to another of the same name."""
 
 
 class FormatError(OverbankError):
@@ -39,6 +42,22 @@ class Source:
         if not path or "=" not in fragment or os.path.exists(text):  # noqa: PTH110
             return cls(Path(text))
         return cls(Path(path), parse_options(fragment))
+
+    @property
+    def fragment(self) -> str:
+        """The options, as they follow a path or a URL."""
+        pairs = (f"{key}={quote(value, safe=':/ ')}" for key, value in self.options.items())
+        return f"#{'&'.join(pairs)}".removesuffix("#")
+
+    def files(self) -> list[Path]:
+        """All that it is read from: a folder's files, or a file and its sidecars."""
+        if self.path.is_dir():
+            return sorted(path for path in self.path.rglob("*") if path.is_file())
+        stem, name = self.path.stem, self.path.name
+        sidecars = {f"{start}{end}" for start in (stem, name) for end in SIDECARS}
+        sidecars |= {stem + end.upper() for end in SIDECARS}
+        beside = (self.path.with_name(each) for each in sorted(sidecars))
+        return [self.path, *filter(Path.is_file, beside)]
 
     def crs(self, own: object) -> CRS:
         """The CRS that the user stated, or else the file's own."""

@@ -13,13 +13,12 @@ from overbank.formats import raster
 from overbank.formats.names import check_layer_names
 from overbank.formats.raster_values import TIDY, is_placed
 from overbank.formats.source import FormatError, Source
-
-SUFFIXES = ("/", *raster.SUFFIXES)
+from overbank.formats.suffixes import FOLDER, RASTERS, suffix_of
 
 
 def read(source: Source) -> Stack:
-    if source.path.is_dir():
-        files = [path for path in source.path.iterdir() if path.suffix.lower() in raster.SUFFIXES]
+    if suffix_of(source.path) == FOLDER:
+        files = [path for path in source.path.iterdir() if path.suffix.lower() in RASTERS]
         layers = [
             (path.stem, raster.read(replace(source, path=path), lazy=True))
             for path in sorted(files)

@@ -3,19 +3,16 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
 from pathlib import Path
 from statistics import median
 
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from overbank.api.context import Note
 from overbank.api.types import Table
 from overbank.formats.source import FormatError, Source
-
-SUFFIXES = (".csv", ".tsv", ".txt")
+from overbank.formats.text import read_text
 
 SEPARATORS = ";\t|,"
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
@@ -27,8 +24,7 @@ GROUPED = r"[+-]?(?:0|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})*|[1-9]\d*)(?:[{mark}]\d
 
 def read(source: Source) -> Table:
     """Read a table whose index is each row's line in the file, for use in messages."""
-    text = UnicodeDammit(source.path.read_bytes(), user_encodings=["utf-8"]).unicode_markup or ""
-    text = unicodedata.normalize("NFC", text).replace("\ufeff", "")
+    text = read_text(source.path)
     try:
         separator = max(SEPARATORS, key=lambda separator: _regularity(text, separator))
         rows = _rows(text, separator)

@@ -1,69 +1,78 @@
-"""The Starlette app: its routes, its guard, and the workers that live as long as it does."""
+"""The Starlette app: its routes, and the work that goes on for as long as it lives."""
 
-from collections.abc import AsyncIterator, Collection
+import asyncio
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
-from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from overbank.engine import workers
-from overbank.engine.registry import Registry
-from overbank.server import catalogue, execution, problems, results, status, uploads
-from overbank.server.config import LOOPBACK, Config
-from overbank.server.problems import ProblemError
+from overbank.server import (
+    callbacks,
+    catalogue,
+    execution,
+    guard,
+    handover,
+    job_list,
+    openapi,
+    operations,
+    pages,
+    problems,
+    results,
+    sharing,
+    status,
+    uploads,
+)
+from overbank.server.collections import endpoints as collections
 from overbank.server.service import Service
 
+ROUTES = [
+    Route("/jobs/{job}", status.get_job),
+    Route("/jobs/{job}", status.dismiss, methods=["DELETE"]),
+    Route("/jobs/{job}/results", results.get_results),
+    Route("/jobs/{job}/results/{output}", results.get_output),
+    Route("/jobs/{job}/provenance", handover.get_provenance),
+    Route("/jobs/{job}/bundle", handover.get_bundle),
+    Route("/jobs/{job}/readers", sharing.readers, methods=["GET", "PUT"]),
+    Route("/jobs", job_list.list_jobs),
+    Route("/processes", catalogue.list_processes),
+    Route("/processes/{process}", catalogue.describe_process),
+    Route("/processes/{process}/execution", execution.execute, methods=["POST"]),
+    Route("/uploads", uploads.upload, methods=["POST"]),
+    Route("/uploads/{key}/{name}", uploads.download),
+    Route("/uploads/{key}/{name}", uploads.remove, methods=["DELETE"]),
+    Route("/uploads/{key}/{name}/readers", sharing.readers, methods=["GET", "PUT"]),
+    *collections.ROUTES,
+    Route("/app", pages.application),
+    Route("/", catalogue.landing),
+    Route("/conformance", catalogue.conformance),
+    Route("/openapi", openapi.get_openapi),
+    Route("/session", guard.session, methods=["POST", "DELETE"]),
+    Route("/health", operations.health),
+    Route("/ready", operations.ready),
+    Route("/metrics", operations.metrics),
+]
 
-def create_app(config: Config, registry: Registry) -> Starlette:
+
+def create_app(service: Service) -> Starlette:
     @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Service]]:
-        workspace = workers.Workspace(config.settings.workspace)
-        store, jobs = workspace.open()
-        jobs.create_table()
-        jobs.fail_unfinished("The server stopped before this job finished; submit it again.")
-        async with workers.start(workspace, config.settings.workers) as started:
-            service = Service(config, registry, store, jobs, started)
-            print(f"Overbank is serving at {config.url}", flush=True)
-            yield {"service": service}
-            for task in service.running:
-                task.cancel()
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        duties = (
+            service.dispatcher.run(),
+            callbacks.keep_calling(service),
+            operations.keep_house(service),
+        )
+        tasks = [asyncio.create_task(duty) for duty in duties]
+        print(f"Overbank is serving at {service.config.url}", flush=True)
+        yield
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=10)
 
-    routes = [
-        *catalogue.routes(config, registry),
-        Route("/processes/{process}/execution", execution.execute, methods=["POST"]),
-        Route("/jobs", status.list_jobs),
-        Route("/jobs/{job}", status.get_job),
-        Route("/jobs/{job}/results", results.get_results),
-        Route("/jobs/{job}/results/{output}", results.get_output),
-        Route("/uploads", uploads.upload, methods=["POST"]),
-        Route("/uploads/{key}/{name}", uploads.download),
-    ]
     return Starlette(
-        routes=routes,
-        middleware=[Middleware(SameSite, config.own_urls)],
+        routes=[*ROUTES, *pages.static_files()],
+        middleware=[Middleware(guard.Guard, service)],
         exception_handlers=problems.HANDLERS,
         lifespan=lifespan,
     )
-
-
-class SameSite:
-    """Refuses what another web site could make the user's browser send to a loopback server."""
-
-    def __init__(self, app: ASGIApp, own_urls: Collection[str]) -> None:
-        self.app = app
-        parts = [urlsplit(url) for url in own_urls]
-        self.hosts = {part.hostname for part in parts} | set(LOOPBACK)
-        self.origins = {f"{part.scheme}://{part.netloc}" for part in parts} | {None}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self.app
-        if scope["type"] == "http":
-            headers = Headers(scope=scope)
-            host = headers.get("host", "").partition(":")[0].lower()
-            if host not in self.hosts or headers.get("origin") not in self.origins:
-                app = ProblemError(403, "The Host or Origin is not this server's.").response()
-        await app(scope, receive, send)

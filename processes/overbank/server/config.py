@@ -1,17 +1,29 @@
 """The configuration: pygeoapi's own format, plus an `overbank` section."""
 
+import json
 import os
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-import yaml
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+import sqlalchemy as sql
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
 from pygeoapi.util import yaml_load
 
 from overbank.api import InputError
+from overbank.engine.inputs import naming
+from overbank.engine.workers.deployment import Deployment
+from overbank.formats.documents import read_document
 
 LOOPBACK = ("127.0.0.1", "localhost")
 
@@ -23,7 +35,7 @@ PYGEOAPI_DEFAULTS: dict[str, Any] = {
         "languages": ["en-US"],
         "limits": {"default_items": 1000, "max_items": 10000},
     },
-    "logging": {"level": "WARNING"},
+    "logging": {"level": "INFO"},
     "metadata": {
         "identification": {
             "title": "Overbank",
@@ -38,16 +50,34 @@ PYGEOAPI_DEFAULTS: dict[str, Any] = {
 }
 
 
+User = Annotated[str, Field(pattern=r"^\w[\w.@-]{0,63}$")]
+
+
 class Settings(BaseModel):
     """The `overbank` section."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     workspace: Path = Path("overbank-workspace")
     workers: PositiveInt = min(os.cpu_count() or 1, 4)
+    scheduler: str | None = None
+    database: SecretStr | None = None
+    store: str | None = None
+    store_options: dict[str, Any] = Field(default={}, repr=False)
+    keep_days: PositiveFloat | None = None
+
+    tokens: dict[User, Annotated[SecretStr, Field(min_length=20)]] = {}
     folders: list[Path] = []
     private_hosts: list[str] = []
+
     max_file_mb: PositiveInt = 4096
+    max_body_mb: PositiveInt = 100
+    max_cells: PositiveInt = 2_000_000_000
+    max_memory_mb: PositiveInt | None = None
+    max_job_minutes: PositiveFloat = 24 * 60
+    max_attempts: PositiveInt = 3
+    max_queued: PositiveInt = 2000
+    max_requests_per_minute: PositiveInt = 60_000
 
 
 class Bind(BaseModel):
@@ -55,14 +85,22 @@ class Bind(BaseModel):
     port: int = Field(ge=0, le=65535)
 
 
+class Basemap(BaseModel):
+    url: str = Field(pattern=r"^https?://[\w{}.:-]+/")
+    attribution: str = ""
+
+
 class Server(BaseModel):
     """The part of pygeoapi's `server` section that we read ourselves."""
 
     bind: Bind
     url: str | None = Field(default=None, pattern="^https?://.")
+    map: Basemap | None = None
 
 
 class Logging(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     level: Literal["CRITICAL", "ERROR", "WARNING", "INFO", "DEBUG", "NOTSET"]
 
 
@@ -92,6 +130,19 @@ class Config:
     def own_urls(self) -> set[str]:
         return {self.url, *(f"http://{host}:{self.server.bind.port}" for host in LOOPBACK)}
 
+    @property
+    def deployment(self) -> Deployment:
+        settings = self.settings
+        sqlite = sql.URL.create("sqlite", database=str(settings.workspace / "jobs.sqlite"))
+        return Deployment(
+            database=settings.database.get_secret_value() if settings.database else sqlite,
+            store=settings.store or str(settings.workspace / "store"),
+            store_options=json.dumps(settings.store_options),
+            max_cells=settings.max_cells,
+            max_memory_mb=settings.max_memory_mb,
+            log_level=self.pygeoapi["logging"]["level"],
+        )
+
 
 def load(path: Path | None, port: int | None = None, workspace: Path | None = None) -> Config:
     """Read a file, or none, over the defaults. Its paths are relative to its own folder."""
@@ -102,17 +153,13 @@ def load(path: Path | None, port: int | None = None, workspace: Path | None = No
         first = error.errors()[0]
         raise InputError("config", f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     server, settings = sections.server, sections.overbank
-    if server.bind.host not in LOOPBACK:
-        raise InputError(
-            "config",
-            f"server.bind.host is {server.bind.host}, but the server has no access control and so "
-            "listens only on 127.0.0.1. To reach it from elsewhere, put an authenticating proxy "
-            "in front and set server.url.",
-        )
+    _check_access(server, settings)
 
     base = path.parent if path else Path()
     settings.workspace = (workspace or base / settings.workspace.expanduser()).resolve()
     settings.folders = [(base / folder.expanduser()).resolve() for folder in settings.folders]
+    if settings.store and "://" not in settings.store:
+        settings.store = str((base / Path(settings.store).expanduser()).resolve())
     if port is not None:
         # An address that only repeats `bind` must follow it to the new port.
         if server.url and urlsplit(server.url).port == server.bind.port:
@@ -122,12 +169,20 @@ def load(path: Path | None, port: int | None = None, workspace: Path | None = No
     return Config(merged, settings, server)
 
 
+def _check_access(server: Server, settings: Settings) -> None:
+    if len(set(settings.tokens.values())) < len(settings.tokens):
+        raise InputError("config", "overbank.tokens: two users have the same token")
+    if server.bind.host not in LOOPBACK and not (settings.tokens and server.url):
+        raise InputError(
+            "config",
+            f"server.bind.host is {server.bind.host}, where others can reach it. Give each user a "
+            "token under overbank.tokens, and set server.url to the address that they will use.",
+        )
+
+
 def _read(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            content = yaml_load(file)
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError("config", str(error)) from None
+    with naming("config"):
+        content = read_document(path, yaml_load)
     if not isinstance(content, dict | None):
         raise InputError("config", f"{path.name} must hold sections such as server and overbank")
     return content or {}

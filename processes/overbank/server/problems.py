@@ -1,9 +1,12 @@
 """Errors as OGC exception documents."""
 
+import errno
 from http import HTTPStatus
+from typing import Any
 
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
 from overbank.api import InputError
@@ -14,20 +17,27 @@ EXCEPTIONS = "http://www.opengis.net/def/exceptions/ogcapi-processes-1/1.0/"
 class ProblemError(Exception):
     """An answer other than success. `kind` is one of the standard's exception types."""
 
-    def __init__(self, status: int, detail: str, kind: str | None = None) -> None:
+    def __init__(
+        self,
+        status: int,
+        detail: str,
+        kind: str | None = None,
+        *,
+        input: str | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> None:
         super().__init__(detail)
         self.status = status
-        self.detail = detail
-        self.kind = kind
+        self.headers = headers
+        self.document: dict[str, Any] = {
+            "type": EXCEPTIONS + kind if kind else "about:blank",
+            "title": HTTPStatus(status).phrase,
+            "status": status,
+            "detail": detail,
+        } | ({"input": input} if input else {})
 
     def response(self) -> JSONResponse:
-        document = {
-            "type": EXCEPTIONS + self.kind if self.kind else "about:blank",
-            "title": HTTPStatus(self.status).phrase,
-            "status": self.status,
-            "detail": self.detail,
-        }
-        return JSONResponse(document, self.status)
+        return JSONResponse(self.document, self.status, self.headers)
 
 
 def answer(_: Request, error: Exception) -> JSONResponse:
@@ -35,12 +45,23 @@ def answer(_: Request, error: Exception) -> JSONResponse:
         case ProblemError():
             return error.response()
         case InputError():
-            return ProblemError(400, str(error)).response()
+            return ProblemError(400, str(error), input=error.name).response()
         case HTTPException():
-            response = ProblemError(error.status_code, error.detail).response()
-            response.headers.update(error.headers or {})
-            return response
+            headers = dict(error.headers or {})
+            return ProblemError(error.status_code, error.detail, headers=headers).response()
+        case ClientDisconnect():
+            return ProblemError(400, "The request was cut short.").response()
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return ProblemError(507, "The server's disk is full.").response()
     return ProblemError(500, "Internal error; see the server's log.").response()
 
 
-HANDLERS = dict.fromkeys((ProblemError, InputError, HTTPException, Exception), answer)
+def invalid(error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    name = ".".join(map(str, first["loc"])) or "request"
+    return InputError(name, first["msg"].removeprefix("Value error, "))
+
+
+HANDLERS = dict.fromkeys(
+    (ProblemError, InputError, HTTPException, ClientDisconnect, Exception), answer
+)

@@ -1,136 +1,131 @@
-"""An execute request's inputs to what the engine takes. A client's text is never a path."""
+"""Finding the data that a request names. A client's text is never a path."""
 
-import base64
-import json
-import re
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import httpx
 from starlette.concurrency import run_in_threadpool
 
-from overbank import formats
-from overbank.api import InputError
-from overbank.api.ports import Port
-from overbank.api.types import JSON, TABLE
-from overbank.formats.source import FormatError, Source, parse_options
-from overbank.server.fetch import fetch
-from overbank.server.service import Service
-from overbank.server.uploads import file_name, keep
-from overbank.store.reference import Stored
+from overbank.api import InputError, Process
+from overbank.engine.plan import Found, FromFile, FromResult, FromUpload, Plan
+from overbank.engine.request import Href, Inline, Reader
+from overbank.formats.source import FormatError, parse_options
+from overbank.server import outbound
+from overbank.server.bodies import limited
+from overbank.server.problems import ProblemError
+from overbank.server.results import find_output
+from overbank.server.service import Caller
+from overbank.server.status import find_job
+from overbank.server.uploads import file_name, find_upload, keep
+
+SECONDS_TO_FETCH = 3600
 
 
-async def resolve(service: Service, port: Port, given: Any) -> Any:
-    if given is None:
-        return None
-    try:
-        if not port.data_types:
-            return await _json_value(service, port, given)
-        if port.shape == "named":
-            named = _unwrapped(given)
-            if not isinstance(named, dict) or isinstance(named.get("href"), str):
-                raise FormatError('give each of these a name, as in {"rain": {"href": ...}}')
-            return {name: await _data(service, port, item) for name, item in named.items()}
-        if port.repeats and isinstance(given, list):
-            return [await _data(service, port, item) for item in given]
-        return await _data(service, port, given)
-    except FormatError as error:
-        raise InputError(port.name, str(error)) from None
+async def make_plan(caller: Caller, process: Process[Any], inputs: Mapping[str, Any]) -> Plan:
+    """Check the whole request; only then fetch its files, and check it again with them.
+
+    They are fetched for every request, so a file that has changed is never mistaken for the old.
+    """
+    finder = Finder(caller)
+    plan = await run_in_threadpool(finder.plan, process, inputs)
+    if finder.awaited:
+        for data, label in finder.awaited.items():
+            await finder.fetch(label, data)
+        plan = await run_in_threadpool(finder.plan, process, inputs)
+    plan.origins = finder.origins
+    return plan
 
 
-def _is_link(given: Any) -> bool:
-    return isinstance(given, dict) and isinstance(given.get("href"), str)
+@dataclass
+class Finder:
+    caller: Caller
+    awaited: dict[Href | Inline, str] = field(default_factory=dict)
+    fetched: dict[Href | Inline, FromUpload] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def own_urls(self) -> set[str]:
+        return {self.caller.url, *self.caller.service.config.own_urls}
 
-def _unwrapped(given: Any) -> Any:
-    qualified = isinstance(given, dict) and set(given) <= {
-        "value",
-        "mediaType",
-        "encoding",
-        "schema",
-    }
-    return given.get("value", given) if qualified else given
-
-
-async def _json_value(service: Service, port: Port, given: Any) -> Any:
-    if isinstance(given, list):
-        return [_unwrapped(item) for item in given]
-    if not _is_link(given):
-        return _unwrapped(given)
-    found = await _link(service, port.name, given)
-    if isinstance(found, Source):
-        return await run_in_threadpool(formats.read, found, [JSON])
-    if found.data_type != JSON:
-        raise FormatError(f"wrong type: this input takes a value, but got {found.data_type.name}")
-    return await run_in_threadpool(service.store.open, found)
-
-
-async def _data(service: Service, port: Port, given: Any) -> Source | Stored:
-    if _is_link(given):
-        return await _link(service, port.name, given)
-    value = _unwrapped(given)
-    qualifiers = given if value is not given else {}
-    media_type = str(qualifiers.get("mediaType") or port.data_types[0].media_type)
-    if isinstance(value, dict) and ("type" in value or "overbank_model" in value):
-        content, media_type = json.dumps(value).encode(), JSON.media_type
-    elif not isinstance(value, str):
-        raise FormatError('wrong type: give {"href": ...}, or the file in base64 as {"value": ...}')
-    elif qualifiers.get("encoding") != "base64" and re.search(
-        f"json|{TABLE.media_type}", media_type
-    ):
-        content = value.encode(errors="replace")
-    else:
-        try:
-            content = base64.b64decode("".join(value.split()), validate=True)
-        except ValueError:
-            raise FormatError(
-                'this is not base64. To use a file, POST it to /uploads and give {"href": ...}'
-            ) from None
-
-    async def chunks() -> AsyncIterator[bytes]:
-        yield content
-
-    return Source(await keep(service, file_name(port.name, "inline", media_type), chunks()))
-
-
-async def _link(service: Service, label: str, link: dict[str, Any]) -> Source | Stored:
-    href, _, fragment = link["href"].partition("#")
-    options = parse_options(fragment)
-    if "\0" in unquote(href):
-        raise FormatError("its href is not a URL")
-    for url in service.config.own_urls:
-        if href.startswith(f"{url}/"):
-            found = await run_in_threadpool(_own, service, unquote(href.removeprefix(url)))
-            if isinstance(found, Path):
-                return Source(found, options)
-            if options:
-                return Source(await run_in_threadpool(service.store.export, found), options)
-            return found
-    if href.startswith("file://"):
-        return Source(_shared_file(service, unquote(href.removeprefix("file://"))), options)
-    return Source(await fetch(service, label, href, str(link.get("type") or "")), options)
-
-
-def _own(service: Service, path: str) -> Path | Stored:
-    """One of this server's own files, which is read from the store with no download."""
-    match path.split("/"):
-        case ["", "uploads", key, name] if upload := service.store.upload(key, name):
-            return upload
-        case ["", "jobs", id, "results", output] if job := service.jobs.get(id):
-            if job.result is None:
-                raise FormatError(f"job {id} has no results: its status is {job.status}")
-            outputs = service.store.outputs(job.result)
-            if output not in outputs:
-                raise FormatError(f"job {id} has the outputs {', '.join(outputs)}, not {output}")
-            return outputs[output]
-    raise FormatError(f"this server has no upload or result at {path}")
-
-
-def _shared_file(service: Service, location: str) -> Path:
-    path = Path(location).resolve()
-    if not any(path.is_relative_to(folder) for folder in service.config.settings.folders):
-        raise FormatError(
-            "a file URL must lie in a folder listed under overbank.folders; upload the file instead"
+    def plan(self, process: Process[Any], inputs: Mapping[str, Any]) -> Plan:
+        return Reader(self.caller.service.registry, self.locate, self.own_urls).plan(
+            process, inputs
         )
-    return path
+
+    def locate(self, label: str, data: Href | Inline) -> Found | None:
+        if isinstance(data, Inline):
+            return self._arrived(label, data)
+        href, mark, fragment = data.href.partition("#")
+        options = parse_options(fragment)
+        if "\0" in unquote(data.href):
+            raise FormatError("its href is not a URL")
+        own = next((url for url in self.own_urls if href.startswith(f"{url}/")), None)
+        found: Found | None
+        if own or href.startswith("file://"):
+            found = self._own(href.removeprefix(own)) if own else self._in_folders(href)
+        elif (found := self._arrived(label, Href(href, data.media_type))) is None:
+            return None
+        return found.model_copy(update={"href": found.href + mark + fragment, "options": options})
+
+    async def fetch(self, label: str, data: Href | Inline) -> None:
+        if isinstance(data, Inline):
+            name = file_name(label, "inline", data.media_type)
+            self.fetched[data] = await keep(self.caller, name, _one(data.content))
+            return
+        try:
+            async with asyncio.timeout(SECONDS_TO_FETCH):
+                self.fetched[data] = kept = await self._download(label, data)
+        except TimeoutError:
+            raise InputError(label, "its href took over an hour to fetch") from None
+        # A password or a signature in the address is not for whoever reads the provenance.
+        self.origins[kept.href] = str(httpx.URL(data.href).copy_with(userinfo=b"", query=None))
+
+    async def _download(self, label: str, data: Href) -> FromUpload:
+        settings = self.caller.service.settings
+        async with outbound.request(label, data.href, settings.private_hosts) as response:
+            headers = response.headers
+            if headers.get("content-encoding", "gzip") not in ("gzip", "identity"):
+                raise InputError(label, "its href answers in an encoding that was not asked for")
+            kind = data.media_type or headers.get("content-type", "")
+            name = file_name(label, httpx.URL(data.href).path, kind)
+            chunks = limited(response.aiter_bytes(), headers, settings.max_file_mb, label)
+            return await keep(self.caller, name, chunks)
+
+    def _arrived(self, label: str, data: Href | Inline) -> Found | None:
+        self.awaited.setdefault(data, label)
+        return self.fetched.get(data)
+
+    def _own(self, path: str) -> Found:
+        """One of this server's own files, which is read from the store with no download."""
+        try:
+            match unquote(path).split("/"):
+                case ["", "uploads", key, name]:
+                    return find_upload(self.caller, key, name)
+                case ["", "jobs", id, "results", name]:
+                    stored = find_output(self.caller, find_job(self.caller, id), name)
+                    about = {"output": stored.output, "type": stored.data_type.name}
+                    return FromResult(href=path, result=stored.key, options={}, **about)
+        except ProblemError as error:
+            raise FormatError(str(error)) from None
+        raise FormatError(f"this server has no upload or result at {path}")
+
+    def _in_folders(self, href: str) -> Found:
+        folders = self.caller.service.settings.folders
+        try:
+            path = Path(unquote(href.removeprefix("file://"))).resolve()
+            members = [path, *(each.resolve() for each in path.glob("*"))] if folders else [path]
+        except (OSError, RuntimeError):
+            raise FormatError("its href is not a URL") from None
+        if not all(any(map(member.is_relative_to, folders)) for member in members):
+            raise FormatError(
+                "a file URL must lie in a folder listed under overbank.folders; upload it instead"
+            )
+        return FromFile(href=href, path=str(path), options={})
+
+
+async def _one(content: bytes) -> AsyncIterator[bytes]:
+    yield content

@@ -11,90 +11,134 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 
 from overbank.api.types import JSON
-from overbank.engine.jobs import UNFINISHED, Job
+from overbank.engine.provenance import steps_of
+from overbank.engine.records.tables import UNFINISHED, Job
+from overbank.server import pages
 from overbank.server.problems import ProblemError
-from overbank.server.service import Service
-from overbank.server.status import find_job, job_url
+from overbank.server.service import Caller
+from overbank.server.status import find_job, job_url, records
 from overbank.store.reference import Stored
+
+# A page that a plugin made may draw itself, but not act as the user on this server.
+SANDBOX = {"Content-Security-Policy": "sandbox allow-scripts allow-modals allow-popups"}
 
 
 def get_results(request: Request) -> Response:
-    return answer(Service.of(request), request.path_params["job"])
+    """With `f`, or to a browser: a document of every output, whatever the job asked for."""
+    caller = Caller.of(request)
+    job = find_job(caller, request.path_params["job"])
+    if "f" in request.query_params or pages.wants_html(request):
+        return pages.respond(request, f"Results of job {job.id}", document(caller, job, {}))
+    return answer(caller, job)
 
 
 def get_output(request: Request) -> Response:
-    service, name = Service.of(request), request.path_params["output"]
-    outputs = _outputs(service, find_job(service, request.path_params["job"]))
-    if name not in outputs:
-        raise ProblemError(404, f"This job has the outputs {', '.join(outputs)}, not {name}.")
-    return _file(service, outputs[name])
+    caller = Caller.of(request)
+    job = find_job(caller, request.path_params["job"])
+    return _file(caller, find_output(caller, job, request.path_params["output"]))
 
 
-def answer(service: Service, id: str) -> Response:
-    job = find_job(service, id)
-    outputs = _outputs(service, job)
-    modes = job.request["outputs"] or dict.fromkeys(outputs)
-    outputs = {name: outputs[name] for name in modes if name in outputs}
-    raw = job.request["response"] == "raw"
-    # In a document, files go by reference unless asked for by value.
-    links = {
-        name: f"{job_url(service, job)}/results/{name}"
-        for name, stored in outputs.items()
-        if modes[name] == "reference" or not (modes[name] or raw or stored.data_type == JSON)
-    }
-    if not raw:
-        entries = {name: _entry(service, each, links.get(name)) for name, each in outputs.items()}
-        return JSONResponse(entries)
+def answer(caller: Caller, job: Job) -> Response:
+    modes = job.request["outputs"]
+    if job.request["response"] == "document":
+        return JSONResponse(document(caller, job, modes))
+    outputs = _chosen(outputs_of(caller, job), modes)
+    url = f"{job_url(caller, job)}/results"
+    links = {name: f"{url}/{name}" for name in outputs if modes.get(name) == "reference"}
     if len(links) == len(outputs):
         response = Response(status_code=204)
         for name, href in links.items():
             media_type = outputs[name].data_type.media_type
             response.headers.append("Link", f'<{href}>; rel="{name}"; type="{media_type}"')
         return response
-    if len(outputs) == 1:
-        return _file(service, *outputs.values())
-    return _multipart(service, outputs, links)
+    if len(outputs) > 1:
+        return _multipart(caller, outputs, links)
+    (stored,) = outputs.values()
+    if stored.data_type == JSON and isinstance(text := caller.service.store.open(stored), str):
+        return Response(text, media_type="text/plain")
+    return _file(caller, stored)
 
 
-def _outputs(service: Service, job: Job) -> dict[str, Stored]:
-    if job.status in UNFINISHED:
-        raise ProblemError(404, f"Job {job.id} is {job.status}.", "result-not-ready")
+def document(caller: Caller, job: Job, modes: Mapping[str, str | None]) -> dict[str, Any]:
+    """Files go by reference unless asked for by value, and JSON values the other way round."""
+    entries = {}
+    for name, stored in _chosen(outputs_of(caller, job), modes).items():
+        if (modes.get(name) or ("value" if stored.data_type == JSON else "")) == "value":
+            entries[name] = _by_value(caller, stored)
+        else:
+            href = f"{job_url(caller, job)}/results/{name}"
+            entries[name] = {"href": href, "type": stored.data_type.media_type}
+    return entries
+
+
+def outputs_of(caller: Caller, job: Job) -> dict[str, Stored]:
     if job.result is None:
-        raise ProblemError(400 if job.bad_input else 500, job.message)
-    outputs = service.store.outputs(job.result)
-    if not outputs:
-        raise ProblemError(410, f"The results of job {job.id} are no longer in the store.")
+        raise failure(job)
+    if not (outputs := caller.service.store.outputs(job.result)):
+        cause = f"The results of job {job.id} are no longer in the store."
+        raise ProblemError(404, cause, "result-not-available")
     return outputs
 
 
-def _file(service: Service, stored: Stored) -> Response:
-    path = service.store.export(stored)
-    media_type = stored.data_type.media_type
+def find_output(caller: Caller, job: Job, name: str) -> Stored:
+    """One of the job's own outputs; or, as in `2.factors`, one of its second step's."""
+    outputs, (number, dot, output) = outputs_of(caller, job), name.rpartition(".")
+    if dot:
+        keys = {str(place): step.key for place, (_, step) in enumerate(steps_of(records(job)), 1)}
+        if not (key := keys.get(number)):
+            raise ProblemError(404, f"Job {job.id} has no step {number}.")
+        outputs = caller.service.store.outputs(key)
+    if output not in outputs:
+        raise ProblemError(404, f"Job {job.id} has the outputs {', '.join(outputs)}, not {name}.")
+    return outputs[output]
+
+
+def failure(job: Job) -> ProblemError:
+    """Why a job has no results."""
+    if job.status in UNFINISHED:
+        return ProblemError(404, f"Job {job.id} is {job.status}.", "result-not-ready")
+    if job.status == "dismissed":
+        return ProblemError(404, f"Job {job.id} was dismissed.", "result-not-available")
+    return ProblemError(400 if job.bad_input else 500, job.message, input=job.bad_input)
+
+
+def _chosen(outputs: dict[str, Stored], modes: Mapping[str, str | None]) -> dict[str, Stored]:
+    return {name: outputs[name] for name in modes or outputs if name in outputs}
+
+
+def _file(caller: Caller, stored: Stored) -> Response:
+    path = caller.service.store.export(stored)
     return FileResponse(
-        path, media_type=media_type, filename=path.name, content_disposition_type="inline"
+        path,
+        headers=SANDBOX,
+        media_type=stored.data_type.media_type,
+        filename=path.name,
+        content_disposition_type="inline",
     )
 
 
-def _entry(service: Service, stored: Stored, href: str | None) -> Any:
-    media_type = stored.data_type.media_type
-    if href:
-        return {"href": href, "type": media_type}
-    content = service.store.export(stored).read_bytes()
+def _by_value(caller: Caller, stored: Stored) -> Any:
+    media_type, path = stored.data_type.media_type, caller.service.store.export(stored)
+    if path.stat().st_size > (most := caller.service.settings.max_body_mb) * 2**20:
+        cause = (
+            f"{stored.output} is over the limit of {most:,} MB for a value; ask for a reference."
+        )
+        raise ProblemError(413, cause)
+    content = path.read_bytes()
     if media_type == JSON.media_type:
         value = json.loads(content)
-        # The standard lets no object stand bare, lest it be taken for a link.
-        return {"value": value, "mediaType": media_type} if isinstance(value, dict) else value
+        # The standard lets no object but a bounding box stand bare, lest it be taken for a link.
+        bare = not isinstance(value, dict) or ("bbox" in value and set(value) <= {"bbox", "crs"})
+        return value if bare else {"value": value, "mediaType": media_type}
     if media_type.startswith("text/"):
         return {"value": content.decode(), "mediaType": media_type}
     encoded = base64.b64encode(content).decode()
     return {"value": encoded, "mediaType": media_type, "encoding": "base64"}
 
 
-def _multipart(
-    service: Service, outputs: Mapping[str, Stored], links: Mapping[str, str]
-) -> Response:
-    boundary = secrets.token_hex(16)
-    files = {name: service.store.export(outputs[name]) for name in outputs if name not in links}
+def _multipart(caller: Caller, outputs: Mapping[str, Stored], links: Mapping[str, str]) -> Response:
+    boundary, store = secrets.token_hex(16), caller.service.store
+    files = {name: store.export(outputs[name]) for name in outputs if name not in links}
 
     def parts() -> Iterator[bytes]:
         for name, stored in outputs.items():

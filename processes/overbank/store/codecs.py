@@ -11,6 +11,8 @@ from overbank import formats
 from overbank.api.grid import Grid
 from overbank.api.types import FEATURES, RASTER, STACK, TABLE, DataType, Stack
 from overbank.formats.raster_values import TIDY
+from overbank.store.reference import Stored
+from overbank.store.shelves import Shelf
 
 CHUNK = 512
 
@@ -18,7 +20,7 @@ SUFFIXES = {RASTER: ".zarr", STACK: ".zarr", FEATURES: ".parquet", TABLE: ".parq
 
 
 def save(value: Any, data_type: DataType, folder: Path, name: str) -> None:
-    path = _path(data_type, folder, name)
+    path = folder / file_name(data_type, name)
     if data_type == RASTER:
         _save_layers(value.to_dataset(name=name), path)
     elif data_type == STACK:
@@ -29,12 +31,13 @@ def save(value: Any, data_type: DataType, folder: Path, name: str) -> None:
         formats.write(value, data_type, path)
 
 
-def load(data_type: DataType, folder: Path, name: str) -> Any:
-    path = _path(data_type, folder, name)
+def load(stored: Stored, shelf: Shelf) -> Any:
+    data_type, name = stored.data_type, file_name(stored.data_type, stored.output)
     if data_type == RASTER:
-        return _open_layers(path, cache=True)[name]
+        return _open_layers(shelf.zarr(stored.folder, name), cache=True)[stored.output]
     if data_type == STACK:
-        return _open_layers(path, cache=False)
+        return _open_layers(shelf.zarr(stored.folder, name), cache=False)
+    path = shelf.fetch(stored.folder, name)
     if data_type == FEATURES:
         import geopandas as gpd
 
@@ -44,8 +47,8 @@ def load(data_type: DataType, folder: Path, name: str) -> Any:
     return formats.read(formats.Source(path), [data_type])
 
 
-def _path(data_type: DataType, folder: Path, name: str) -> Path:
-    return folder / (name + SUFFIXES.get(data_type, data_type.suffix))
+def file_name(data_type: DataType, name: str) -> str:
+    return name + SUFFIXES.get(data_type, data_type.suffix)
 
 
 def _save_layers(stack: Stack, path: Path) -> None:
@@ -64,9 +67,9 @@ def _save_layers(stack: Stack, path: Path) -> None:
     stack.to_zarr(path, zarr_format=3, consolidated=False)
 
 
-def _open_layers(path: Path, *, cache: bool) -> Stack:
+def _open_layers(location: Any, *, cache: bool) -> Stack:
     opened = xr.open_dataset(
-        path,
+        location,
         engine="zarr",
         consolidated=False,
         cache=cache,

@@ -12,3 +12,15 @@ class Stored:
     key: str
     output: str
     data_type: DataType
+
+    @property
+    def folder(self) -> str:
+        return result_folder(self.key)
+
+
+def result_folder(key: str) -> str:
+    return f"results/{key}"
+
+
+def upload_folder(key: str) -> str:
+    return f"uploads/{key}"

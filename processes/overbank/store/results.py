@@ -1,105 +1,113 @@
-"""The store's folders. A result is written aside and then renamed, so it appears whole."""
+"""The store: results, the files made from them, and uploads."""
 
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Any
 
 from blake3 import blake3
-from pydantic import BaseModel
 
 from overbank import formats
-from overbank.api.types import DATA_TYPES, JSON, DataType
+from overbank.api import OverbankError
+from overbank.api.types import RASTER, STACK, TYPES_BY_NAME, DataType
+from overbank.formats.places import bounds_in_degrees
 from overbank.store import codecs
-from overbank.store.reference import Stored
+from overbank.store.manifest import Manifest, Output, Record
+from overbank.store.reference import Stored, result_folder, upload_folder
+from overbank.store.shelves import MANIFEST, Shelf
 
-TYPES_BY_NAME = {data_type.name: data_type for data_type in (*DATA_TYPES.values(), JSON)}
-
-
-class Manifest(BaseModel):
-    """What a result holds and what made it."""
-
-    format: Literal[1] = 1
-    process: str
-    version: str
-    outputs: dict[str, str]
-    notes: list[str]
+FORMAT = 1
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
-        self.root = root.absolute()
-        for folder in ("results", "exports", "uploads", "scratch"):
-            (self.root / folder).mkdir(parents=True, exist_ok=True)
+    def __init__(self, shelf: Shelf) -> None:
+        self.shelf = shelf
+
+    def require_format(self) -> None:
+        """Mark a new store with its format, and refuse one that a later Overbank wrote."""
+        try:
+            found = json.loads(self.shelf.read("about", "format.json"))["format"]
+        except FileNotFoundError:
+            with self.shelf.draft() as draft:
+                (draft / "format.json").write_text(json.dumps({"format": FORMAT}))
+                self.shelf.publish(draft, "about")
+            return
+        if found != FORMAT:
+            raise OverbankError(f"the store has format {found}, which needs a later Overbank")
 
     def find(self, key: str) -> Manifest | None:
-        path = self.root / "results" / key / ".manifest.json"
-        return Manifest.model_validate_json(path.read_bytes()) if path.exists() else None
+        try:
+            return Manifest.model_validate_json(self.shelf.read(result_folder(key), MANIFEST))
+        except FileNotFoundError:
+            return None
 
     def outputs(self, key: str) -> dict[str, Stored]:
         """A result's outputs, of which there are none if it is not in the store."""
         manifest = self.find(key)
-        types = manifest.outputs if manifest else {}
-        return {name: Stored(key, name, TYPES_BY_NAME[kind]) for name, kind in types.items()}
+        return {
+            name: Stored(key, name, TYPES_BY_NAME[output.type])
+            for name, output in (manifest.outputs if manifest else {}).items()
+        }
 
     def save(
         self,
         key: str,
-        process: str,
-        version: str,
         outputs: Mapping[str, tuple[DataType, Any]],
-        notes: Sequence[str],
+        record: Record,
+        versions: dict[str, str],
+        notes: list[str],
     ) -> None:
-        types = {name: data_type.name for name, (data_type, _) in outputs.items()}
-        manifest = Manifest(process=process, version=version, outputs=types, notes=list(notes))
-        with self._publishing(self.root / "results" / key) as folder:
+        with self.shelf.draft() as draft:
             for name, (data_type, value) in outputs.items():
-                codecs.save(value, data_type, folder, name)
-            (folder / ".manifest.json").write_text(manifest.model_dump_json(), encoding="utf-8")
+                codecs.save(value, data_type, draft, name)
+            about = {name: _about(name, *output) for name, output in outputs.items()}
+            manifest = Manifest(record=record, versions=versions, outputs=about, notes=notes)
+            (draft / MANIFEST).write_text(manifest.model_dump_json(), encoding="utf-8")
+            self.shelf.publish(draft, result_folder(key))
 
     def open(self, stored: Stored) -> Any:
         """An output's value. Rasters and stacks are lazy."""
-        return codecs.load(stored.data_type, self.root / "results" / stored.key, stored.output)
+        return codecs.load(stored, self.shelf)
 
-    def export(self, stored: Stored) -> Path:
-        """An output as a file for the user, made when first asked for."""
-        folder = self.root / "exports" / f"{stored.key}-{stored.output}"
+    def export(self, stored: Stored, layer: str | None = None) -> Path:
+        """An output, or one layer of a stack, as a file for the user."""
         name = stored.output + stored.data_type.suffix
-        if not folder.exists():
-            with self._publishing(folder) as draft:
-                formats.write(self.open(stored), stored.data_type, draft / name)
-        return folder / name
+        if stored.data_type not in codecs.SUFFIXES:
+            return self.shelf.fetch(stored.folder, name)
+        if layer is None or stored.data_type != STACK:
+            return self.derived(
+                stored.key, name, lambda to: formats.write(self.open(stored), stored.data_type, to)
+            )
+        name = f"{stored.output}.{layer}{RASTER.suffix}"
+        return self.derived(
+            stored.key, name, lambda to: formats.write(self.open(stored)[layer], RASTER, to)
+        )
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A temporary folder on the store's own disk."""
-        with TemporaryDirectory(dir=self.root / "scratch") as folder:
-            yield Path(folder)
+    def derived(self, key: str, name: str, write: Callable[[Path], None]) -> Path:
+        """A file that is made from a result when first asked for, and is removed with it."""
+        folder = f"{result_folder(key)}/exports/{name}"
+        try:
+            return self.shelf.fetch(folder, name)
+        except FileNotFoundError:
+            with self.shelf.draft() as draft:
+                write(draft / name)
+                self.shelf.publish(draft, folder)
+        return self.shelf.fetch(folder, name)
 
-    def add_upload(self, file: Path) -> Path:
-        """Move a finished file out of `scratch`, into a folder named for its name and content."""
-        hasher = blake3(file.name.encode() + b"/").update_mmap(file)
-        folder = self.root / "uploads" / hasher.hexdigest(20)
-        with self._publishing(folder) as draft:
-            shutil.move(file, draft)
-        return folder / file.name
+    def upload(self, key: str, name: str) -> Path:
+        return self.shelf.fetch(upload_folder(key), name)
 
-    def upload(self, key: str, name: str) -> Path | None:
-        path = self.root / "uploads" / key / name
-        plain = key.isalnum() and len(key) == 40 and len(name.encode()) < 256
-        return path if plain and path.name == name and path.is_file() else None
 
-    @contextmanager
-    def _publishing(self, folder: Path) -> Iterator[Path]:
-        with self.scratch() as scratch:
-            draft = scratch / "draft"
-            draft.mkdir()
-            yield draft
-            try:
-                draft.rename(folder)
-            except OSError:
-                # Another worker got there first, with the same content.
-                if not folder.exists():
-                    raise
+def upload_key(owner: str, file: Path) -> str:
+    """The same file from another owner has another key, and so tells nothing of the first."""
+    return blake3(json.dumps([owner, file.name]).encode()).update_mmap(file).hexdigest(20)
+
+
+def _about(name: str, data_type: DataType, value: Any) -> Output:
+    rasters = {name: value} if data_type == RASTER else value if data_type == STACK else {}
+    layers = {
+        layer: {key: str(text) for key, text in rasters[layer].attrs.items()} for layer in rasters
+    }
+    shape = (value.sizes["y"], value.sizes["x"]) if layers else None
+    bounds = bounds_in_degrees(value, data_type)
+    return Output(type=data_type.name, bounds=bounds, shape=shape, layers=layers)

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from overbank.engine.runner import Listener
+from overbank.store.manifest import Record
 
 
 class Terminal(Listener):
@@ -24,6 +25,7 @@ class Terminal(Listener):
             disable=not self.console.is_terminal,
         )
         self.task = self.bar.add_task("Reading the inputs", total=1.001)
+        self.parts: list[Part] = []
 
     def __enter__(self) -> Self:
         self.bar.start()
@@ -38,6 +40,30 @@ class Terminal(Listener):
     def note(self, message: str) -> None:
         self.console.print(f"Note: {message}", soft_wrap=True)
 
-    def step(self, process: str, *, reused: bool) -> None:
-        if reused:
-            self.console.print(f"Reused {process} from the workspace.")
+    def step(self, record: Record) -> None:
+        if record.reused:
+            self.console.print(f"Reused {record.process} from the workspace.")
+
+    def part(self, count: int) -> "Part":
+        """For one of so many calls, which share the bar."""
+        self.parts.append(part := Part(self, count))
+        return part
+
+
+class Part(Listener):
+    def __init__(self, terminal: Terminal, count: int) -> None:
+        self.terminal, self.count, self.done = terminal, count, 0.0
+        self.record: Record | None = None
+
+    def progress(self, done: float, message: str) -> None:
+        self.done = done
+        self.terminal.progress(sum(each.done for each in self.terminal.parts) / self.count, message)
+
+    def note(self, message: str) -> None:
+        self.terminal.note(message)
+
+    def step(self, record: Record) -> None:
+        self.record = self.record or record
+        self.terminal.step(record)
+        if record is self.record:
+            self.progress(record.progress, record.process)

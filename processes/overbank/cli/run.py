@@ -1,0 +1,89 @@
+"""`overbank run`: a command for each process, and for any file that holds an execute request."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from overbank.api import InputError
+from overbank.cli import flags
+from overbank.engine.description import describe
+from overbank.engine.registry import installed
+
+REQUESTS = (".json", ".yaml", ".yml")
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+SERVER = "Run on this server; OVERBANK_TOKEN holds any token. Local files are uploaded."
+WORKSPACE = "Keep every step's result here, and reuse those from earlier runs."
+
+
+class Runnables(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(installed().processes)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name.lower().endswith(REQUESTS):
+            return _for_file(Path(cmd_name))
+        if url := ctx.params.get("server"):
+            from overbank.client import Client
+
+            with Client(url) as client:
+                return _for_process(client.describe(cmd_name))
+        return _for_process(describe(installed().find(cmd_name), installed()))
+
+
+def run_request(
+    request: dict[str, Any],
+    base: Path,
+    out: Path,
+    workspace: Path | None = None,
+    server: str | None = None,
+) -> list[Path]:
+    """Its paths are relative to `base`. Gives the outputs' files."""
+    if server and workspace:
+        raise InputError("workspace", "a server has its own; give --server or --workspace")
+    if server:
+        from overbank.cli.remote import run_there
+
+        return run_there(request, base, out, server)
+    from overbank.cli.local import run_here
+
+    return run_here(request, base, out, workspace)
+
+
+def _for_process(described: dict[str, Any]) -> click.Command:
+    ports = described["inputs"]
+
+    def request(given: dict[str, tuple[str, ...]]) -> dict[str, Any]:
+        inputs = {
+            name: flags.value(name, ports[name], texts) for name, texts in given.items() if texts
+        }
+        return {"process": described["id"], "inputs": inputs}
+
+    command = _command(described["id"], request, Path())
+    command.params[:0] = [flags.option(name, port) for name, port in ports.items()]
+    command.help, command.short_help = described["description"], described["title"]
+    command.epilog = f"Outputs: {', '.join(described['outputs'])}."
+    return command
+
+
+def _for_file(path: Path) -> click.Command:
+    from overbank.cli.requests import read_request
+
+    return _command(str(path), lambda _: read_request(path), path.parent)
+
+
+def _command(name: str, request: Callable[[Any], dict[str, Any]], base: Path) -> click.Command:
+    def callback(_out: Path, _workspace: Path | None, _server: str | None, **given: Any) -> None:
+        parent = click.get_current_context().parent
+        server = _server or (parent.params["server"] if parent else None)
+        for path in run_request(request(given), base, _out, _workspace, server):
+            click.echo(path)
+
+    options: list[click.Parameter] = [
+        click.Option(["--out", "_out"], type=FOLDER, required=True, help="Folder for the outputs."),
+        click.Option(["--workspace", "_workspace"], type=FOLDER, help=WORKSPACE),
+        click.Option(["--server", "_server"], metavar="URL", help=SERVER),
+    ]
+    return click.Command(name, params=options, callback=callback)

@@ -1,0 +1,1 @@
+"""The job database: SQLite by default, or PostgreSQL. Servers and workers all write it."""

@@ -1,0 +1,104 @@
+"""Jobs as their clients see them: adding, finding and dismissing."""
+
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sql
+
+from overbank.engine.plan import Plan
+from overbank.engine.records.database import Sessions
+from overbank.engine.records.holdings import hold
+from overbank.engine.records.readers import readable
+from overbank.engine.records.tables import UNFINISHED, Callback, Job
+
+type Span = tuple[float | None, float | None]
+
+_FIND = sql.select(Job).where(
+    Job.id == sql.bindparam("id"), readable(Job.id, Job.owner, sql.bindparam("user"))
+)
+
+
+@dataclass(frozen=True)
+class Search:
+    statuses: Sequence[str]
+    processes: Sequence[str] = ()
+    created: Span = (None, None)
+    duration: Span = (None, None)
+    before: float | None = None
+    """When the last job of the page before was created."""
+
+
+@dataclass(frozen=True)
+class Jobs:
+    sessions: Sessions
+
+    def add(
+        self, owner: str, plan: Plan, request: dict[str, Any], subscriber: dict[str, str] | None
+    ) -> Job:
+        now = time.time()
+        job = Job(
+            id=str(uuid.uuid4()),
+            owner=owner,
+            process=plan.calls[-1].process,
+            status="accepted",
+            message="Waiting for a worker",
+            created=now,
+            updated=now,
+            plan=plan.model_dump(),
+            calls=len(plan.calls),
+            request=request,
+            reports={},
+            attempts=0,
+            lease=0,
+        )
+        with self.sessions.begin() as session:
+            session.add(job)
+            hold(session, plan.folders(), owner, job.id)
+            if subscriber:
+                session.add(Callback(job=job.id, subscriber=subscriber, due=0, tries=0, reported=0))
+        return job
+
+    def find(self, id: str, user: str) -> Job | None:
+        """A job that is the user's, or is shared with them."""
+        with self.sessions() as session:
+            return session.scalar(_FIND, {"id": id, "user": user})
+
+    def plan(self, id: str) -> Plan:
+        with self.sessions() as session:
+            return Plan.model_validate(session.scalar(sql.select(Job.plan).where(Job.id == id)))
+
+    def newest(self, user: str, search: Search, limit: int) -> list[Job]:
+        duration = sql.func.coalesce(Job.finished, time.time()) - Job.started
+        # As an expression, or SQLite would go by the index of statuses and then sort them all.
+        conditions = [readable(Job.id, Job.owner, user), (Job.status + "").in_(search.statuses)]
+        conditions += [Job.process.in_(search.processes)] if search.processes else []
+        conditions += [] if search.before is None else [Job.created < search.before]
+        for value, (least, most) in ((Job.created, search.created), (duration, search.duration)):
+            conditions += [] if least is None else [value >= least]
+            conditions += [] if most is None else [value <= most]
+        query = sql.select(Job).where(*conditions).order_by(Job.created.desc()).limit(limit)
+        with self.sessions() as session:
+            return list(session.scalars(query))
+
+    def count_unfinished(self, owner: str) -> int:
+        query = sql.select(sql.func.count()).where(Job.status.in_(UNFINISHED), Job.owner == owner)
+        with self.sessions() as session:
+            return session.scalar(query) or 0
+
+    def census(self) -> dict[str, tuple[int, float]]:
+        """For each status, how many jobs have it and when the oldest was created."""
+        query = sql.select(Job.status, sql.func.count(), sql.func.min(Job.created))
+        with self.sessions() as session:
+            rows = session.execute(query.group_by(Job.status))
+            return {status: (count, oldest) for status, count, oldest in rows}
+
+    def dismiss(self, id: str) -> None:
+        """Whoever is running it sees this, and stops."""
+        now = time.time()
+        change = sql.update(Job).where(Job.id == id, Job.status != "dismissed")
+        values = {"status": "dismissed", "message": "Dismissed", "result": None, "updated": now}
+        with self.sessions.begin() as session:
+            session.execute(change.values(finished=sql.func.coalesce(Job.finished, now), **values))

@@ -1,0 +1,113 @@
+"""On a Dask worker: running a task in a child process, and killing it if need be."""
+
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+from distributed import Worker, WorkerPlugin, get_worker
+from distributed.system import MEMORY_LIMIT
+
+from overbank.api import OverbankError
+from overbank.engine.records.queue import Queue
+from overbank.engine.workers.tasks import Place, Task, WithdrawnError
+
+SECONDS_BETWEEN_CHECKS = 0.2
+START = "from overbank.engine.workers.child import main; main()"
+
+
+class DiedError(Exception):
+    """The child was killed or crashed, which may not happen a second time."""
+
+
+class Child:
+    def __init__(self) -> None:
+        command = [sys.executable, "-P", "-c", START]
+        self.process = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.courier = ThreadPoolExecutor(1)
+
+    def exchange(self, request: bytes) -> Any:
+        try:
+            pickle.dump(request, self.process.stdin)
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise DiedError(f"exit code {int(self.process.wait())}") from None
+
+    def family(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return [self.process, *self.process.children(recursive=True)]
+        return []
+
+    def megabytes(self) -> float:
+        total = 0
+        for process in self.family():
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total / 2**20
+
+    def kill(self) -> None:
+        for process in self.family():
+            with suppress(psutil.Error):
+                process.kill()
+        self.process.wait()
+        self.courier.shutdown(wait=False)
+
+
+_idle: list[Child] = []
+
+
+class Warm(WorkerPlugin):  # type: ignore[misc]
+    """Starts a worker's children before the first job, as their imports take seconds."""
+
+    name, idempotent = "overbank", True
+
+    def setup(self, worker: Worker) -> None:
+        _idle.extend(Child() for _ in range(worker.state.nthreads - len(_idle)))
+
+
+def supervise(task: Task, given: Any) -> Any:
+    """A task's result. A failure is given back too, or Dask would log it as its own."""
+    if isinstance(given, dict):
+        for result in given.values():
+            if isinstance(result, Exception):
+                return result
+    worker = get_worker()
+    (parent := task.deployment.scratch(Path(worker.local_directory))).mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=parent) as scratch:
+        place = Place(str(worker.name), worker.address, worker.scheduler.address, Path(scratch))
+        child = _take_child()
+        try:
+            return _watch(child, task, pickle.dumps((task, place, given)))
+        except BaseException as error:
+            child.kill()
+            child = Child()
+            if isinstance(error, OverbankError | DiedError):
+                return error
+            raise
+        finally:
+            _idle.append(child)
+
+
+def _take_child() -> Child:
+    with suppress(IndexError):
+        while (child := _idle.pop()).process.poll() is not None:
+            child.kill()
+        return child
+    return Child()
+
+
+def _watch(child: Child, task: Task, request: bytes) -> Any:
+    reply = child.courier.submit(child.exchange, request)
+    limit = task.deployment.max_memory_mb or 0.9 * MEMORY_LIMIT / 2**20
+    while not wait([reply], SECONDS_BETWEEN_CHECKS).done:
+        if child.megabytes() > limit:
+            raise OverbankError(f"The job ran out of memory: it needs over {limit:,.0f} MB.")
+        if not Queue(task.deployment.sessions()).stands(task.claim):
+            raise WithdrawnError
+    return reply.result()

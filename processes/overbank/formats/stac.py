@@ -1,0 +1,39 @@
+"""A folder of outputs as a STAC item."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+import pystac
+import shapely
+
+from overbank.api.grid import Bounds
+from overbank.api.types import TYPES_BY_NAME
+
+MEDIA_TYPES = {each.suffix: each.media_type for each in TYPES_BY_NAME.values()} | {
+    ".qml": "application/xml",
+    ".sld": "application/vnd.ogc.sld+xml",
+}
+ROLES = {".qml": "style", ".sld": "style", ".html": "overview", ".json": "metadata"}
+
+
+def write(path: Path, title: str, description: str, extents: Sequence[Bounds]) -> None:
+    """Every file beside `path` is an asset. The item's time is when it was made."""
+    wests, souths, easts, norths = zip(*extents, strict=True)
+    west, south, east, north = bbox = [min(wests), min(souths), max(easts), max(norths)]
+    spans = [(west, east)] if west <= east else [(west, 180), (-180, east)]
+    footprint = shapely.union_all([shapely.box(left, south, right, north) for left, right in spans])
+    item = pystac.Item(
+        id=f"{title}-{uuid.uuid4()}",
+        geometry=shapely.geometry.mapping(shapely.orient_polygons(footprint)),
+        bbox=bbox,
+        datetime=datetime.now(UTC),
+        properties={"title": title, "description": description},
+    )
+    for file in sorted(filter(Path.is_file, path.parent.rglob("*"))):
+        name, roles = file.relative_to(path.parent).as_posix(), [ROLES.get(file.suffix, "data")]
+        asset = pystac.Asset(f"./{quote(name)}", media_type=MEDIA_TYPES[file.suffix], roles=roles)
+        item.add_asset(name, asset)
+    item.save_object(include_self_link=False, dest_href=str(path))

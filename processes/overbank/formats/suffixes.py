@@ -1,0 +1,79 @@
+"""The file endings that each data type is read from."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from overbank.api.types import (
+    EXPLANATION,
+    FEATURES,
+    JSON,
+    MODEL,
+    PAGE,
+    RASTER,
+    STACK,
+    TABLE,
+    DataType,
+)
+from overbank.formats.source import FormatError
+
+FOLDER, ARCHIVE, ZARR = "a folder", ".zip", ".zarr"
+
+RASTERS = (".tif", ".tiff", ".asc", ".hgt", ".nc", ZARR)
+VECTORS = (".gpkg", ".geojson", ".json", ".shp", ".kml", ".kmz", ".fgb")
+SHEETS = (".xlsx", ".xls", ".ods")
+PARQUET = (".parquet", ".geoparquet")
+TABLES = (".csv", ".tsv", ".txt", *SHEETS, *PARQUET)
+
+SUFFIXES: dict[DataType, tuple[str, ...]] = {
+    RASTER: (*RASTERS, ARCHIVE),
+    STACK: (FOLDER, *RASTERS, ARCHIVE),
+    FEATURES: (*VECTORS, *TABLES, ARCHIVE),
+    TABLE: (*TABLES, ARCHIVE),
+    EXPLANATION: TABLES,
+    MODEL: (".json",),
+    JSON: (".json",),
+    PAGE: (".html",),
+}
+
+BY_MEDIA_TYPE = {
+    "image/tiff": ".tif",
+    "image/geotiff": ".tif",
+    "application/x-netcdf": ".nc",
+    "application/geopackage+sqlite3": ".gpkg",
+    "application/geo+json": ".geojson",
+    "application/vnd.google-earth.kml+xml": ".kml",
+    "application/vnd.apache.parquet": ".parquet",
+    "application/json": ".json",
+    "application/zip": ARCHIVE,
+    "text/csv": ".csv",
+    "text/html": ".html",
+}
+
+
+def suffix_of(path: Path) -> str:
+    suffix = path.suffix.lower()
+    return FOLDER if path.is_dir() and suffix != ZARR else suffix
+
+
+def is_known(name: str) -> bool:
+    return any(name.lower().endswith(suffixes) for suffixes in SUFFIXES.values())
+
+
+def safe(name: str) -> str:
+    """A name from elsewhere, fit for a file here."""
+    return re.sub(r"[^\w .()+-]", "_", re.split(r"[/\\]", name)[-1])[-48:].strip(" .") or "file"
+
+
+def with_suffix_for(name: str, media_type: str) -> str:
+    """A safe name, with the ending for a media type unless it has one that says how to read it."""
+    suffix = BY_MEDIA_TYPE.get(media_type.partition(";")[0].strip().lower(), "")
+    return safe(name) if is_known(safe(name)) else safe(safe(name) + suffix)
+
+
+def type_for(name: str, suffix: str, accepted: Sequence[DataType]) -> DataType:
+    for data_type in accepted:
+        if suffix in SUFFIXES[data_type]:
+            return data_type
+    wanted = " or ".join(f"{each.name} ({', '.join(SUFFIXES[each])})" for each in accepted)
+    raise FormatError(f"{name} is the wrong type of file; this input takes {wanted}")

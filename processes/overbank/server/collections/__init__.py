@@ -1,0 +1,1 @@
+"""Each result with a place, as a pygeoapi collection: a coverage, a map, tiles or features."""

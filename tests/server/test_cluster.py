@@ -1,0 +1,109 @@
+"""Two servers on PostgreSQL, S3 and a Dask cluster, by configuration alone."""
+
+import io
+
+import numpy as np
+import pytest
+
+from tests.server.harness import Cluster, Server, has_ended
+from tests.support import eventually, read_tif, shared, valleys, write_tif
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        first, second = (Server(tmp_path_factory.mktemp(name), **cluster.settings) for name in "ab")
+        cluster.first, cluster.second = map(cluster.enter_context, (first, second))
+        eventually(lambda: "overbank_workers 2" in first.get("/metrics").text)
+        yield cluster
+
+
+def path_of(job):
+    return job[job.index("/jobs") :]
+
+
+def finished(server, process, inputs):
+    job = server.submit(process, inputs)
+    status = server.wait(job)
+    assert status["status"] == "successful", status
+    return path_of(job)
+
+
+def test_a_study_gives_the_same_map_as_on_one_machine(cluster, server):
+    names = {"dem": "dem.tif", "floods": "floods.gpkg", "area": "area.gpkg"}
+    found = []
+    for submits, reads in ((server, server), (cluster.first, cluster.second)):
+        inputs = {name: submits.upload(shared("torridge") / file) for name, file in names.items()}
+        job = finished(submits, "study", inputs)
+        found.append(
+            [
+                reads.get(f"{job}/results/{name}").content
+                for name in ("susceptibility", "classes", "spread", "scores")
+            ]
+        )
+    assert found[0] == found[1]
+    assert np.nanstd(read_tif(io.BytesIO(found[0][0]))) > 0.1
+    assert cluster.bucket.glob("floods/store/results/*/susceptibility.zarr/zarr.json")
+    assert not list(cluster.first.folder.rglob("*.sqlite"))
+
+
+def test_tiles_and_fits_spread_over_the_workers(cluster, server, tmp_path):
+    heights, flooded = valleys(2000, 2400)
+    files = {"dem": heights.round().astype(np.int16), "floods": flooded}
+    files = {
+        name: write_tif(tmp_path / f"{name}.tif", each, compress="zstd")
+        for name, each in files.items()
+    }
+    results = []
+    for each in (server, cluster.first):
+        dem, floods = map(each.upload, files.values())
+        factors = {"process": "factors", "inputs": {"dem": dem, "names": ["slope", "hand", "twi"]}}
+        record = {"factors": factors, "floods": floods, "max_floods": 1000}
+        training = {
+            "samples": {"process": "sample", "inputs": record},
+            "learner": "svm",
+            "folds": 0,
+        }
+        mapped = finished(
+            each, "predict", {"model": {"process": "train", "inputs": training}, "factors": factors}
+        )
+        compared = finished(each, "compare", record | {"learners": ["random-forest"], "folds": 10})
+        workers = [
+            each.get(f"{job}/provenance").json()["steps"][-1]["workers"]
+            for job in (mapped, compared)
+        ]
+        table = each.get(f"{compared}/results/table").text.splitlines()[1].split(",")
+        results.append((each.get(f"{mapped}/results/prediction").content, table[:5]))
+    assert list(map(sorted, workers)) == [["first", "second"]] * 2
+    assert results[0] == results[1]
+
+
+def test_a_chains_steps_go_to_both_workers_and_either_server_dismisses(cluster, gates):
+    first, second = ({"process": "misbehave", "inputs": gate.inputs} for gate in gates[:2])
+    job = path_of(cluster.first.submit("add", {"first": first, "second": second}))
+    children = [gate.reached() for gate in gates[:2]]
+    assert {child.ppid() for child in children} == {each.pid for each in cluster.workers.values()}
+    assert cluster.second.delete(job).json()["status"] == "dismissed"
+    eventually(lambda: all(map(has_ended, children)), 10)
+
+
+def test_dismissal_removes_a_result_from_the_bucket(cluster):
+    job = finished(cluster.first, "echo", {"text": "a"})
+    key = cluster.first.get(f"{job}/provenance").json()["steps"][0]["key"]
+    assert cluster.bucket.find(f"floods/store/results/{key}")
+    cluster.second.delete(job)
+    assert not cluster.bucket.find(f"floods/store/results/{key}")
+
+
+def test_one_server_and_one_worker_finish_what_the_others_began(cluster, gates):
+    cluster.second.kill()
+    job = path_of(cluster.first.submit("misbehave", gates[0].inputs))
+    gates[0].reached().parent().kill()
+    gates[0].reached(2)
+    cluster.first.kill()
+    cluster.second.start()
+    gates[0].reached(3)
+    gates[0].open()
+    assert cluster.second.wait(job)["status"] == "successful"

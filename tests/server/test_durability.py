@@ -1,0 +1,124 @@
+"""Jobs through dismissal, failure, limits and `kill -9`."""
+
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.server.harness import ASYNC, Server, has_ended
+from tests.support import eventually, write_tif
+
+
+def stored(server):
+    return set((server.folder / "overbank-workspace/store/results").iterdir())
+
+
+def test_dismissal_frees_the_worker_and_harms_no_other_job(server, gates):
+    doomed, other, waiting = (server.submit("misbehave", gate.inputs) for gate in gates)
+    running = gates[0].reached()
+    gates[1].reached()
+    assert server.get(waiting).json()["status"] == "accepted"
+    assert server.delete(doomed).json()["status"] == "dismissed"
+    eventually(lambda: has_ended(running), 5)
+    gates[2].reached()
+    for gate in gates:
+        gate.open()
+    assert [server.wait(job)["status"] for job in (doomed, other, waiting)] == [
+        "dismissed",
+        *["successful"] * 2,
+    ]
+    assert [len(gate.starts()) for gate in gates] == [1, 1, 1]
+
+
+def test_short_jobs_never_wait_behind_a_long_one(server, gates):
+    server.submit("misbehave", gates[0].inputs)
+    gates[0].reached()
+    echo = {"process": "echo", "inputs": {"text": "a"}}
+    sums = [{"process": "add", "inputs": {"first": each, "second": 0}} for each in (1, 2)]
+    jobs = [server.submit(echo["process"], echo["inputs"]) for _ in range(5)]
+    jobs.append(server.submit("add", {"first": sums[0], "second": sums[1]}))
+    eventually(lambda: all("finished" in server.get(job).json() for job in jobs), 60)
+    assert not gates[0].path.exists()
+
+
+def test_dismissal_removes_the_results_that_no_other_job_has(server, hand):
+    before = stored(server)
+    inputs = {"hand": hand, "max_height": 3.21}
+    first, second = (server.execute("lowland", inputs).links["monitor"]["url"] for _ in "12")
+    server.delete(first)
+    assert server.get(f"{first}/results/mask").status_code == 404
+    assert server.get(f"{second}/results/mask").status_code == 200
+    server.delete(second)
+    assert stored(server) <= before
+
+
+@pytest.mark.parametrize(
+    ("how", "cause"), [("die", "on the last of 2 attempts"), ("fill the disk", "disk is full")]
+)
+def test_a_failure_gives_its_cause_and_the_server_goes_on(server, how, cause):
+    status = server.wait(server.submit("misbehave", {"how": how}))
+    assert (status["status"], cause in status["message"]) == ("failed", True)
+    assert server.execute("echo", {"text": "a"}).json() == {"text": "a"}
+
+
+def test_the_operator_sees_readiness_and_metrics(server):
+    server.execute("echo", {"text": "a"})
+    assert server.get("/ready").json() == {"database": True, "store": True, "workers": True}
+    families = text_string_to_metric_families(server.get("/metrics").text)
+    found = {
+        (each.name, *each.labels.values()): each.value
+        for family in families
+        for each in family.samples
+    }
+    assert found["overbank_workers",] == 2
+    assert found["overbank_jobs", "successful"] >= 1
+    assert found["overbank_requests_total", "/processes/{process}/execution", "200"] >= 1
+
+
+@pytest.mark.slow
+def test_a_job_outlives_its_process_its_worker_and_its_server(tmp_path, gates, remote):
+    with Server(tmp_path, workers=1, max_attempts=5, private_hosts=["localhost"]) as server:
+        job = server.submit("misbehave", gates[0].inputs, subscriber={"successUri": remote.url})
+        queued = server.submit("echo", {"text": "a"})
+        gates[0].reached().kill()
+        child = gates[0].reached(2)
+        child.parent().kill()
+        eventually(lambda: has_ended(child))
+        gates[0].reached(3)
+        family = server.process.children(recursive=True)
+        server.kill()
+        eventually(lambda: all(map(has_ended, family)))
+        server.start()
+        gates[0].reached(4)
+        assert server.get(f"{job}/results").status_code == 404
+        gates[0].open()
+        assert [server.wait(each)["status"] for each in (job, queued)] == ["successful"] * 2
+        eventually(lambda: remote.posts)
+
+
+@pytest.mark.slow
+def test_memory_time_and_the_queue_have_limits(tmp_path, gates):
+    limits = {"max_memory_mb": 900, "max_job_minutes": 0.1, "max_queued": 2}
+    with Server(tmp_path, workers=1, **limits) as server:
+        slow = server.submit("misbehave", gates[0].inputs)
+        greedy = server.submit("misbehave", {"how": "fill the memory"})
+        refused = server.execute("echo", {"text": "a"}, ASYNC)
+        assert (refused.status_code, refused.headers["retry-after"]) == (429, "10")
+        running = gates[0].reached()
+        assert "time limit of 0.1 minutes" in server.wait(slow)["message"]
+        eventually(lambda: has_ended(running), 5)
+        assert "out of memory: it needs over 900 MB" in server.wait(greedy)["message"]
+        assert server.execute("echo", {"text": "a"}).json() == {"text": "a"}
+
+
+@pytest.mark.slow
+def test_results_expire_by_policy_but_not_while_a_job_needs_them(tmp_path, gates):
+    with Server(tmp_path, keep_days=3 / 86400) as server:
+        hand = server.upload(write_tif(tmp_path / "hand.tif", np.float32([[1, 9]])))
+        made = server.execute("lowland", {"hand": hand})
+        scale = {"process": "misbehave", "inputs": gates[0].inputs}
+        job = server.submit("count-lowland", {"hand": made.json()["mask"], "scale": scale})
+        for gone in (made.links["monitor"]["url"], hand["href"]):
+            eventually(lambda gone=gone: server.get(gone).status_code == 404)
+        gates[0].open()
+        assert server.wait(job)["status"] == "successful"
+        eventually(lambda: not stored(server))
