@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md, docs/skill.md and docs/events.md."""
+"""Print the tables of the docs."""
 
 import logging
 from importlib import import_module
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-SUITES = ("terrain", "scaling", "models", "study", "skill", "events")
+SUITES = ("terrain", "scaling", "models", "study", "skill", "events", "server", "kills")
 
 
 @click.command()

@@ -72,7 +72,7 @@ def test_a_nested_request_runs_each_step_once_and_can_be_replayed(server, valley
     job, ran, prediction = run(chain(*files))
     assert ran == [("factors", False), ("sample", False), ("train", False), ("predict", False)]
     np.testing.assert_array_equal(prediction, expected)
-    changed = run(chain(*files, parameters={"value": {"C": 0.01}}))[1]
+    changed = run(chain(*files, parameters={"value": {"max_iter": 77}}))[1]
     assert changed == [("factors", True), ("sample", True), ("train", False), ("predict", False)]
 
     provenance = server.get(f"{job}/provenance").json()

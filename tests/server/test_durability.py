@@ -9,7 +9,7 @@ from tests.support import eventually, write_tif
 
 
 def stored(server):
-    return set((server.folder / "overbank-workspace/store/results").iterdir())
+    return {path.name for path in server.folder.glob("overbank-workspace/store/results/*")}
 
 
 def test_dismissal_frees_the_worker_and_harms_no_other_job(server, gates):
@@ -41,14 +41,15 @@ def test_short_jobs_never_wait_behind_a_long_one(server, gates):
 
 
 def test_dismissal_removes_the_results_that_no_other_job_has(server, hand):
-    before = stored(server)
     inputs = {"hand": hand, "max_height": 3.21}
     first, second = (server.execute("lowland", inputs).links["monitor"]["url"] for _ in "12")
+    key = server.get(f"{first}/provenance").json()["steps"][0]["key"]
     server.delete(first)
+    assert key in stored(server)
     assert server.get(f"{first}/results/mask").status_code == 404
     assert server.get(f"{second}/results/mask").status_code == 200
     server.delete(second)
-    assert stored(server) <= before
+    assert key not in stored(server)
 
 
 @pytest.mark.parametrize(

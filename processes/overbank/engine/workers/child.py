@@ -11,11 +11,11 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
-from overbank.api import OverbankError
+from overbank.api import InputError, OverbankError
 from overbank.api.memory import MAX_CELLS
 from overbank.engine.registry import installed
 from overbank.engine.workers import logs
-from overbank.engine.workers.tasks import Place, Task
+from overbank.engine.workers.tasks import Place, Task, WithdrawnError
 from overbank.formats.confinement import confine_gdal
 
 logger = logging.getLogger("overbank")
@@ -58,16 +58,21 @@ def _outcome(task: Task, place: Place, given: Any) -> Any:
     tempfile.tempdir = str(place.scratch)
     try:
         return task.run(place, given)
+    # Each is made anew, without the errors that led to it, which may not pickle.
+    except InputError as error:
+        return InputError(error.name, error.cause)
+    except WithdrawnError:
+        return WithdrawnError()
     except OverbankError as error:
-        return error
+        return OverbankError(str(error))
     except Exception as error:
         logger.exception("%r failed", task)
-        return for_clients(error)
+        return _for_clients(error)
     finally:
         tempfile.tempdir = None
 
 
-def for_clients(error: BaseException) -> OverbankError:
+def _for_clients(error: BaseException) -> OverbankError:
     """The error's own text may hold paths, which are not for clients."""
     full = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
     if any(words in f"{error} {error.__cause__}" for words in full):

@@ -150,8 +150,9 @@ def get_map(request: Request) -> Response:
     shape = (north - south) / ((east - west) % 360 * cos(radians((north + south) / 2)))
     view.height = view.height or min(round(view.width * shape) + 1, 4096)
     layer, view.properties = result.layer(view.properties), None
-    options = {"query": view.query(), "resources": {id: resource}}
-    headers, body = geoapi.call(caller, maps.get_collection_map, id, layer, **options)
+    headers, body = geoapi.call(
+        caller, maps.get_collection_map, id, layer, query=view.query(), resources={id: resource}
+    )
     placed = {name: headers[name] for name in ("Content-Crs", "Content-Bbox")}
     return Response(body, media_type="image/png", headers=placed)
 

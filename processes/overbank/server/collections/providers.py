@@ -178,13 +178,14 @@ def _coverage_json(stack: Stack) -> dict[str, Any]:
             {"coordinates": ["y", "x"] if crs.is_geographic else ["x", "y"], "system": system}
         ],
     }
-    parameters, ranges = {}, {}
+    parameters: dict[Any, Any] = {}
+    ranges: dict[Any, dict[str, Any]] = {}
     for name, layer in stack.data_vars.items():
         values = to_float(layer.to_numpy(), layer.attrs.get("_FillValue")).ravel()
         parameters[name] = {"type": "Parameter", "observedProperty": {"label": {"en": name}}}
         ranges[name] = {"type": "NdArray", "dataType": "float", "axisNames": ["y", "x"]}
         ranges[name] |= {
             "shape": layer.shape,
-            "values": np.where(np.isfinite(values), values, None).tolist(),
+            "values": np.ma.masked_invalid(values).tolist(),
         }
     return {"type": "Coverage", "domain": domain, "parameters": parameters, "ranges": ranges}
