@@ -1,15 +1,19 @@
-# For `overbank serve --config server_config.yml`. Every key is optional.
-# `server`, `logging` and `metadata` are pygeoapi's own sections; docs/server.md explains the rest.
+# For `overbank serve --config server_config.yml`. Every key is optional, and ${NAME} is taken from
+# the environment. docs/deployment.md explains them all.
 
 server:
   bind:
     host: 127.0.0.1
     port: 5000
-  # Behind a proxy, the address that clients use:
+  # The address that clients use, behind a proxy or on another host:
   # url: https://floods.example.org
+  # A basemap for the browser, which then asks that host for tiles:
+  # map:
+  #   url: https://tiles.example.org/{z}/{x}/{y}.png
+  #   attribution: Its makers
 
 logging:
-  level: WARNING
+  level: INFO
 
 metadata:
   identification:
@@ -19,11 +23,14 @@ metadata:
 overbank:
   # Results, uploads and job records. Paths are relative to this file.
   workspace: overbank-workspace
-  # Jobs that run at once. Each uses every core.
+  # Steps that run at once. Each uses every core.
   workers: 2
+  # Users and their bearer tokens. Without any, the server listens only on loopback.
+  # tokens:
+  #   pipeline: ${PIPELINE_TOKEN}
+  # Remove jobs, and the results and uploads that only they need, after so long.
+  # keep_days: 30
   # Folders whose files a client may name with a file:// href.
   folders: []
-  # Hosts on private addresses that an href may fetch from.
+  # Hosts on private addresses that an href or a callback may reach.
   private_hosts: []
-  # The largest upload or download.
-  max_file_mb: 4096

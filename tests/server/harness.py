@@ -1,6 +1,7 @@
 """Real servers and their services, each started here and on loopback."""
 
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -105,8 +106,13 @@ def plugin_environment(folder):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below those that the system gives to outgoing connections, so that it stays free."""
+    while True:
+        with (
+            suppress(OSError),
+            socket.create_server(("127.0.0.1", 10_000 + secrets.randbelow(20_000))) as listener,
+        ):
+            return listener.getsockname()[1]
 
 
 def answers(url):
@@ -240,7 +246,9 @@ class Cluster(ExitStack):
         parts = ("master", "volume", "filer", "s3")
         ports = {f"{part}.port{end}": free_port() for part in parts for end in ("", ".grpc")}
         flags = [f"-{name}={port}" for name, port in ports.items()]
-        flags += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={data}", *WEED_FLAGS]
+        flags += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={data}"]
+        flags += ["-master.telemetry=false", "-s3.port.iceberg=0"]
+        flags += ["-master.volumeSizeLimitMB=512", "-volume.max=30"]
         keys = {"AWS_ACCESS_KEY_ID": "overbank", "AWS_SECRET_ACCESS_KEY": "only-for-tests"}
         self._run("s3", [weed, "server", "-s3", *flags], env=os.environ | keys, cwd=data)
         url = f"http://127.0.0.1:{ports['s3.port']}"
@@ -250,10 +258,3 @@ class Cluster(ExitStack):
         self.bucket.mkdir("floods")
         self.bucket.pipe("floods/first", b"This waits for the volumes.")
         return {"store": "s3://floods/store", "store_options": options}
-
-
-WEED_FLAGS = [
-    "-master.telemetry=false",
-    "-master.volumeSizeLimitMB=512",
-    "-volume.max=30 -s3.port.iceberg=0",
-]
