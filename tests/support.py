@@ -16,6 +16,7 @@ from affine import Affine
 from rasterio.crs import CRS
 
 from overbank.api.grid import Grid
+from overbank.testing import valley
 
 ROOT = Path(__file__).parents[1]
 COMMAND = str(Path(sys.executable).with_name("overbank"))
@@ -100,13 +101,9 @@ def cell_box(top, left, bottom, right, cell=30):
 
 
 def valleys(rows=120, columns=150, seed=0):
-    """Simulated land that falls to the south, with three winding valleys, and its floods."""
-    generator = np.random.default_rng(seed)
-    row, column = np.indices((rows, columns))
-    rise = 1 - np.cos((column + 5 * np.sin(row / 11)) * 2 * np.pi / 50 + np.pi)
-    heights = 100 + 0.2 * (rows - row) + 12 * rise + generator.normal(0, 0.1, row.shape)
-    flooded = 12 * rise + generator.normal(0, 0.5, row.shape) < 1
-    return heights.astype(np.float32), flooded.astype(np.uint8)
+    """A simulated DEM's heights, and its floods."""
+    dem, floods, _ = valley(rows, columns, seed)
+    return dem.to_numpy(), floods.to_numpy()
 
 
 def overbank(*arguments, **options):

@@ -9,6 +9,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, cast
 
 import numba
@@ -31,8 +32,11 @@ _worker = threading.local()
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, **ARITHMETIC)(function))
+    """Compile on first use, and keep the machine code on disk if any folder may be written to."""
+    compiled = numba.njit(nogil=True, **ARITHMETIC)(function)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def step[Function: Callable[..., Any]](function: Function) -> Function:

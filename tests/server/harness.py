@@ -32,7 +32,7 @@ class Server(httpx.Client):
         self.folder, self.port = folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__(base_url=self.url, headers=bearer(token), timeout=300, trust_env=False)
-        self.environment = plugin_environment(folder)
+        self.command, self.environment = [COMMAND], plugin_environment(folder)
         self.config, self.log = (folder / f"{self.port}.{suffix}" for suffix in ("yml", "log"))
         sections = {"server": settings.pop("server", {}), "overbank": {"workers": 2} | settings}
         self.config.write_text(yaml.safe_dump(sections))
@@ -47,7 +47,7 @@ class Server(httpx.Client):
         super().__exit__(*failure)
 
     def start(self, until="/ready"):
-        command = [COMMAND, "serve", "--config", self.config, "--port", self.port]
+        command = [*self.command, "serve", "--config", self.config, "--port", self.port]
         self.process = launch(command, self.log, env=self.environment)
         eventually(lambda: self.process.poll() is not None or answers(self.url + until))
         assert self.process.poll() is None, self.log.read_text()

@@ -104,5 +104,6 @@ def remap(
     classes = context.run(
         classify, raster=prediction, breaks=classing.get("breaks"), floor=classing.get("floor")
     ).classes
+    del prediction.attrs["probe"]  # No stored stack holds this rain.
     label = {"simulated": "floods"} if model.metadata.get("simulated") else {}
     return Remapped(*(each.assign_attrs(label) for each in (prediction, classes, applicability)))

@@ -8,7 +8,13 @@ from overbank_flood.modelling import learners, processes
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [processes.train, processes.predict, processes.explain, processes.classify]
+    return [
+        processes.train,
+        processes.predict,
+        processes.explain,
+        processes.explain_place,
+        processes.classify,
+    ]
 
 
 @hookimpl

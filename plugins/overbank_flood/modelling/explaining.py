@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import xarray as xr
+from pyproj import Transformer
 
-from overbank.api import Array, Context, Explanation, Raster, Stack, Table
+from overbank.api import Array, Context, Document, Explanation, InputError, Raster, Stack, Table
 from overbank.api.grid import NO_CODE, Grid
 from overbank_flood.modelling import shapley
 from overbank_flood.modelling.fitting import Fitted
@@ -72,6 +73,41 @@ class Account:
         )
 
 
+def at_place(
+    fitted: Fitted, factors: Stack, longitude: float, latitude: float, seed: int
+) -> Document:
+    """One cell's value, and each factor's part in it, the largest first."""
+    fitted.about.encoder.require("factors", factors.data_vars)
+    grid, names = Grid.of(factors), fitted.about.factors
+    place = Transformer.from_crs(4326, grid.crs, always_xy=True).transform(longitude, latitude)
+    cell = np.floor(np.add(grid.positions(*np.array(place)), 0.5))
+    if not ((cell >= 0) & (cell < grid.shape)).all():
+        raise InputError("longitude", "this place is outside the factors' grid")
+    row, column = map(int, cell)
+    table = table_at(factors[names].isel(y=[row], x=[column]), np.array([0]))
+    if table[names].isna().all(axis=None):
+        raise InputError("longitude", "no factor has a value at this place")
+    features, unusable = fitted.about.encoder.encode_table("factors", table)
+    found = shapley.explain(fitted, features, seed)
+    (values,) = json.loads(pd.DataFrame(table[names]).to_json(orient="values"))
+    contributions = [
+        {
+            "factor": name,
+            "value": value,
+            "units": factors[name].attrs.get("units", ""),
+            "effect": effect,
+        }
+        for name, value, effect in zip(names, values, found.values[0].tolist(), strict=True)
+    ]
+    return {
+        "value": float(fitted.score(features)[0]),
+        "applicable": bool(fitted.domain.covers(features)[0] and not unusable.any()),
+        "base": float(found.base),
+        "unit": found.unit,
+        "contributions": sorted(contributions, key=lambda each: -abs(each["effect"])),
+    }
+
+
 def even_cells(fitted: Fitted, factors: Stack, seed: int) -> Table:
     """Cells drawn evenly from the whole map."""
     fitted.about.encoder.require("factors", factors.data_vars)
@@ -109,4 +145,4 @@ def contribution_maps(
         for name, layer in zip(names, values, strict=True)
     }
     labels = json.dumps(dict(enumerate(names, start=1)))
-    return xr.Dataset(layers), grid.raster(leading, kind="categorical", labels=labels, ordered="")
+    return xr.Dataset(layers), grid.raster(leading, kind="categorical", labels=labels)

@@ -17,6 +17,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood import looks
 from overbank_flood.modelling.inputs import (
     FOLDS,
     LEARNER,
@@ -31,7 +32,15 @@ from overbank_flood.modelling.inputs import (
     StoredModel,
     Trials,
 )
-from overbank_flood.sampling.inputs import SEED, Columns, SampleTable, Seed, Target, TaskChoice
+from overbank_flood.sampling.inputs import (
+    SEED,
+    Columns,
+    Factors,
+    SampleTable,
+    Seed,
+    Target,
+    TaskChoice,
+)
 from overbank_flood.terrain.inputs import Area
 
 CLASS_NAMES = ("very low", "low", "medium", "high", "very high")
@@ -142,7 +151,12 @@ def predict(
         table = pd.DataFrame(factors.drop(columns="geometry", errors="ignore"))
         return Predicted(table.assign(prediction=scores), table.assign(applicability=applies))
     grid, units = Grid.of(factors), "probability" if prevalence else about.units
-    return Predicted(grid.raster(scores, units=units), grid.raster(applies, kind="categorical"))
+    look = looks.INDEX if about.task == "classification" else {}
+    probe = {} if prevalence else {"probe": explain_place.id}
+    return Predicted(
+        grid.raster(scores, units=units).assign_attrs(look | probe),
+        grid.raster(applies).assign_attrs(looks.APPLICABILITY),
+    )
 
 
 class Explained(NamedTuple):
@@ -214,6 +228,29 @@ def explain(
     return Explained(importance, account.for_shap(), page, *(maps or (None, None)))
 
 
+class ExplainedPlace(NamedTuple):
+    place: Annotated[
+        Document, Field(description="Its value, the base value, and each factor's value and effect")
+    ]
+
+
+@process(id="explain-place", version="1.0.0")
+def explain_place(
+    model: StoredModel,
+    factors: Factors,
+    longitude: Annotated[float, Field(ge=-180, le=180, description="Degrees east, WGS 84")],
+    latitude: Annotated[float, Field(ge=-90, le=90, description="Degrees north, WGS 84")],
+    *,
+    seed: Seed = SEED,
+    context: Context,
+) -> ExplainedPlace:
+    """Say why one place has its score: how much each factor raised or lowered it (SHAP)."""
+    from overbank_flood.modelling.explaining import at_place
+    from overbank_flood.modelling.fitting import Fitted
+
+    return ExplainedPlace(at_place(Fitted.open(model, context), factors, longitude, latitude, seed))
+
+
 ClassMethod = Annotated[
     Literal["natural-breaks", "equal-intervals", "quantiles"],
     Field(description="How to find the breaks. Equal intervals of an index run from 0 to 1"),
@@ -277,5 +314,5 @@ def classify(
     labels = dict(enumerate(names, 1))
     if below is not None:
         codes[below], labels = 0, {0: "unclassed"} | labels
-    classes = Grid.of(raster).raster(codes, kind="categorical", labels=json.dumps(labels))
+    classes = Grid.of(raster).raster(codes, labels=json.dumps(labels)).assign_attrs(looks.CLASSES)
     return Classified(classes, found.tolist())

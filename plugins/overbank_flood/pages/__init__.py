@@ -15,11 +15,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from overbank.api import Page, Table
+from overbank.api.legend import DISTINCT
 
 WIDTH = 8.5
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#F0E442", "#000000")
+COLOURS = DISTINCT
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
@@ -14,10 +13,12 @@ from matplotlib.patches import Patch
 
 from overbank.api import Array, Raster
 from overbank.api.grid import NO_CODE, Grid
+from overbank.api.legend import Legend
+from overbank_flood.looks import RECORD_COLOUR
 from overbank_flood.pages import COLOURS, WIDTH, panels, plain
+from overbank_flood.pages.shading import shade
 
 PIXELS = 1100
-RECORD_COLOUR = "#D55E00"
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ def class_map(classes: Raster, elevation: Raster, flooded: Array) -> Figure:
     view = View.of(classes)
     picture, keys = _coloured(classes, view)
     mapped = ~np.isnan(view.thin(classes))
-    picture[mapped] *= _shade(view.thin(elevation), view)[mapped, np.newaxis]
+    picture[mapped] *= (
+        shade(view.thin(elevation), view.width, view.height)[mapped, np.newaxis] / 254
+    )
     figure, (axes,) = panels(1, 1, view.inches(WIDTH - 0.5) + 0.9)
     axes.imshow((255 * picture).astype(np.uint8), extent=view.extent)
     outline = view.any(flooded) & mapped
@@ -98,10 +101,6 @@ def small_maps(rasters: Mapping[str, Raster], across: int = 2, **style: Any) -> 
     return figure
 
 
-def class_colours(count: int) -> Array:
-    return np.asarray(colormaps["YlGnBu"](np.linspace(0.05, 0.92, count))[:, :3])
-
-
 def _draw(axes: Axes, raster: Raster, view: View, style: Mapping[str, Any]) -> None:
     if "labels" in raster.attrs:
         picture, keys = _coloured(raster, view)
@@ -117,11 +116,11 @@ def _draw(axes: Axes, raster: Raster, view: View, style: Mapping[str, Any]) -> N
 
 
 def _coloured(raster: Raster, view: View) -> tuple[Array, list[Patch]]:
-    """Classes of susceptibility run from pale to dark; other categories are told apart."""
+    """In its own colours if it has any; or else only the commonest categories are told apart."""
     codes = view.thin(raster)
     names = {int(code): name for code, name in json.loads(raster.attrs.get("labels", "{}")).items()}
-    if raster.attrs.get("ordered", True):
-        colours = class_colours(len(names))
+    if "colours" in raster.attrs:
+        colours = to_rgba_array([entry.colour for entry in Legend.of(raster).entries])[:, :3]
     else:
         shares = {code: np.count_nonzero(codes == code) for code in names}
         common = sorted(filter(shares.get, names), key=lambda code: -shares[code])[: len(COLOURS)]
@@ -131,11 +130,3 @@ def _coloured(raster: Raster, view: View) -> tuple[Array, list[Patch]]:
         picture[codes == code] = colour
     pairs = zip(names.values(), colours, strict=False)
     return picture, [Patch(color=colour, label=plain(name)) for name, colour in pairs]
-
-
-def _shade(heights: Array, view: View) -> Array:
-    if min(heights.shape) < 2:
-        return np.ones(heights.shape)
-    north, east = np.gradient(heights, -view.height, view.width)
-    lit = np.nan_to_num((east - north) / np.sqrt(1 + east**2 + north**2))
-    return np.asarray(np.clip(0.92 + 0.08 * lit / max(lit.std(), 1e-3), 0.65, 1))

@@ -13,8 +13,9 @@ Factors = Annotated[Stack, Field(description="Factor layers, as the factors proc
 Floods = Annotated[
     Raster | Features,
     Field(
-        description="The flood record: points, lines, polygons, a table with coordinates, or a "
-        "raster of 1 flooded, 0 dry and no data unknown"
+        title="Flood record",
+        description="Where it has flooded: points, lines, polygons, a table with coordinates, or a "
+        "raster of 1 flooded, 0 dry and no data unknown",
     ),
 ]
 Surveyed = Annotated[

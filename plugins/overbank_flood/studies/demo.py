@@ -14,12 +14,17 @@ class Demo(NamedTuple):
     scores: Annotated[Document, Field(description="Scores against the simulated floods")]
     model: Annotated[Model, Field(description="The model that made the map")]
     samples: Annotated[Features, Field(description="The cells that it was trained on")]
-    applicability: Annotated[Raster, Field(description="1 where the land is like those, else 0")]
+    applicability: Annotated[
+        Raster, Field(description="1 where the land is like that trained on, else 0")
+    ]
     spread: Annotated[Raster, Field(description="How the index varies with the draw of samples")]
     importance: Annotated[Table, Field(description="Each factor's mean effect on the index")]
     report: Annotated[Page, Field(description="The map and its scores, as one page")]
-    dem: Annotated[Raster, Field(description="The real DEM, to try other processes on")]
+    dem: Annotated[
+        Raster, Field(title="DEM", description="The real DEM, to try other processes on")
+    ]
     simulated_floods: Annotated[Raster, Field(description="1 where a flood was simulated")]
+    hillshade: Annotated[Raster, Field(description="The DEM shaded, to lay under the map")]
 
 
 @process(id="demo", version="1.0.0")
@@ -39,4 +44,4 @@ def demo(*, seed: Seed = SEED, context: Context) -> Demo:
     title = "Jacksboro Fault, Tennessee"
     result = context.run(study, dem=dem, floods=floods, seed=seed, title=title, simulated=True)
     outputs = {name: value for name, value in result._asdict().items() if name in Demo._fields}
-    return Demo(**outputs, dem=dem, simulated_floods=floods)
+    return Demo(**outputs, dem=dem, simulated_floods=result.flooded)

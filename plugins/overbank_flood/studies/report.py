@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+import pyproj
+
 from overbank.api import Document, Page
+from overbank.api.grid import Grid
 from overbank_flood.modelling import plots
 from overbank_flood.pages import Section, maps, render
 from overbank_flood.studies import appendix, charts
@@ -10,6 +14,27 @@ from overbank_flood.studies.steps import Steps
 from overbank_flood.validation.processes import exposure
 
 MODELS = {"model": "this model", "logistic": "logistic regression", "hand": "HAND alone"}
+
+
+def verdict(scores: Document) -> Document:
+    """How far to trust the map, in plain words."""
+    record, warnings = "simulated" if scores.get("simulated") else "recorded", []
+    best = max(scores["baselines"], key=lambda name: scores["baselines"][name]["auc"])
+    if scores["auc"] < 0.7 or scores["auc_interval"][0] < 0.5:
+        warnings.append(
+            "This map cannot be relied on to tell flooded land from the rest. Do not plan on it."
+        )
+    elif scores["auc"] < (auc := scores["baselines"][best]["auc"]):
+        warnings.append(
+            f"A simpler baseline ranks the land better than this model does: {MODELS[best]} has "
+            f"an AUC of {auc:.4f}, against {scores['auc']:.4f}."
+        )
+    summary = (
+        f"Tested on land that it had never seen, the method put {scores['capture_top_10']:.0%} of "
+        f"the {record} flooding in the tenth of the land that it rated highest. Chance would put "
+        "10% there."
+    )
+    return {"summary": summary, "warnings": warnings}
 
 
 def study_report(title: str, scores: Document, steps: Steps) -> Page:
@@ -26,8 +51,29 @@ def study_report(title: str, scores: Document, steps: Steps) -> Page:
         other_samples=len(steps.samples) - floods,
         map=maps.class_map(steps.maps.classes, steps.derived["elevation"], steps.flooded),
         curves=charts.curves(steps.honest.curves, MODELS),
+        inputs=list(_inputs(steps)),
+        provenance=steps.context.provenance,
         sections=[*_reasons(scores, steps), *_categories(steps), *appendix.sections(steps)],
     )
+
+
+def _inputs(steps: Steps) -> Iterator[tuple[str, str]]:
+    """What each data input was."""
+    given: Document = steps.terrain | {
+        "floods": steps.floods,
+        "area": steps.area,
+        "surveyed": steps.surveyed,
+    }
+    for name in steps.context.provenance["inputs"]:
+        if isinstance(value := given[name], dict):
+            yield name, ", ".join(value)
+        elif isinstance(value, pd.DataFrame):
+            yield name, f"{len(value):,} features"
+        else:
+            grid = Grid.of(value)
+            width, height = (sizes.mean() for sizes in grid.cell_size)
+            cells = f"{grid.shape[1]:,} by {grid.shape[0]:,} cells of {width:.3g} by {height:.3g} m"
+            yield name, f"{cells}, in {pyproj.CRS(grid.crs).name}"
 
 
 def _reasons(scores: Document, steps: Steps) -> Iterator[Section]:
@@ -38,15 +84,12 @@ def _reasons(scores: Document, steps: Steps) -> Iterator[Section]:
         "What drives the map",
         [plots.caption(account), plots.summary(account), plots.dependence(account), importance],
     )
-    applies = steps.maps.applicability.assign_attrs(
-        labels='{"0": "outside", "1": "inside"}', ordered=""
-    )
     text = (
         f"{1 - scores['applicable_share']:.1%} of the map lies outside the area of applicability: "
         "it is unlike any land that the model was trained on, or lacks a factor, and the scores "
         "above do not speak for it."
     )
-    shown = {"Applicability": applies}
+    shown = {"Applicability": steps.maps.applicability}
     if steps.varied is not None:
         shown["Spread"] = steps.varied
         text += (

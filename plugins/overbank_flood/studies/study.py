@@ -17,6 +17,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood import looks
 from overbank_flood.modelling.inputs import (
     FOLDS,
     BlockSize,
@@ -38,13 +39,15 @@ Simulated = Annotated[
 
 class Study(NamedTuple):
     susceptibility: Annotated[
-        Raster, Field(description="An index from 0 to 1; a probability only with all-cells")
+        Raster, Field(description="How like the flooded places each is, from 0 to 1")
     ]
     classes: Annotated[Raster, Field(description="1 very low to 5 very high")]
     scores: Annotated[Document, Field(description="The scores, their baselines and the notes")]
     model: Annotated[Model, Field(description="The model that made the map")]
     samples: Annotated[Features, Field(description="The cells that it was trained on")]
-    applicability: Annotated[Raster, Field(description="1 where the land is like those, else 0")]
+    applicability: Annotated[
+        Raster, Field(description="1 where the land is like that trained on, else 0")
+    ]
     spread: Annotated[
         Raster | None, Field(description="How the index varies with the draw of samples")
     ]
@@ -52,6 +55,8 @@ class Study(NamedTuple):
     report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page")]
     comparison: Annotated[Table | None, Field(description="The models that a recipe compares")]
     factors: Annotated[Stack | None, Field(description="With a layer named rain: those for remap")]
+    flooded: Annotated[Raster, Field(description="1 where the record has a flood, else 0")]
+    hillshade: Annotated[Raster, Field(description="The DEM shaded, to lay under the map")]
 
 
 @process(id="study", version="1.0.0")
@@ -72,7 +77,9 @@ def study(
     recipe: Annotated[
         Literal["default", "zijiang", "yunnan", "seoul"], Field(description="The set of defaults")
     ] = "default",
-    names: Annotated[list[FactorName] | None, Field(description="Factors to derive")] = None,
+    names: Annotated[
+        list[FactorName] | None, Field(title="Factors", description="Factors to derive")
+    ] = None,
     sampler: Annotated[SamplerName | None, Field(description="How non-floods are chosen")] = None,
     sampler_parameters: SamplerParameters = None,
     ratio: Annotated[float | None, Field(gt=0, le=1000, description="Non-floods per flood")] = None,
@@ -99,7 +106,8 @@ def study(
     Derives the factors, samples, trains, maps, classes and explains, and scores the method on
     blocks of land that it never saw. Whatever you leave out comes from the recipe.
     """
-    from overbank_flood.studies.report import study_report
+    from overbank_flood.pages.shading import hillshade
+    from overbank_flood.studies.report import study_report, verdict
     from overbank_flood.studies.seoul import keeping_classes
     from overbank_flood.studies.steps import Steps
 
@@ -132,6 +140,8 @@ def study(
     )
     steps.run()
     scores = ({"simulated": True} if simulated else {}) | steps.scores(recipe)
+    scores |= verdict(scores)
+    record = steps.grid.raster(steps.flooded.view("uint8")).assign_attrs(looks.RECORD)
     label = {"simulated": "floods"} if simulated else {}
     susceptibility, classes, applicability = (each.assign_attrs(label) for each in steps.maps)
     return Study(
@@ -146,4 +156,6 @@ def study(
         study_report(title, scores, steps),
         steps.comparison.table() if steps.comparison else None,
         steps.land_for_remap(),
+        record.assign_attrs(label, title="Simulated floods" if simulated else "Recorded floods"),
+        hillshade(dem),
     )

@@ -11,10 +11,16 @@ DROP = 5.0
 DROPS = (5.0, 10.0, 15.0, 20.0, 50.0, 100.0)
 STREAM_AREA = 1.0
 
-Dem = Annotated[Mosaic, Field(description="Elevation model: one raster, or tiles of one grid")]
+Dem = Annotated[
+    Mosaic,
+    Field(title="DEM", description="The height of the land: one raster, or tiles of one grid"),
+]
 ZUnit = Annotated[
     Annotated[Literal["m", "ft", "us-ft", "dm", "cm"], BeforeValidator(height_unit)] | None,
-    Field(description="Unit of the DEM's heights, if its file does not say and it is not metres"),
+    Field(
+        title="Unit of height",
+        description="Unit of the DEM's heights, if its file does not say and it is not metres",
+    ),
 ]
 FindSea = Annotated[
     bool,

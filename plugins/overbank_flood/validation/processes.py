@@ -16,6 +16,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood import looks
 from overbank_flood.modelling.inputs import (
     FOLDS,
     LEARNER,
@@ -269,7 +270,8 @@ def spread(
     context.progress(0, "Fitting to each draw")
     models = in_parallel(fit, range(draws))
     within = None if area is None else mask("area", area, pool.grid, context.note)
-    return Spread(pool.grid.raster(spread_stack(models, factors, within, context), units="index"))
+    varied = spread_stack(models, factors, within, context)
+    return Spread(pool.grid.raster(varied).assign_attrs(looks.SPREAD))
 
 
 class Exposure(NamedTuple):

@@ -39,6 +39,7 @@ class Port:
     name: str
     annotation: Any
     default: Any
+    title: str
     description: str
     shape: Shape
     data_types: tuple[DataType, ...]
@@ -50,12 +51,14 @@ class Port:
         annotated = get_origin(annotation) is Annotated
         declared, *extras = get_args(annotation) if annotated else (annotation,)
         shape, members = _unpack(declared)
-        descriptions = [extra.description for extra in extras if isinstance(extra, FieldInfo)]
+        fields = [extra for extra in reversed(extras) if isinstance(extra, FieldInfo)]
+        plain_title = name.replace("_", " ").capitalize()
         return cls(
             name=name,
             annotation=annotation,
             default=default,
-            description=next(filter(None, reversed(descriptions)), ""),
+            title=next((each.title for each in fields if each.title), plain_title),
+            description=next((each.description for each in fields if each.description), ""),
             shape=shape,
             data_types=tuple(DATA_TYPES[member] for member in members if member in DATA_TYPES),
             registered=REGISTERED.get(members[0]),

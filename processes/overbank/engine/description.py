@@ -51,8 +51,7 @@ def _input(port: Port, registry: Registry) -> dict[str, Any]:
 
 
 def _output(port: Port, registry: Registry) -> dict[str, Any]:
-    title = port.name.replace("_", " ").capitalize()
-    return {"title": title, "description": port.description, "schema": _schema(port, registry)}
+    return {"title": port.title, "description": port.description, "schema": _schema(port, registry)}
 
 
 def _schema(port: Port, registry: Registry) -> Schema:

@@ -31,8 +31,8 @@ class Registry:
     """The version of each package that supplied a plugin."""
 
     @classmethod
-    def load(cls, points: Iterable[EntryPoint]) -> "Registry":
-        """Load plugins. A broken one is reported and left out; a name declared twice is fatal."""
+    def load(cls, points: Iterable[EntryPoint], *, strict: bool = False) -> "Registry":
+        """A broken plugin is left out, unless `strict`. A name declared twice is fatal."""
         registry = cls()
         manager = pluggy.PluginManager(GROUP)
         manager.add_hookspecs(Hooks)
@@ -43,6 +43,8 @@ class Registry:
             try:
                 declared = _declarations(manager, point.load())
             except Exception as error:
+                if strict:
+                    raise
                 logger.warning("The plugin %s failed to load and is left out: %r", owner, error)
                 continue
             registry.plugins[package] = point.dist.version if point.dist else ""

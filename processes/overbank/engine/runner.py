@@ -199,7 +199,10 @@ class Step:
     def progress(self, done: float, message: str, *, until: float | None = None) -> None:
         start, end = self.span
         self.lent = start + (end - start) * done, start + (end - start) * (until or done)
-        self.record.progress = done
+        step: Step | None = self
+        while step and step.span[0] < step.span[1]:
+            step.record.progress = (self.lent[0] - step.span[0]) / (step.span[1] - step.span[0])
+            step = step.parent
         self.runner.listener.progress(self.lent[0], message)
 
     def run[Outputs](self, process: Process[Outputs], /, **given: Any) -> Outputs:

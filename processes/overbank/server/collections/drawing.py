@@ -48,7 +48,7 @@ def _outline(reader: Reader, bounds: Bounds, crs: CRS, width: int, height: int) 
     size = {"width": width + 2 * margin, "height": height + 2 * margin}
     warp = size | {"transform": from_bounds(*wider, **size), "resampling": Resampling.max}
     marked = _read(reader, wider, crs, **size, vrt_options=warp) > 0
-    edge = ndimage.binary_dilation(marked) & ~ndimage.binary_erosion(marked)
+    edge = ndimage.binary_dilation(marked) & ~marked
     return np.where(edge, 1, np.nan)[margin:-margin, margin:-margin]
 
 

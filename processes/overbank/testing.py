@@ -1,0 +1,201 @@
+"""For plugins' own tests: a simulated valley, and a check of the plugin contract."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from affine import Affine
+from rasterio.crs import CRS
+
+from overbank import formats
+from overbank.api import (
+    Candidates,
+    Factor,
+    Features,
+    Learner,
+    Model,
+    OverbankError,
+    PluginError,
+    Process,
+    Raster,
+    Sampler,
+    Saved,
+    Training,
+)
+from overbank.api.grid import Grid
+from overbank.api.hooks import GROUP
+from overbank.api.types import MODEL
+from overbank.engine import delivery
+from overbank.engine.description import describe
+from overbank.engine.outputs import typed
+from overbank.engine.registry import Registry
+from overbank.engine.runner import Runner
+from overbank.store.digest import digest
+from overbank.store.results import Store
+from overbank.store.shelves import Disk
+
+
+class Valley(NamedTuple):
+    dem: Raster
+    floods: Raster
+    """1 flooded, 0 dry."""
+    hand: Raster
+    """The height above the valley floors that the land was built from."""
+
+
+def valley(rows: int = 120, columns: int = 150, seed: int = 0) -> Valley:
+    """Simulated land in 100 m cells, which falls to the south in winding, flooded valleys."""
+    generator = np.random.default_rng(seed)
+    row, column = np.indices((rows, columns))
+    rise = 12 * (1 - np.cos((column + 5 * np.sin(row / 11)) * 2 * np.pi / 50 + np.pi))
+    heights = 100 + 0.2 * (rows - row) + rise + generator.normal(0, 0.1, row.shape)
+    flooded = rise + generator.normal(0, 0.5, row.shape) < 1
+    grid = Grid(CRS.from_epsg(32632), Affine(100, 0, 500_000, 0, -100, 5_540_000), (rows, columns))
+    return Valley(
+        grid.raster(heights.astype(np.float32), units="m"),
+        grid.raster(flooded.astype(np.uint8), kind="categorical", simulated="floods"),
+        grid.raster(rise.astype(np.float32), units="m"),
+    )
+
+
+def check_plugin(plugin: ModuleType, examples: Mapping[str, Mapping[str, Any]] = {}) -> None:
+    """Run all that a plugin declares, and raise `PluginError` at the first breach.
+
+    `examples` holds inputs for each process by its id. A required `dem`, `floods` or `hand` that it
+    leaves out is the valley's. The plugin need not be installed.
+    """
+    point = EntryPoint("checked", plugin.__name__, GROUP)
+    own = Registry.load([point], strict=True)
+    _require(own != Registry(plugins=own.plugins), f"{plugin.__name__} declares nothing")
+    others = [each for each in entry_points(group=GROUP) if each.value != point.value]
+    runner = Runner(Registry.load([*others, point]))
+    for id, process in own.processes.items():
+        with _about(f"the process {id}"):
+            _check_process(runner, process, examples.get(id, {}))
+    checks: dict[str, Callable[[Runner, Any], None]] = {
+        "factor": _check_factor,
+        "sampler": _check_sampler,
+        "learner": _check_learner,
+    }
+    for kind, check in checks.items():
+        for name, declared in own.section(f"{kind}s").items():
+            with _about(f"the {kind} {name}"):
+                _require(declared.description, "it needs a description")
+                check(runner, declared)
+
+
+def _check_process(runner: Runner, process: Process[Any], given: Mapping[str, Any]) -> None:
+    _require(process.function.__doc__, "it needs a docstring")
+    for name, port in (*process.inputs.items(), *process.outputs.items()):
+        _require(port.description, f"{name} needs a Field(description=...)")
+    json.dumps(describe(process, runner.registry))
+    usual = valley()._asdict()
+    inputs = {
+        name: usual[name]
+        for name in usual
+        if name in process.inputs and process.inputs[name].required
+    }
+    inputs |= given
+    before = digest(inputs)
+
+    def run() -> Any:
+        outputs = typed(process, runner.run(process, inputs).outputs)
+        _require(digest(inputs) == before, "it changes its inputs")
+        return {name: value for name, (_, value) in outputs.items()}
+
+    if process.reusable:
+        _repeatably(run)
+    with TemporaryDirectory() as folder:
+        stored = Runner(runner.registry, Store(Disk(Path(folder, "store")))).run(process, inputs).outputs
+        (out := Path(folder, "out")).mkdir()
+        delivery.write(out, process, typed(process, stored), {})
+
+
+def _check_factor(runner: Runner, factor: Factor) -> None:
+    dem = valley().dem
+    dem[:20, :20] = np.nan
+    inputs = {"dem": dem, "names": [factor.name]}
+    derive = runner.registry.find("factors")
+    values = _repeatably(lambda: runner.run(derive, inputs).outputs.factors[factor.name].to_numpy())
+    _require(not np.isinf(values).any(), "it gives an infinite value")
+    _require(np.isfinite(values[40:, 40:]).any(), "no data in one corner spreads over the map")
+
+
+def _check_sampler(runner: Runner, sampler: Sampler) -> None:
+    samples = _samples(runner)
+    floods, background = (samples[samples["label"] == label] for label in (1, 0))
+    places = floods.get_coordinates().to_numpy()
+
+    def choose() -> Any:
+        generator = np.random.default_rng(0)
+        given = Candidates(floods, background, 200, generator, sampler.parameters, 0.1, places)
+        return sampler.choose(given)
+
+    chosen = _repeatably(choose)
+    _require(0 < len(chosen) <= 200, "it must choose some rows, and at most `count`")
+    _require(chosen.index.isin(background.index).all(), "its rows must be the background's")
+
+
+def _check_learner(runner: Runner, learner: Learner) -> None:
+    samples, learners = _samples(runner), runner.registry.learners
+    features, target = (
+        samples[["slope", "hand"]].to_numpy(np.float32),
+        samples["label"].to_numpy(int),
+    )
+    for task in learner.tasks:
+        training = Training(features, target, task, {}, 0, None, learners, lambda _: None)
+        arrays = _repeatably(lambda training=training: learner.fit(training))  # type: ignore[misc]
+        with TemporaryDirectory() as folder:
+            formats.write(
+                Model(learner.name, {}, arrays), MODEL, path := Path(folder, "model.json")
+            )
+            saved = formats.read(formats.Source(path), [MODEL])
+        predict = learner.load(Saved(saved.arrays, task, features.shape[1], learners))
+        scores = np.asarray(predict(features))
+        _require(
+            scores.shape == target.shape and np.isfinite(scores).all(), "it must score each row"
+        )
+        _require(
+            np.allclose(predict(features[:1]), scores[0], atol=1e-5),
+            "a row's score hangs on others",
+        )
+        _require(
+            task == "regression" or 0 <= scores.min() <= scores.max() <= 1, "scores must be 0 to 1"
+        )
+        _require(
+            scores[target == 1].mean() > scores[target == 0].mean(), "floods must score higher"
+        )
+
+
+def _samples(runner: Runner) -> Features:
+    land, find = valley(), runner.registry.find
+    stack = runner.run(
+        find("factors"), {"dem": land.dem, "names": ["slope", "hand"]}
+    ).outputs.factors
+    return runner.run(
+        find("sample"), {"factors": stack, "floods": land.floods, "max_floods": 300}
+    ).outputs.samples
+
+
+def _repeatably[Value](make: Callable[[], Value]) -> Value:
+    _require(digest(value := make()) == digest(make()), "the same inputs give different results")
+    return value
+
+
+def _require(holds: object, breach: str) -> None:
+    if not holds:
+        raise PluginError(breach)
+
+
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise PluginError(f"{subject}: {error if isinstance(error, OverbankError) else repr(error)}") from error

@@ -1,0 +1,66 @@
+"""overbank.testing, on the example plugin and on ones that break the contract."""
+
+import subprocess
+import sys
+from types import ModuleType
+from typing import Annotated, NamedTuple
+
+import numpy as np
+import pytest
+
+from overbank.api import Field, Learner, PluginError, Raster, Sampler, factor, hookimpl, process
+from overbank.testing import check_plugin
+from tests.support import ROOT
+
+Described = Annotated[Raster, Field(description="A raster")]
+
+
+class Out(NamedTuple):
+    raster: Described
+
+
+@process(id="meddle", version="1")
+def meddle(dem: Described) -> Out:
+    """Change the input."""
+    dem.values += 1
+    return Out(dem)
+
+
+@process(id="bare", version="1")
+def bare(dem: Raster) -> Out:
+    """Describe nothing."""
+
+
+@factor(units="", source="a test")
+def noise(site):
+    """Unseeded."""
+    return np.random.default_rng().random(site.grid.shape, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("kind", "declared", "breach"),
+    [
+        ("processes", meddle, "process meddle: it changes its inputs"),
+        ("processes", bare, "dem needs a Field"),
+        ("factors", noise, "factor noise: the same inputs give different results"),
+        ("samplers", Sampler("wet", lambda given: given.floods[:9], "Floods"), "the background's"),
+        (
+            "learners",
+            Learner("raw", lambda _: {}, lambda _: lambda rows: rows[:, 1], "HAND"),
+            "0 to 1",
+        ),
+    ],
+)
+def test_a_breach_is_named(monkeypatch, kind, declared, breach):
+    monkeypatch.setitem(sys.modules, "faulty", plugin := ModuleType("faulty"))
+    setattr(plugin, f"overbank_{kind}", hookimpl(lambda: [declared]))
+    with pytest.raises(PluginError, match=breach):
+        check_plugin(plugin)
+
+
+def test_the_example_passes_its_own_tests():
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests"]
+    result = subprocess.run(
+        command, cwd=ROOT / "plugins/overbank-example", capture_output=True, text=True
+    )
+    assert "2 passed" in result.stdout, result.stdout

@@ -1,0 +1,103 @@
+"""Overbank as others install it: in a clean environment that cannot be written to."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server.harness import Server
+from tests.support import ROOT, require
+
+pytestmark = pytest.mark.slow
+
+# Root may write anywhere, unless it gives that power up.
+HUMBLY = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+
+def run(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def uv(*arguments):
+    program = require(shutil.which("uv", path=f"{os.environ['PATH']}:{ROOT}/.tools/bin"), "uv")
+    return run(program, "--quiet", *arguments, env={"UV_SYSTEM_CERTS": "1"} | os.environ)
+
+
+def install(folder, source, *more):
+    uv("venv", "--python", sys.executable, "--seed", folder / "env")
+    pins = re.sub(r"(?m)^-e.*", "", (ROOT / "deploy/requirements.txt").read_text())
+    (folder / "pins.txt").write_text(pins)
+    uv("pip", "install", "--python", folder / "env", "-c", folder / "pins.txt", source, *more)
+    return folder / "env"
+
+
+def our_files(environment):
+    (packages,) = environment.glob("lib/*/site-packages")
+    found = [
+        path for name in ("overbank", "overbank_flood") for path in (packages / name).rglob("*")
+    ]
+    return {
+        path.relative_to(packages): path.read_bytes()
+        for path in found
+        if path.is_file() and path.suffix != ".pyc"
+    }
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """From a wheel, with the example plugin."""
+    folder = tmp_path_factory.mktemp("wheel")
+    uv("build", "--wheel", "--out-dir", folder, ROOT)
+    environment = install(folder, *folder.glob("*.whl"), "--compile-bytecode")
+    run(environment / "bin/pip", "install", ROOT / "plugins/overbank-example")
+    run("find", environment, "-type", "d", "-exec", "chmod", "a-w", "{}", "+")
+    yield environment
+    run("find", environment, "-type", "d", "-exec", "chmod", "u+w", "{}", "+")
+    shutil.rmtree(environment)
+
+
+def test_the_demo_the_server_and_the_example_plugin_all_work(environment, visit, tmp_path):
+    command = [*HUMBLY, environment / "bin/overbank"]
+    outside = {"HOME": str(tmp_path), "PATH": os.defpath}
+    assert subprocess.run([*HUMBLY, "touch", environment / "lib/new"]).returncode != 0
+    run(*command, "demo", cwd=tmp_path, env=outside)
+    assert json.loads((tmp_path / "overbank-demo/scores.json").read_text())["auc"] > 0.9
+    assert "lowland" in run(*command, "processes", env=outside)
+
+    server = Server(tmp_path, workers=1)
+    server.command, server.environment = command, outside
+    with server, visit(server, "/app") as page:
+        assert "naive-bayes" in server.get("/processes/train").text
+        for name in ("dem", "floods"):
+            (file,) = (tmp_path / "overbank-demo").glob(f"*{name}.tif")
+            page.locator(f"[data-input={name}] [type=file]").set_input_files(file)
+        page.get_by_text("More options").click()
+        page.get_by_label("hollow_depth").check()
+        page.get_by_label("Sampler", exact=True).select_option(label="near-floods")
+        page.get_by_label("Learner", exact=True).select_option(label="naive-bayes")
+        page.get_by_role("button", name="Make the map").click()
+        expect(page.locator(".leaflet-tile-loaded").first).to_be_visible()
+        page.get_by_role("link", name="All tools").click()
+        page.get_by_role("link", name="Lowland").click()
+        expect(page.get_by_label("Max height")).to_be_visible()
+        page.goto(f"{server.url}/openapi")
+        expect(page.get_by_text("/processes/lowland/execution")).to_be_visible()
+
+
+def test_a_git_url_installs_the_same_files(environment, tmp_path):
+    """From a repository of the files as they are now, committed or not."""
+    git = "git", "--git-dir", tmp_path / "source/.git", "--work-tree", ROOT
+    run("git", "init", tmp_path / "source")
+    run(*git, "add", "--all")
+    run(*git, "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "All")
+    from_git = install(tmp_path, f"git+file://{tmp_path}/source")
+    assert our_files(from_git) == our_files(environment)
+    assert "study" in run(from_git / "bin/overbank", "processes", cwd=tmp_path)
+    shutil.rmtree(from_git)
