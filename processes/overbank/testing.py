@@ -112,7 +112,9 @@ def _check_process(runner: Runner, process: Process[Any], given: Mapping[str, An
     if process.reusable:
         _repeatably(run)
     with TemporaryDirectory() as folder:
-        stored = Runner(runner.registry, Store(Disk(Path(folder, "store")))).run(process, inputs).outputs
+        stored = (
+            Runner(runner.registry, Store(Disk(Path(folder, "store")))).run(process, inputs).outputs
+        )
         (out := Path(folder, "out")).mkdir()
         delivery.write(out, process, typed(process, stored), {})
 
@@ -198,4 +200,6 @@ def _about(subject: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise PluginError(f"{subject}: {error if isinstance(error, OverbankError) else repr(error)}") from error
+        raise PluginError(
+            f"{subject}: {error if isinstance(error, OverbankError) else repr(error)}"
+        ) from error

@@ -119,12 +119,15 @@ def test_the_seoul_papers_grades():
 def test_days_together_are_one_event_and_placeholders_are_none():
     dates = ["2009-12-30", "2010-01-01 08:00", "1900-01-01", None, "2015/12/5"]
     notes = []
-    events = records.split(features(*[centre(0, 0)] * 5, Date=dates), None, notes.append)
+    events = records.split(features(*[centre(0, 0)] * 5, Date=dates), None, None, notes.append)
     assert {name: len(rows) for name, rows in events.items()} == {"2009-12-30": 2, "2015-12-05": 1}
     assert "2 of 5" in notes[0]
     assert records.held_out(events, None, pd.Timestamp("2010-01-01").date()) == ["2015-12-05"]
-    with pytest.raises(InputError, match="event: write dates such as 01/02/2010 as year-month-day"):
-        records.split(features(centre(0, 0), date=["01/02/2010"]), None, print)
+    unclear = features(centre(0, 0), date=["01/02/2010"])
+    with pytest.raises(InputError, match="date_order: 01/02/2010 can be read two ways"):
+        records.split(unclear, None, None, print)
+    assert list(records.split(unclear, None, "day-first", print)) == ["2010-02-01"]
+    assert list(records.split(unclear, None, "month-first", print)) == ["2010-01-02"]
 
 
 def test_events_are_held_out_in_turn_and_each_needs_its_rain(valley):

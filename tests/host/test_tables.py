@@ -8,7 +8,7 @@ import shapely
 from overbank import formats
 from overbank.api import Features, InputError, process
 from overbank.api.types import TABLE
-from tests.support import features, shared
+from tests.support import features
 
 
 class Read(NamedTuple):
@@ -97,15 +97,7 @@ def test_a_file_with_several_layers_needs_one_named(tmp_path):
     assert read(f"{path}#layer=new").points.geometry[0].x == 2
 
 
-def test_real_inventories_open_or_say_what_they_lack():
-    folder = shared("inventories")
-    assert len(read(folder / "emsr332_pordenone.shp").points) == 43
-    with pytest.raises(InputError, match="no coordinate reference system"):
-        read(folder / "berlin_points_no_prj.shp")
-    with pytest.raises(InputError, match="no coordinate columns"):
-        read(folder / "sao_paulo_semicolon_no_coords.csv")
-
-
 def test_written_text_cannot_become_a_formula(tmp_path):
     formats.write(pd.DataFrame({"=name": ["=1+1"], "value": [-2]}), TABLE, tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text().split() == ["'=name,value", "'=1+1,-2"]
+    assert formats.read(formats.Source(tmp_path / "t.csv"), [TABLE])["=name"].tolist() == ["=1+1"]

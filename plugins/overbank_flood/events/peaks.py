@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Features, InputError, Note, Table
-from overbank_flood.events.readings import find_column, one_spelling, plain, readings
+from overbank_flood.events.readings import find_column, one_spelling, readings
+from overbank_flood.names import plain
 from overbank_flood.sampling.columns import NOT_FACTORS, spoilt_number
 from overbank_flood.terrain.gauges import IDENTIFIER, KM2
 from overbank_flood.terrain.units import METRES

@@ -6,16 +6,11 @@ from collections.abc import Iterable
 import pandas as pd
 
 from overbank.api import InputError, Note, Table
-from overbank_flood.sampling.columns import folded
+from overbank_flood.names import folded, plain
 from overbank_flood.terrain.gauges import IDENTIFIER
 
 FILL_VALUES = (-99, -99.9, -999, -999.9, -9999, -32768, -99999)
 NOT_READINGS = rf"{IDENTIFIER}|(stn|st)?no|fid|objectid|column1|date|time|year|event|storm"
-
-
-def plain(name: object) -> str:
-    """A name without its case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", str(name).lower())
 
 
 def one_spelling(names: pd.Series) -> pd.Series:

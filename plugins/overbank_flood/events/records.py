@@ -7,7 +7,10 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from overbank.api import Features, InputError, Note
-from overbank_flood.events.readings import find_column, one_spelling, plain
+from overbank_flood.events import dates
+from overbank_flood.events.readings import find_column, one_spelling
+from overbank_flood.names import plain
+from overbank_flood.sampling.record import only_floods
 
 EVENT = r"(flood)?(event|storm)(name|id)?|(flood|event|start)?date"
 
@@ -17,15 +20,19 @@ PLACEHOLDERS = ("1899-12-30", "1900-01-01", "1970-01-01")
 SAME_EVENT = pd.Timedelta(days=3)
 
 
-def split(floods: Features, column: str | None, note: Note) -> dict[str, Features]:
+def split(
+    floods: Features, column: str | None, order: dates.Order | None, note: Note
+) -> dict[str, Features]:
     """An event that is known by its dates is named for the first, as in 2015-12-05."""
+    floods = only_floods(floods, note)
     column = find_column("event", floods, column, EVENT)
     if column is None:
         columns = ", ".join(floods.columns.drop("geometry")) or "none"
         raise InputError(
             "event", f"name the column of dates or event names; the floods have {columns}"
         )
-    names = (_by_date if _holds_dates(floods[column]) else one_spelling)(floods[column])
+    days = dates.read(floods[column], order)
+    names = one_spelling(floods[column]) if days is None else _by_date(days)
     if lost := names.isna().sum():
         note(f"floods: {lost:,} of {len(floods):,} have no event or no true date; left out.")
     return {str(name): part for name, part in floods.groupby(names)}
@@ -61,17 +68,7 @@ def match(label: str, name: str, events: Collection[str]) -> str:
     return found[0]
 
 
-def _holds_dates(column: pd.Series) -> bool:
-    text = column.dropna().astype(str).str.strip()
-    if text.str.match(r"\d{1,2}[/.]\d{1,2}[/.]\d{2,4}").any():
-        raise InputError("event", f"write dates such as {text.iloc[0]} as year-month-day")
-    return bool(text.str.match(r"\d{4}[-/]\d\d?[-/]\d\d?(\b|T)").all())
-
-
-def _by_date(column: pd.Series) -> pd.Series:
-    days = pd.to_datetime(
-        column.astype(str).str.extract(r"([\d/-]+)")[0], format="mixed", errors="coerce"
-    )
-    days = days.mask(days.isin(pd.to_datetime(PLACEHOLDERS))).dropna().sort_values()
-    firsts = days.groupby((days.diff() > SAME_EVENT).cumsum()).transform("min")
-    return firsts.dt.strftime("%Y-%m-%d").reindex(column.index)
+def _by_date(days: pd.Series) -> pd.Series:
+    known = days.mask(days.isin(pd.to_datetime(PLACEHOLDERS))).dropna().sort_values()
+    firsts = known.groupby((known.diff() > SAME_EVENT).cumsum()).transform("min")
+    return firsts.dt.strftime("%Y-%m-%d").reindex(days.index)

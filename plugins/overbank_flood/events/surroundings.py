@@ -11,8 +11,9 @@ from scipy.spatial import KDTree
 from overbank.api import Array, Context, Features, InputError, Note, Raster, Table
 from overbank.api.grid import Grid
 from overbank_flood.events import weighting
-from overbank_flood.events.readings import plain, readings, value_column
+from overbank_flood.events.readings import readings, value_column
 from overbank_flood.events.records import match
+from overbank_flood.names import plain
 from overbank_flood.terrain.gauges import AREA
 from overbank_flood.terrain.processes import watersheds
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from overbank.api import Array, Raster, Stack, Table
 from overbank_flood.modelling.explaining import Account
-from overbank_flood.pages import COLOURS, Section, maps, panels, plain
+from overbank_flood.pages import COLOURS, Section, literal, maps, panels
 
 SHOWN = 15
 MOST_DOTS = 5000
@@ -21,9 +21,12 @@ def summary(account: Account) -> Figure:
     """Importance beside the beeswarm."""
     figure, (bars, swarm) = panels(2, 2, 1 + 0.27 * len(order := _order(account)[:SHOWN][::-1]))
     sizes = np.abs(account.shapley.values).mean(axis=0)
-    bars.barh([plain(account.table.columns[place]) for place in order], sizes[order], color=LOWERS)
+    bars.barh(
+        [literal(account.table.columns[place]) for place in order], sizes[order], color=LOWERS
+    )
     bars.set(
-        xlabel=f"Mean size of effect, {plain(account.shapley.unit)}", ylim=(-0.6, len(order) - 0.4)
+        xlabel=f"Mean size of effect, {literal(account.shapley.unit)}",
+        ylim=(-0.6, len(order) - 0.4),
     )
     _beeswarm(swarm, account, order)
     swarm.set_yticks([])
@@ -38,8 +41,8 @@ def beeswarms(accounts: Mapping[str, Account]) -> Figure:
     figure, each = panels(len(accounts), 2, 3.6)
     for axes, (name, account) in zip(each, accounts.items(), strict=True):
         _beeswarm(axes, account, order := _order(account)[:SHOWN][::-1])
-        axes.set_yticks(range(len(order)), map(plain, account.table.columns[order]), fontsize=8)
-        axes.set_title(plain(name), fontsize=10)
+        axes.set_yticks(range(len(order)), map(literal, account.table.columns[order]), fontsize=8)
+        axes.set_title(literal(name), fontsize=10)
     return figure
 
 
@@ -55,11 +58,11 @@ def dependence(account: Account, names: Sequence[str] | None = None) -> Figure:
             account.shapley.values[:, account.table.columns.get_loc(name)],
         )
         if not pd.api.types.is_numeric_dtype(values):
-            values = values.fillna("missing").map(plain)
+            values = values.fillna("missing").map(literal)
         partner = _partner(ranks, name, effects)
         axes.scatter(values, effects, c=ranks[partner], s=6, cmap="coolwarm", linewidths=0)
-        axes.set(xlabel=plain(name), ylabel="Effect")
-        axes.set_title(f"red: high {plain(partner)}", fontsize=8)
+        axes.set(xlabel=literal(name), ylabel="Effect")
+        axes.set_title(f"red: high {literal(partner)}", fontsize=8)
     figure.set_label("How each factor's effect depends on its value")
     return figure
 
@@ -81,14 +84,18 @@ def single(account: Account, row: int) -> Figure:
     base = account.shapley.base
     colours = np.where(steps > 0, RAISES, LOWERS)
     bars = axes.barh(
-        [plain(name) for name in names], steps, left=base + np.cumsum(steps) - steps, color=colours
+        [literal(name) for name in names],
+        steps,
+        left=base + np.cumsum(steps) - steps,
+        color=colours,
     )
     axes.bar_label(bars, [f"{step:+.2f}" for step in steps], padding=2, fontsize=8)
     axes.axvline(base, color="#999999", linestyle=":")
     axes.use_sticky_edges = False
     axes.margins(x=0.1)
     axes.set_xlabel(
-        f"From the base of {base:.3g} to {base + effects.sum():.3g}, {plain(account.shapley.unit)}"
+        f"From the base of {base:.3g} to {base + effects.sum():.3g}, "
+        + literal(account.shapley.unit)
     )
     figure.set_label("One sample's account")
     return figure
@@ -156,7 +163,7 @@ def _beeswarm(axes: Axes, account: Account, order: Array) -> None:
         effects, heights, c=np.ravel(colours), s=5, cmap="coolwarm", vmin=0, vmax=1, linewidths=0
     )
     axes.axvline(0, color="#999999", linewidth=0.6)
-    axes.set(xlabel=f"Effect, {plain(account.shapley.unit)}", ylim=(-0.6, len(order) - 0.4))
+    axes.set(xlabel=f"Effect, {literal(account.shapley.unit)}", ylim=(-0.6, len(order) - 0.4))
 
 
 def _partner(ranks: Table, name: str, effects: Array) -> str:

@@ -42,7 +42,7 @@ def panels(count: int, across: int, height: float) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 
-def plain(text: object) -> str:
+def literal(text: object) -> str:
     """Users' text for a figure, where a pair of dollar signs would start a formula."""
     return str(text).replace("$", r"\$")
 

@@ -15,7 +15,7 @@ from overbank.api import Array, Raster
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.legend import Legend
 from overbank_flood.looks import RECORD_COLOUR
-from overbank_flood.pages import COLOURS, WIDTH, panels, plain
+from overbank_flood.pages import COLOURS, WIDTH, literal, panels
 from overbank_flood.pages.shading import shade
 
 PIXELS = 1100
@@ -95,7 +95,7 @@ def small_maps(rasters: Mapping[str, Raster], across: int = 2, **style: Any) -> 
     figure, each = panels(len(rasters), across, height)
     for axes, (title, raster) in zip(each, rasters.items(), strict=True):
         _draw(axes, raster, view, style)
-        axes.set_title(plain(title), fontsize=10)
+        axes.set_title(literal(title), fontsize=10)
         axes.set_axis_off()
     figure.set_label(f"Maps of {', '.join(rasters)}")
     return figure
@@ -129,4 +129,4 @@ def _coloured(raster: Raster, view: View) -> tuple[Array, list[Patch]]:
     for code, colour in zip(names, colours, strict=False):
         picture[codes == code] = colour
     pairs = zip(names.values(), colours, strict=False)
-    return picture, [Patch(color=colour, label=plain(name)) for name, colour in pairs]
+    return picture, [Patch(color=colour, label=literal(name)) for name, colour in pairs]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, InputError, Note, Table, Task
+from overbank_flood.names import folded, plain
 
 # A model that learns where or which a sample is scores well and maps nothing.
 NOT_FACTORS = (
@@ -32,6 +33,8 @@ class Samples:
         columns = [column for column in table.columns if column != "geometry"]
         target = _column(target, columns)
         factors = _factor_names(columns, target, names, note)
+        if names is None and "factors" not in table.attrs:
+            note(f"samples: the factors are {', '.join(factors)}; give names to choose others.")
         for name in factors:
             if table.attrs.get("factors", {}).get(name, {}).get("kind") != "categorical":
                 _require_clean(table[name])
@@ -65,11 +68,6 @@ def spoilt_number(values: pd.Series) -> str | None:
     return next(iter(text[~np.isfinite(pd.to_numeric(text, errors="coerce"))]), None)
 
 
-def folded(text: pd.Series) -> pd.Series:
-    """Equal for the ways in which one name gets typed."""
-    return text.str.normalize("NFKC").str.casefold().str.rstrip(".")
-
-
 def _require_clean(values: pd.Series) -> None:
     if pd.api.types.is_numeric_dtype(values):
         return
@@ -82,9 +80,7 @@ def _require_clean(values: pd.Series) -> None:
 
 
 def _column(name: str, columns: Sequence[str]) -> str:
-    found = (
-        [name] if name in columns else [each for each in columns if _plain(each) == _plain(name)]
-    )
+    found = [name] if name in columns else [each for each in columns if plain(each) == plain(name)]
     if len(found) != 1:
         raise InputError("samples", f"it has no column {name!r}, only {', '.join(columns)}")
     return found[0]
@@ -95,7 +91,7 @@ def _factor_names(
 ) -> list[str]:
     if names is None:
         others = [name for name in columns if name != target]
-        skipped = [name for name in others if re.fullmatch(NOT_FACTORS, _plain(name))]
+        skipped = [name for name in others if re.fullmatch(NOT_FACTORS, plain(name))]
         names = [name for name in others if name not in skipped]
         if skipped:
             note(f"samples: {', '.join(skipped)} not used, as coordinates or identifiers.")
@@ -103,7 +99,3 @@ def _factor_names(
     if target in names or not names:
         raise InputError("names", f"there must be factors, and {target} cannot be one")
     return list(dict.fromkeys(names))
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())

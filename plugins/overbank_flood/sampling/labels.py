@@ -7,7 +7,8 @@ import numpy as np
 
 from overbank.api import Array, Features, InputError, Note, Raster, Stack
 from overbank.api.grid import NO_CODE, Grid
-from overbank.api.masks import marks, mask
+from overbank.api.masks import mask
+from overbank_flood.sampling.record import recorded
 
 
 def mapped_cells(factors: Stack) -> Array:
@@ -34,7 +35,7 @@ def label_cells(
     note: Note,
 ) -> Array:
     """1 flooded, 0 not, and `NO_CODE` for cells that belong in neither class."""
-    record = marks("floods", floods, grid, note)
+    record = recorded(floods, grid, note)
     flooded = record == 1
     if not flooded.any():
         raise InputError("floods", "it marks no cell of the DEM's grid as flooded")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from overbank.api import Array, Features, Table
 from overbank_flood.modelling.ranking import Ranking
-from overbank_flood.pages import COLOURS, panels, plain
+from overbank_flood.pages import COLOURS, literal, panels
 from overbank_flood.sampling.ground import positions_of
 from overbank_flood.validation.comparison import Entry
 
@@ -42,7 +42,7 @@ def own_curves(entries: Sequence[Entry]) -> Figure:
 
 def correlations(table: Table) -> Figure:
     """From a table whose first column names its rows."""
-    names, values = [plain(name) for name in table.columns[1:]], table.iloc[:, 1:].to_numpy(float)
+    names, values = [literal(name) for name in table.columns[1:]], table.iloc[:, 1:].to_numpy(float)
     figure, (axes,) = panels(1, 1, min(2.5 + 0.35 * len(names), 8))
     figure.colorbar(axes.imshow(values, cmap="coolwarm", vmin=-1, vmax=1), ax=axes, shrink=0.7)
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right")
@@ -70,7 +70,7 @@ def boxes(groups: Mapping[str, Table], names: Sequence[str]) -> Figure:
     for axes, name in zip(each, names, strict=True):
         values = [table[name].dropna() for table in groups.values()]
         axes.boxplot(values, tick_labels=list(groups), orientation="horizontal", showfliers=False)
-        axes.set_xlabel(plain(name))
+        axes.set_xlabel(literal(name))
         axes.invert_yaxis()
     return figure
 
@@ -82,7 +82,7 @@ def scatter(groups: Mapping[str, Table], names: Sequence[str]) -> Figure:
     for group, colour in ((second, GREY), (last, COLOURS[0]), (first, COLOURS[4])):
         table = groups[group].iloc[:: len(groups[group]) // 2000 + 1]
         axes.scatter(table[names[0]], table[names[1]], c=colour, s=4, linewidths=0, label=group)
-    axes.set(xlabel=plain(names[0]), ylabel=plain(names[1]))
+    axes.set(xlabel=literal(names[0]), ylabel=literal(names[1]))
     axes.legend(frameon=False, markerscale=3)
     return figure
 
@@ -113,7 +113,7 @@ def histograms(indices: Mapping[str, Array]) -> Figure:
     for axes, (name, values) in zip(each, indices.items(), strict=True):
         heights, edges = np.histogram(values[~np.isnan(values)], 20, (0, 1))
         axes.stairs(heights / heights.sum(), edges, fill=True, color=COLOURS[0])
-        axes.set(title=plain(name), xlabel="Index")
+        axes.set(title=literal(name), xlabel="Index")
     each[0].set_ylabel("Share of land")
     return figure
 
@@ -124,7 +124,7 @@ def estimates(pairs: Mapping[str, tuple[Array, Array]], unit: str) -> Figure:
     for axes, (title, (true, estimated)) in zip(each, pairs.items(), strict=True):
         axes.axline((0, 0), slope=1, color=GREY, linestyle=":")
         axes.scatter(true, estimated, s=5, c=COLOURS[0], linewidths=0, alpha=0.6)
-        axes.set(title=plain(title), xlabel=f"True, {unit}", ylabel=f"Estimated, {unit}")
+        axes.set(title=literal(title), xlabel=f"True, {unit}", ylabel=f"Estimated, {unit}")
     return figure
 
 
@@ -154,9 +154,9 @@ def stability(folds: Mapping[str, Table]) -> Figure:
 def _curves(axes: Axes, lines: Mapping[str, Table], across: str, title: str, label: str) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="chance")
     for (name, curve), colour in zip(lines.items(), COLOURS, strict=False):
-        axes.plot(curve[across], curve["true_positive_rate"], color=colour, label=plain(name))
+        axes.plot(curve[across], curve["true_positive_rate"], color=colour, label=literal(name))
     axes.set(
-        title=plain(title),
+        title=literal(title),
         xlabel=label,
         ylabel="Share of floods caught",
         xlim=(0, 1),

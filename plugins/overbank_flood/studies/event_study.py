@@ -48,6 +48,10 @@ def event_study(
     event: Annotated[
         str | None, Field(description="That column, if its name does not show it")
     ] = None,
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None,
+        Field(description="How to read 05/12/2015, if no date in the record settles it"),
+    ] = None,
     events: Annotated[
         dict[str, Raster | Features] | None,
         Field(description="In place of floods: each event's record"),
@@ -94,7 +98,7 @@ def event_study(
 
     if (floods is None) == (events is None):
         raise InputError("floods", "give either floods or events")
-    events = events or records.split(floods, event, context.note)
+    events = events or records.split(floods, event, date_order, context.note)
     if len(events) < 2:
         raise InputError("floods", "it must hold at least two events")
     if "rain" in (layers or ()):

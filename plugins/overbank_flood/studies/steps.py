@@ -8,11 +8,12 @@ import numpy as np
 
 from overbank.api import Array, Context, Document, Features, Model, Raster, Stack, Table
 from overbank.api.grid import NO_CODE, Grid
-from overbank.api.masks import marks, mask
+from overbank.api.masks import mask
 from overbank_flood.modelling.explaining import Account, even_cells
 from overbank_flood.modelling.fitting import Fitted
 from overbank_flood.modelling.processes import Classified, Predicted, classify, predict, train
 from overbank_flood.sampling.processes import sample
+from overbank_flood.sampling.record import recorded
 from overbank_flood.studies.recipes import Recipe
 from overbank_flood.studies.seoul import coefficients
 from overbank_flood.terrain.processes import factors
@@ -72,7 +73,7 @@ class Steps:
     @cached_property
     def flooded(self) -> Array:
         """First, so that a record that misses the DEM is refused before the long work."""
-        return np.asarray(marks("floods", self.floods, self.grid, self.context.note) == 1)
+        return np.asarray(recorded(self.floods, self.grid, self.context.note) == 1)
 
     @cached_property
     def grid(self) -> Grid:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from overbank.api import Array, Context, Document, Features, InputError, Model, Raster, Stack, Table
 from overbank.api.grid import Grid
-from overbank.api.masks import marks, mask
+from overbank.api.masks import mask
 from overbank_flood.compute import in_parallel
 from overbank_flood.events.surfaces import rain_layer
 from overbank_flood.modelling.fitting import Method
@@ -19,6 +19,7 @@ from overbank_flood.modelling.ranking import Ranking
 from overbank_flood.sampling.design import Design
 from overbank_flood.sampling.labels import mapped_cells
 from overbank_flood.sampling.pool import SCORED_FLOODS, SCORED_OTHERS, table_at
+from overbank_flood.sampling.record import recorded
 from overbank_flood.studies.recipes import Recipe
 from overbank_flood.studies.seoul import coefficients, keeping_classes
 from overbank_flood.studies.steps import sea_cells
@@ -70,7 +71,7 @@ class Storms:
         floods, unknown, absent = {}, {}, []
         for name, record in events.items():
             try:
-                marked = marks(f"floods ({name})", record, grid, note)
+                marked = recorded(record, grid, note, f"floods ({name})")
             except InputError:
                 if not isinstance(record, pd.DataFrame):
                     raise

@@ -9,6 +9,7 @@ import shapely
 from overbank.api import Array, Features, InputError, Note
 from overbank.api.align import locate
 from overbank.api.grid import Grid
+from overbank_flood.names import plain
 
 KM2 = {"km2": 1.0, "mi2": 2.589988110336, "ha": 0.01, "m2": 1e-6}
 
@@ -97,4 +98,4 @@ def _cells_near(place: Array, grid: Grid, reach: float) -> tuple[Array, Array]:
 
 
 def _named(table: Features, pattern: str) -> list[str]:
-    return [name for name in table if re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower()))]
+    return [name for name in table if re.fullmatch(pattern, plain(name))]

@@ -26,7 +26,7 @@ def read(source: Source, accepted: Sequence[DataType]) -> Any:
     if not source.path.exists():
         raise FormatError(f"there is no file {source.path}")
     data_type = type_for(source.path.name, suffix_of(source.path), accepted)
-    if suffix_of(source.path) != ARCHIVE:
+    if suffix_of(source.path) not in (ARCHIVE, ".kmz"):
         return _module(data_type).read(source)
     with archive.unpacked(source, accepted) as member:
         value = read(member, accepted)

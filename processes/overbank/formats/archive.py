@@ -20,7 +20,7 @@ ZARR_MARKS = {"zarr.json", ".zgroup"}
 
 
 def require_modest(source: Source) -> None:
-    """Check any zipped format, such as KMZ or xlsx. No member is read beyond its stated size."""
+    """Check any zipped format, such as xlsx. No member is read beyond its stated size."""
     with _opened(source) as archive:
         members = archive.infolist()
     size = sum(member.file_size for member in members)
@@ -63,7 +63,7 @@ def _wanted(names: Iterable[str]) -> Iterator[str]:
 
 
 def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Source:
-    suffixes = {suffix for each in accepted for suffix in SUFFIXES[each]} - {ARCHIVE}
+    suffixes = {suffix for each in accepted for suffix in SUFFIXES[each]} - {ARCHIVE, ".kmz"}
     found = [
         path
         for path in sorted(folder.rglob("*"))
@@ -72,6 +72,8 @@ def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Sourc
     # Beside a map, a .txt or a .json is its read-me or its metadata.
     found = [path for path in found if path.suffix.lower() not in (".txt", ".json")] or found
     found = [path for path in found if path.suffix.lower() not in TABLES] or found
+    # In a KMZ of several files, this one only links to the others.
+    found = [path for path in found if path.name != "doc.kml"] or found
     options = dict(source.options)
     if len(found) > 1 and (named := options.pop("layer", None)):
         found = [path for path in found if named in (path.stem, path.name)] or found

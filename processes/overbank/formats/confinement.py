@@ -11,7 +11,6 @@ RASTER_DRIVERS = {
     ".asc": "AAIGrid",
     ".hgt": "SRTMHGT",
     ".nc": "netCDF",
-    ".zarr": "Zarr",
 }
 VECTOR_DRIVERS = ["GPKG", "GeoJSON", "ESRIJSON", "ESRI Shapefile", "KML", "LIBKML", "FlatGeobuf"]
 

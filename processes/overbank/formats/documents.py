@@ -14,7 +14,8 @@ from overbank.formats.text import read_text
 def read_document(path: Path, load_yaml: Callable[[IO[str] | str], Any] = yaml.safe_load) -> Any:
     """No message quotes the file, which may hold a token."""
     try:
-        text = read_text(path)
+        # Text that is copied from a web page has these for spaces.
+        text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
         if path.suffix.lower() == ".json":
             return json.loads(text, object_pairs_hook=_distinct)
         _require_distinct_keys(yaml.compose(text, yaml.SafeLoader))

@@ -9,23 +9,27 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from overbank.api.context import Note
 from overbank.api.types import Features
-from overbank.formats import archive, table
+from overbank.formats import table
 from overbank.formats.confinement import VECTOR_DRIVERS
 from overbank.formats.points import to_points
 from overbank.formats.source import FormatError, Source
 from overbank.formats.suffixes import TABLES
 
 ATTRIBUTES_KEY = "overbank_attributes"
+KML_DRAWING = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 
 
 def read(source: Source) -> Features:
     if source.path.suffix.lower() in TABLES:
-        features = to_points(table.read(source), source)
+        rows = table.read(source)
+        placed = isinstance(rows, gpd.GeoDataFrame)
+        features = rows if placed else to_points(rows, source)
     else:
         try:
             features = _read_layer(source)
         except (DataSourceError, DataLayerError, ValueError) as error:
             raise source.unreadable("vector features", error) from None
+    features = features.set_crs(source.crs(features.crs), allow_override=True)
     if (column := source.options.get("column")) is None:
         return features
     if column not in features:
@@ -57,18 +61,13 @@ def write(features: Features, path: Path) -> None:
 
 def _read_layer(source: Source) -> Features:
     path = source.path.absolute()
-    if path.suffix.lower() == ".kmz":
-        archive.require_modest(source)
-    layers = [name for name, geometry in pyogrio.list_layers(path) if geometry]
-    layer = source.options.get("layer", layers[0] if len(layers) == 1 else None)
-    if not layers:
-        raise FormatError(f"{path.name} holds no layer with geometry")
-    if layer not in layers:
-        raise source.ambiguous(f"has the layers {', '.join(layers)}", f"layer={layers[0]}")
+    with_geometry = [name for name, geometry in pyogrio.list_layers(path) if geometry]
+    layer = source.choose("layers", with_geometry)
     info = pyogrio.read_info(path, layer=layer)
     if info["driver"] not in VECTOR_DRIVERS:
         raise FormatError(f"{path.name} is in the {info['driver']} format, which is not accepted")
     features = gpd.read_file(path, layer=layer, force_2d=True, on_invalid="fix")
-    features = features.set_crs(source.crs(features.crs), allow_override=True)
+    if "KML" in info["driver"]:
+        features = features.drop(columns=KML_DRAWING, errors="ignore").dropna(axis=1, how="all")
     features.attrs = json.loads((info["layer_metadata"] or {}).get(ATTRIBUTES_KEY, "{}"))
     return features

@@ -8,7 +8,7 @@ from affine import Affine
 from overbank.api.grid import Grid
 from overbank.api.memory import require_memory
 from overbank.api.types import Raster
-from overbank.formats.raster import WORKING_BYTES_PER_CELL
+from overbank.formats.raster_values import WORKING_BYTES_PER_CELL
 from overbank.formats.source import FormatError
 
 

@@ -1,11 +1,13 @@
-"""Points from a table's coordinate columns."""
+"""Features from a table's coordinate columns, or from its column of WKT."""
 
 import re
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from overbank.api.types import Features, Table
+from overbank.formats.numbers import MISSING, degrees
 from overbank.formats.source import FormatError, Source
 
 # Matched against a column's name in lower case, without spaces, punctuation or a unit.
@@ -14,17 +16,41 @@ PROJECTED = (
     r"(point|coord)?x(coord|coordinate)?|eastings?",
     r"(point|coord)?y(coord|coordinate)?|northings?",
 )
-UNIT = r"(dd|deg|degrees|wgs84|m)?"
+UNIT = r"(dd|dms|deg|degrees|decimaldegrees|wgs84|m|n|e)?"
+SHAPES = r"wkt|(the)?geom(etry)?|shape"
+WKT = r"(?i)(MULTI)?(POINT|LINESTRING|POLYGON)\b"
 
 
 def to_points(table: Table, source: Source) -> Features:
+    if shapes := _shapes_column(table, source):
+        geometry = gpd.GeoSeries.from_wkt(table[shapes], on_invalid="ignore")
+        _require_read(table[shapes], geometry, source, "Write shapes as WKT, such as POINT (1 2)")
+        return gpd.GeoDataFrame(table.drop(columns=shapes), geometry=geometry.force_2d())
     x, y = _coordinate_columns(table, source)
     in_degrees = _matches(x, DEGREES[0]) and _matches(y, DEGREES[1])
     crs = source.crs("EPSG:4326" if in_degrees else None)
-    geometry = gpd.points_from_xy(_numbers(table[x], source), _numbers(table[y], source))
-    geometry[table[[x, y]].isna().any(axis=1).to_numpy()] = None
+    east, north = (
+        _numbers(table[name], source, hemispheres if crs.is_geographic else None)
+        for name, hemispheres in ((x, "EW"), (y, "NS"))
+    )
+    if (
+        crs.is_geographic
+        and len(beyond := north[north.abs() > 90])
+        and crs.axis_info[0].unit_name == "degree"
+    ):
+        cause = f"has {beyond.iloc[0]:.10g} for {y} in line {beyond.index[0]}, which is no latitude"
+        swapped = (east.dropna().abs() <= 90).all() and (north.dropna().abs() <= 360).all()
+        raise source.ambiguous(cause, f"x={y}&y={x}&crs=EPSG:4326" if swapped else "crs=EPSG:27700")
+    geometry = gpd.points_from_xy(east, north)
+    geometry[(east.isna() | north.isna()).to_numpy()] = None
     attributes = table.drop(columns=[x, y, "geometry"], errors="ignore")
     return gpd.GeoDataFrame(attributes, geometry=geometry, crs=crs)
+
+
+def _shapes_column(table: Table, source: Source) -> str | None:
+    named = [name for name in table.columns if _matches(name, SHAPES)]
+    wkt = [name for name in named if table[name].dropna().astype(str).str.match(WKT)[:1].any()]
+    return wkt[0] if len(wkt) == 1 and "x" not in source.options else None
 
 
 def _coordinate_columns(table: Table, source: Source) -> tuple[str, str]:
@@ -60,12 +86,23 @@ def _matches(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(f"(?:{pattern}){UNIT}", re.sub(r"[\W_]", "", name.lower())))
 
 
-def _numbers(column: pd.Series, source: Source) -> pd.Series:
-    numbers = pd.to_numeric(column, errors="coerce")
-    wrong = column[numbers.isna() & column.notna()]
-    if len(wrong):
-        raise FormatError(
-            f"line {wrong.index[0]} of {source.path.name} has {wrong.iloc[0]!r} for "
-            f"{column.name}. Write coordinates as plain decimal numbers, such as -3.25."
-        )
+def _numbers(column: pd.Series, source: Source, hemispheres: str | None) -> pd.Series:
+    column = (
+        column.mask(column.astype(str).str.lower().isin(MISSING))
+        if column.dtype == "str"
+        else column
+    )
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    if hemispheres and (worded := numbers.isna() & column.notna()).any():
+        numbers[worded] = degrees(column[worded].astype(str), hemispheres)
+    advice = "Write coordinates as decimal numbers, such as -3.25, or as 3°15'W"
+    _require_read(column, numbers.mask(np.isinf(numbers)), source, advice)
     return numbers
+
+
+def _require_read(column: pd.Series, read: pd.Series, source: Source, advice: str) -> None:
+    if len(wrong := column[read.isna() & column.notna()]):
+        raise FormatError(
+            f"line {wrong.index[0]} of {source.path.name} has {wrong.iloc[0]!r:.60} for "
+            f"{column.name}. {advice}."
+        )

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +23,16 @@ from overbank.api.grid import NO_CODE, Grid
 from overbank.api.legend import Legend, rgb
 from overbank.api.memory import require_memory
 from overbank.api.types import Raster
+from overbank.formats import zarr
 from overbank.formats.confinement import RASTER_DRIVERS, require_self_contained
-from overbank.formats.raster_values import TIDY, tidy, to_float
+from overbank.formats.raster_values import TIDY, WORKING_BYTES_PER_CELL, tidy, to_float
 from overbank.formats.source import FormatError, Source
+from overbank.formats.suffixes import ZARR, suffix_of
 from overbank.formats.windowed import windowed
 
 __all__ = ["is_ours", "read", "read_bands", "tidy", "write", "write_bands"]
 
-# What the lightest real job takes. It lets us refuse a hopeless grid from its header alone.
-WORKING_BYTES_PER_CELL = 25
+# A stack that is read by windows needs only the room for what is made from it.
 OUTPUT_BYTES_PER_CELL = 5
 
 SOFTWARE = "Overbank"
@@ -38,7 +40,9 @@ TAG = "overbank_"
 
 
 def read(source: Source, *, lazy: bool = False) -> Raster:
-    with _open(source) as file:
+    if suffix_of(source.path) == ZARR:
+        return next(iter(zarr.read(source, every=False).values()))
+    with _open(source) as whole, _variable(whole, source) as file:
         bands = _data_bands(file)
         band = source.options.get("band", "1" if len(bands) == 1 else "")
         if band not in map(str, bands):
@@ -47,9 +51,21 @@ def read(source: Source, *, lazy: bool = False) -> Raster:
 
 
 def read_bands(source: Source) -> list[tuple[str, Raster]]:
+    if suffix_of(source.path) == ZARR:
+        return list(zarr.read(source, every=True).items())
     with _open(source) as file:
+        if variables := _variables(file):
+            return [
+                (name, read(replace(source, options=source.options | {"layer": name})))
+                for name in variables
+            ]
         return [
-            (file.descriptions[band - 1] or f"band_{band}", _lazy_band(file, band, source))
+            (
+                file.descriptions[band - 1]
+                or (file.count == 1 and file.tags(1).get("NETCDF_VARNAME"))
+                or f"band_{band}",
+                _lazy_band(file, band, source),
+            )
             for band in _data_bands(file)
         ]
 
@@ -109,7 +125,7 @@ def _open(source: Source) -> Iterator[DatasetReader]:
     if driver == "netCDF":
         require_self_contained(source)
     try:
-        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS"):
+        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS", GDAL_NETCDF_ASSUME_LONGLAT="YES"):
             with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
                 file = DatasetReader(source.path.absolute(), driver=[driver])
             with file:
@@ -118,11 +134,20 @@ def _open(source: Source) -> Iterator[DatasetReader]:
         raise source.unreadable("a raster", error) from None
 
 
+def _variables(file: DatasetReader) -> list[str]:
+    """Of a NetCDF file with several."""
+    return [] if file.count else [name.rpartition(":")[2] for name in file.subdatasets]
+
+
+def _variable(file: DatasetReader, source: Source) -> DatasetReader:
+    if file.count:
+        return file
+    name = source.choose("variables", _variables(file))
+    return DatasetReader(f'NETCDF:"{source.path.absolute()}":{name}', driver=["netCDF"])
+
+
 def _data_bands(file: DatasetReader) -> Sequence[int]:
-    bands = [band for band in file.indexes if file.colorinterp[band - 1] != ColorInterp.alpha]
-    if not bands:
-        raise FormatError("the file holds several variables or none; save the one that you mean")
-    return bands
+    return [band for band in file.indexes if file.colorinterp[band - 1] != ColorInterp.alpha]
 
 
 def _lazy_band(file: DatasetReader, band: int, source: Source) -> Raster:

@@ -16,6 +16,9 @@ from overbank.formats.source import FormatError
 FILL_VALUES = (-999, -9999, -32767, -32768, -99999, -999999, -(2**31))
 HUGE = 1e30
 
+# What the lightest real job takes. It lets us refuse a hopeless grid from its header alone.
+WORKING_BYTES_PER_CELL = 25
+
 TIDY = "overbank_tidy"
 """In a lazy layer's encoding: it was tidied before it was stored, so need not be read now."""
 
@@ -32,7 +35,7 @@ KEPT_ATTRIBUTES = (
 
 
 def tidy(raster: Raster, note: Note) -> Raster:
-    grid, raster = _north_up(raster)
+    grid, raster = north_up(raster)
     if raster.dtype.kind not in "biuf":
         raise FormatError(f"a raster must hold numbers, and this one holds {raster.dtype}")
     values = to_float(raster.to_numpy(), raster.attrs.get("_FillValue", raster.attrs.get("nodata")))
@@ -95,7 +98,7 @@ def is_placed(data: Raster | Stack) -> bool:
     return bool(north_up and np.array_equal(x, data["x"]) and np.array_equal(y, data["y"]))
 
 
-def _north_up(raster: Raster) -> tuple[Grid, Raster]:
+def north_up(raster: Raster) -> tuple[Grid, Raster]:
     if is_placed(raster) and raster.size:
         return Grid.of(raster), raster
     try:

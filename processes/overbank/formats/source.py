@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,15 +66,27 @@ class Source:
         from pyproj.exceptions import CRSError
 
         stated = self.options.get("crs") or own
-        if not stated:
+        # A GeoPackage must name some CRS, and so has names for none.
+        if not stated or re.match(r'\w+\["Undefined', str(stated)):
             raise self.ambiguous("has no coordinate reference system (CRS)", "crs=EPSG:27700")
         try:
             return CRS.from_user_input(stated)
         except CRSError:
             raise FormatError(f"{stated!r} is not a known CRS") from None
 
+    def choose(self, things: str, names: Sequence[str]) -> str:
+        """The only one of its layers, sheets or variables, or the one that the user named."""
+        if not names:
+            raise FormatError(f"{self.path.name} holds no {things} that can be used")
+        name = self.options.get("layer", names[0] if len(names) == 1 else None)
+        if name is None or name not in names:
+            raise self.ambiguous(f"has the {things} {', '.join(names)}", f"layer={names[0]}")
+        return name
+
     def ambiguous(self, cause: str, example: str) -> FormatError:
-        given = "".join(f"{key}={value}&" for key, value in self.options.items())
+        given = "".join(
+            f"{key}={value}&" for key, value in self.options.items() if f"{key}=" not in example
+        )
         name = self.path.name
         return FormatError(f"{name} {cause}. Settle it as in '{name}#{given}{example}'.")
 
