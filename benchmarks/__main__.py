@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-SUITES = ("terrain", "scaling", "models", "study", "skill", "events", "server", "kills")
+SUITES = ("terrain", "scaling", "models", "study", "skill", "events", "even", "server", "kills")
 
 
 @click.command()

@@ -13,6 +13,7 @@ from overbank.api import Document, Factor, Learner, OverbankError, Process, Samp
 from overbank.api.types import RASTER, STACK
 from overbank.engine import inputs, outputs
 from overbank.engine.registry import Registry, installed
+from overbank.formats import Source
 from overbank.store.manifest import Manifest, Record
 from overbank.store.reference import Stored
 
@@ -177,13 +178,11 @@ class Step:
     def provenance(self) -> Document:
         from overbank.store.digest import digest
 
-        # A stored stack's key stands for its content, which need not then be read.
+        # A stack may be lazy, so its key or its files stand for its content.
         data = {
-            name: given if isinstance(given, Stored) and given.data_type == STACK else value
-            for (name, given), value in zip(
-                self.checked.items(), self.arguments.values(), strict=True
-            )
-            if value is not None and self.process.inputs[name].data_types
+            name: given if STACK.holds(value) and isinstance(given, Stored | Source) else value
+            for name, given in self.checked.items()
+            if (value := self.arguments[name]) is not None and self.process.inputs[name].data_types
         }
         return {
             "parameters": self.record.parameters,

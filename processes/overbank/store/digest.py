@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from blake3 import blake3
 
 from overbank.api.grid import Grid
 from overbank.api.types import Model
+from overbank.formats import Source
 
 
 def digest(value: Any) -> str:
@@ -32,9 +34,16 @@ def _describe(value: Any) -> Any:
             return dict(value.data_vars)
         case pd.DataFrame():
             return [value.attrs, blake3(_parquet(value)).hexdigest()]
+        case Source():
+            files = {str(path.relative_to(value.path.parent)): path for path in value.files()}
+            return [value.options, {name: _of_file(path) for name, path in files.items()}]
         case Model():
             return [value.learner, value.metadata, value.arrays]
     return repr(value)
+
+
+def _of_file(path: Path) -> str:
+    return blake3(max_threads=blake3.AUTO).update_mmap(path).hexdigest()
 
 
 def _parquet(table: pd.DataFrame) -> bytes:

@@ -1,0 +1,103 @@
+"""Every process through Python, the command and HTTP, beside a peer, at three sizes."""
+
+import json
+import time
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from benchmarks.even.inputs import cases
+from benchmarks.even.peers import PEERS
+from benchmarks.study import timed
+from benchmarks.timing import Lap, print_table, race
+from overbank.engine.registry import installed
+from tests.server.harness import Server
+
+SCALES = {"small": 0.1, "usual": 1, "large": 10}
+
+
+def run(data: Path, only: Collection[str] = ()) -> None:
+    warnings.simplefilter("ignore")
+    with TemporaryDirectory() as name, Server(folder := Path(name), workers=1) as server:
+        inputs = {}
+        for size, scale in SCALES.items():
+            (folder / size).mkdir()
+            inputs[size] = cases(data, folder / size, scale)
+        assert set(inputs["small"]) == set(installed().processes)
+        rows = (
+            _row(id, {size: each[id] for size, each in inputs.items()}, server)
+            for id in only or inputs["small"]
+        )
+        print_table("Seconds on the small input; and on the large", rows)
+        server.log.write_text("")
+
+
+def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[str, str]:
+    """The first small run of each is not timed: it imports and compiles."""
+    process, (library, peer) = installed().find(id), PEERS.get(id, ("", None))
+    _over_http(server, id, sizes["small"])
+    python, theirs, command, http = {}, {}, {}, {}
+    for size, given in [("small", sizes["small"]), *sizes.items()]:
+        contenders = {"ours": lambda given=given: process(**given) and None}
+        if peer and size != "usual":
+            contenders["peer"] = lambda given=given: peer(**given) is None
+        quick = size in python and python[size].seconds < 0.5
+        laps = race(contenders, rounds=3 if quick or id in QUICK else 1)
+        python[size], theirs[size] = laps["ours"], laps.get("peer")
+    for size in ("small", "large"):
+        command[size] = timed(
+            "overbank", "run", id, *_flags(sizes[size]), "--out", server.folder / "out"
+        )[0]
+        http[size] = _over_http(server, id, sizes[size])
+
+    def both(seconds: Mapping[str, float]) -> str:
+        return f"{seconds['small']:.2f}; {seconds['large']:.2f}"
+
+    def ratio(size: str) -> str:
+        lap: Lap | None = theirs[size]
+        return f"{lap.seconds / python[size].seconds:.1f}x" if lap else ""
+
+    usual, large = python["usual"], python["large"]
+    return {
+        "Process": f"`{id}`",
+        "Python": both({size: lap.seconds for size, lap in python.items()}),
+        "Command": both(command),
+        "HTTP": both(http),
+        "Peer": library,
+        "Speed-up": f"{ratio('small')}; {ratio('large')}" if peer else "",
+        "HTTP adds": f"{http['large'] / large.seconds - 1:.0%}" if large.seconds > 2 else "",
+        "Time, 10x the work": f"{large.seconds / usual.seconds:.1f}x",
+        "MB, usual; large": f"{usual.peak / 1e6:,.0f}; {large.peak / 1e6:,.0f}",
+    }
+
+
+QUICK = ("explain-place", "capacity-per-area", "gauge-features", "echo", "exposure", "sample")
+"""Too quick to be timed by one run; and the first has a model to fit for its peer."""
+
+
+def _over_http(server: Server, id: str, given: Mapping[str, Any]) -> float:
+    """From the request until the results are stored. The files are there, and nothing is reused."""
+
+    def linked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: linked(each) for name, each in value.items()}
+        return server.upload(value) if isinstance(value, Path) else value
+
+    inputs, start = linked(dict(given)), time.perf_counter()
+    response = server.execute(id, inputs).raise_for_status()
+    seconds = time.perf_counter() - start
+    server.delete(response.links["monitor"]["url"])
+    return seconds
+
+
+def _flags(given: Mapping[str, Any]) -> Iterator[object]:
+    for name, value in given.items():
+        if name == "layers":
+            value = [f"{key}={path}" for key, path in value.items()]
+        for each in value if isinstance(value, list) else [value]:
+            yield from (
+                f"--{name.replace('_', '-')}",
+                json.dumps(each) if isinstance(each, dict) else each,
+            )
