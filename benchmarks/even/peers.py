@@ -159,7 +159,7 @@ def sample(factors: Path, floods: Path) -> Any:
 def screen(samples: Path) -> Any:
     table, labels, _ = rows_of(samples)
     values, chosen, best = scale(table), [], np.inf
-    PCA().fit(values), np.linalg.pinv(table.corr())
+    PCA().fit(values), np.linalg.pinv(table.corr().fillna(0))
 
     def aic(columns: list[int]) -> float:
         fitted = LogisticRegression(solver="newton-cholesky").fit(values[:, columns], labels)

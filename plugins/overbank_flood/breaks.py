@@ -35,9 +35,10 @@ def equal_intervals(values: Array, count: int, span: tuple[float, float] | None)
 
 
 def quantiles(values: Array, count: int) -> Array:
-    known = values[~np.isnan(values)]
-    breaks = np.unique(np.quantile(known, np.arange(1, count) / count, method="inverted_cdf"))
-    return np.asarray(breaks[breaks < known.max()], float)
+    ordered = np.sort(values, axis=None)
+    known = ordered[: np.count_nonzero(~np.isnan(ordered))]
+    breaks = np.unique(known[-(-len(known) * np.arange(1, count) // count) - 1])
+    return np.asarray(breaks[breaks < known[-1]], float)
 
 
 def assign(values: Array, breaks: Array) -> Array:

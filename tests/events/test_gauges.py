@@ -60,7 +60,7 @@ def test_a_track_may_be_a_line_or_positions_in_any_order():
     positions = features(
         *np.take(ends, [2, 0, 1]),
         storm=["IDA-2021"] * 3,
-        date=["2021-09-03", "2021-09-01", "2021-09-02"],
+        date=["9/13/2021 0:00", "9/9/2021 9:00", "9/9/2021 1:00 PM"],
     )
     line = features(shapely.LineString(ends).segmentize(1000), name=["ida_2021"])
     coast = {"coast": features(shapely.LineString([centre(11, 0), centre(11, 20)]))}

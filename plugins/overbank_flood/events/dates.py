@@ -13,6 +13,7 @@ DAY, YEAR, END = r"\d\d?(?:st|nd|rd|th)?", r"(?:\d{4}|\d\d)", r"(?=$|[\sT,])"
 YEAR_FIRST = rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:1[89]|20)\d\d[01]\d[0-3]\d){END}"
 YEAR_LAST = rf"(\d\d?)([-/.])\s?(\d\d?)[-/.]\s?({YEAR}){END}"
 WORDED = rf"(?:[A-Za-z]+,?\s)?({DAY}[-\s]{MONTH}[-\s,]+{YEAR}|{MONTH}\s{DAY},?\s{YEAR}){END}"
+CLOCK = r"(?:^|[\sT])(\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?)"
 # A spreadsheet's date that has lost its format is a count of days.
 SERIAL, SERIAL_START = r"([1-4]\d{4})(?:\.\d+)?$", "1899-12-30"
 
@@ -31,6 +32,16 @@ def read(column: pd.Series, order: Order | None) -> pd.Series | None:
     # Floods are of the past, so 05-Dec-68 is of 1968.
     short = ~text.str.contains(r"\d{4}") & (days > pd.Timestamp.now())
     return days.mask(short, days - pd.DateOffset(years=100)).reindex(column.index)
+
+
+def in_order(column: pd.Series) -> pd.Series:
+    """What sorts dates and times as they happened."""
+    if column.dtype.kind in "iufM":
+        return column
+    days = read(column, None)
+    clock = column.astype(str).astype(object).str.extract(CLOCK)[0]
+    times = pd.to_datetime("2000-01-01 " + clock.fillna("0:00"), format="mixed", errors="coerce")
+    return times if days is None else days + (times - pd.Timestamp("2000-01-01"))
 
 
 def _year_last(parts: pd.DataFrame, order: Order | None) -> pd.Series:

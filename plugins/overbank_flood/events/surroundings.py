@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from overbank.api import Array, Context, Features, InputError, Note, Raster, Table
 from overbank.api.grid import Grid
-from overbank_flood.events import weighting
+from overbank_flood.events import dates, weighting
 from overbank_flood.events.readings import readings, value_column
 from overbank_flood.events.records import match
 from overbank_flood.names import plain
@@ -161,8 +161,8 @@ def _as_line(track: Features) -> Features:
     if len(track) < 2 or not (track.geom_type == "Point").all():
         return track
     when = [name for name in track if re.fullmatch(r"(iso)?(date|time|datetime)", plain(name))]
-    if when and track[when[0]].astype(str).str.match(r"\d{4}").all():
-        track = track.sort_values(when, kind="stable")
+    if when:
+        track = track.sort_values(when, key=dates.in_order, kind="stable")
     line = shapely.linestrings(shapely.get_coordinates(track.geometry))
     return track.iloc[:1].set_geometry([line], crs=track.crs)
 

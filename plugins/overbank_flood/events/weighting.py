@@ -1,5 +1,7 @@
 """Inverse distance weighting, with distances measured through the Earth and not on the map."""
 
+from functools import lru_cache
+
 import numpy as np
 import pyproj
 import shapely
@@ -14,8 +16,13 @@ KNOT_SPACING = 1000
 
 def on_earth(x: Array, y: Array, crs: object) -> Array:
     """Metres from the Earth's centre on three axes. Over 1,000 km, a chord is 0.1% short."""
-    to_centre = pyproj.Transformer.from_crs(pyproj.CRS(crs).to_2d(), "EPSG:4978", always_xy=True)
-    return np.stack(to_centre.transform(x, y, np.zeros(np.shape(x))), axis=-1)
+    return np.stack(_to_centre(pyproj.CRS(crs)).transform(x, y, np.zeros(np.shape(x))), axis=-1)
+
+
+@lru_cache
+def _to_centre(crs: pyproj.CRS) -> pyproj.Transformer:
+    """Choosing among a datum's transformations takes a tenth of a second."""
+    return pyproj.Transformer.from_crs(crs.to_2d(), "EPSG:4978", always_xy=True)
 
 
 def places_of(label: str, features: Features) -> Array:
@@ -84,21 +91,18 @@ def _weigh_rows(
 
 @kernel
 def _weigh(cells: Array, stations: Array, values: Array, power: float, found: Array) -> None:
-    weights, sums = np.zeros(len(found)), np.zeros(len(found))
+    weights, sums, nearness = np.zeros(len(found)), np.zeros(len(found)), np.empty(len(found))
+    xs, ys, zs = cells[0], cells[1], cells[2]
     for station in range(len(stations)):
-        x, y, z = stations[station]
+        (x, y, z), value = stations[station], values[station]
         for cell in range(len(found)):
-            # In km², and never 0: a station at the very place outweighs all the others.
-            square = (
-                1e-6
-                * (
-                    (cells[0, cell] - x) ** 2
-                    + (cells[1, cell] - y) ** 2
-                    + (cells[2, cell] - z) ** 2
-                )
-                + 1e-18
-            )
-            weight = 1 / square if power == 2 else square ** (-power / 2)
-            weights[cell] += weight
-            sums[cell] += weight * values[station]
+            # By the km², and never infinite: a station at the very place outweighs all the others.
+            square = (xs[cell] - x) ** 2 + (ys[cell] - y) ** 2 + (zs[cell] - z) ** 2
+            nearness[cell] = 1e6 / (square + 1e-12)
+        # In a loop of its own, or it would keep the others from being vectorised.
+        if power != 2:
+            nearness **= power / 2
+        for cell in range(len(found)):
+            weights[cell] += nearness[cell]
+            sums[cell] += nearness[cell] * value
     found[:] = sums / weights

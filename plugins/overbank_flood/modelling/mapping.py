@@ -71,9 +71,12 @@ def fill_maps(
                 "factors", f"{column.name} is in {units}; the model learned {column.units}"
             )
     coder = Encoder(columns=[each.for_layer(factors[each.name].attrs) for each in encoder.columns])
-    tiles = Tiles(formula, coder, {name: factors[name].variable for name in encoder.names}, within)
-    # A small grid needs smaller tiles, to be shared evenly among the cores.
+    # A small grid needs smaller tiles, to be shared evenly among the cores, and is read only once.
     side = TILE // 2 ** int(np.clip(np.log2(6 * TILE / max(Grid.of(factors).shape)), 0, 3))
+    layers = {name: factors[name].variable for name in encoder.names}
+    if side < TILE:
+        layers = dict(zip(layers, in_parallel(xr.Variable.compute, layers.values()), strict=True))
+    tiles = Tiles(formula, coder, layers, within)
     places = list(product(spans(factors.sizes["y"], side), spans(factors.sizes["x"], side)))
     places = [place for place in places if within is None or within[place].any()]
     started = iter(range(len(places)))

@@ -12,7 +12,7 @@ import pandas as pd
 from overbank.api import Array, Stack, Table
 from overbank.api.grid import NO_CODE
 from overbank_flood import breaks
-from overbank_flood.compute import by_strips
+from overbank_flood.compute import by_strips, in_parallel
 from overbank_flood.sampling.encoding import Column
 
 GRADES = 5
@@ -28,7 +28,9 @@ class Grades:
 
     @classmethod
     def learn(cls, land: pd.Series, about: Mapping[str, Any], count: int) -> Self:
-        column = Column.learn(land, about)
+        # Only classes need every value seen: an amount's typical value is not used here.
+        is_amount = about.get("kind") in ("continuous", "circular") and land.dtype.kind == "f"
+        column = Column.learn(land[:1000] if is_amount else land, about)
         graded = column.kind == "continuous" and land.notna().any()
         return cls(column, breaks.quantiles(land.to_numpy(), count) if graded else np.empty(0))
 
@@ -51,11 +53,11 @@ class Grades:
         if self.column.kind == "categorical":
             found = pd.Index(self.column.categories).get_indexer(values.ravel()) + 1
             return np.asarray(found.reshape(values.shape))
-        if self.column.kind == "circular":
-            grades = np.where(values == -1, 1, 2 + np.floor(values / 45 + 0.5) % 8)
-        else:
-            grades = 1 + np.searchsorted(self.limits, values)
-        return np.where(np.isnan(values), 0, grades).astype(int)
+        if self.column.kind == "continuous":
+            grades = breaks.assign(np.ascontiguousarray(values, np.float32), self.limits)
+            return np.asarray(grades * (grades != NO_CODE))
+        grades = np.where(values == -1, 1, 2 + np.floor(values / 45 + 0.5) % 8)
+        return np.where(np.isnan(values), 0, grades).astype(np.uint8)
 
     def count(self, values: Array) -> Array:
         return np.bincount(self.assign(values), minlength=len(self.names) + 1)[1:]
@@ -84,27 +86,37 @@ class Ratios:
         return np.asarray(sum(parts), np.float32)
 
     def ratio(self, name: str, values: Array) -> Array:
-        """A missing value says nothing either way, and so counts 1."""
-        ratios = self.table["ratio"][self.table["factor"] == name].fillna(1)
-        return np.asarray(np.append(1, ratios)[self.grades[name].assign(values)])
+        ratios = _by_grade(self.table[self.table["factor"] == name])
+        return np.asarray(ratios[self.grades[name].assign(values)])
 
 
 def map_ratios(factors: Stack, labels: Array, mapped: Array, count: int) -> tuple[Array, Table]:
     """The index, which is the sum of a cell's ratios, and their table, from every surveyed cell."""
     index = np.where(mapped, np.float32(0), np.float32(np.nan))
-    surveyed, flooded, tables = labels != NO_CODE, labels == 1, []
-    for name in map(str, factors.data_vars):
-        values = factors[name].to_numpy()
-        grades = Grades.learn(pd.Series(values[surveyed], name=name), factors[name].attrs, count)
-        table = _shares(name, grades, grades.count(values[flooded]), grades.count(values[surveyed]))
-        _add(index, values, Ratios({name: grades}, table), name)
+    surveyed, flooded = (labels != NO_CODE).ravel(), np.flatnonzero(labels == 1)
+
+    def grade(name: str) -> tuple[Array, Table]:
+        values = factors[name].to_numpy().ravel()
+        land = pd.Series(values if surveyed.all() else values[surveyed], name=name, copy=False)
+        grades = Grades.learn(land, factors[name].attrs, count)
+        table = _shares(name, grades, grades.count(values[flooded]), grades.count(land.to_numpy()))
+        return grades.assign(values).astype(np.min_scalar_type(len(table))), table
+
+    names, tables = list(map(str, factors.data_vars)), []
+    for name, (codes, table) in zip(names, in_parallel(grade, names), strict=True):
+        _add(index, codes.reshape(index.shape), _by_grade(table).astype(np.float32))
         texts = json.loads(factors[name].attrs.get("labels", "{}"))
         tables.append(table.assign(grade=table["grade"].replace(texts)))
     return index, pd.concat(tables, ignore_index=True)
 
 
-def _add(index: Array, values: Array, ratios: Ratios, name: str) -> None:
-    by_strips(lambda total, part: total + ratios.ratio(name, part), index, values, out=index)
+def _add(index: Array, codes: Array, ratios: Array) -> None:
+    by_strips(lambda total, part: total + ratios.take(part), index, codes, out=index)
+
+
+def _by_grade(table: Table) -> Array:
+    """A missing value, grade 0, says nothing either way, and so counts 1."""
+    return np.append(1, table["ratio"].fillna(1))
 
 
 def _shares(name: str, grades: Grades, floods: Array, cells: Array) -> Table:

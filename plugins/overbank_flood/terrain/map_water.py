@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from overbank.api import Array, InputError, Stack
+from overbank_flood.compute import in_parallel
 
 EIGHT_WAYS = np.ones((3, 3), bool)
 
@@ -40,7 +41,9 @@ def colours(bands: Stack) -> Array:
     if not 1 < np.nanmax(brightest, initial=0) <= 255:
         raise InputError("map", "its bands must run from 0 to 255")
     # A no-data tag of 0 or 255 also hits colours that have only one band at that value.
-    partial = np.isnan(rgb) & ~np.isnan(brightest)
+    if not (missing := np.isnan(rgb)).any():
+        return rgb
+    partial = missing & ~np.isnan(brightest)
     tagged = 0 if (rgb == 255).any() else 255
     return np.where(partial, np.float32(tagged), rgb)
 
@@ -78,7 +81,9 @@ def without_lettering(blue: Array, red: Array, letter_size: int) -> Array:
 
 def _paint_over(blue: Array, hidden: Array) -> Array:
     """Hidden cells are water if most of what can be seen around them is."""
-    wet, seen = (ndimage.uniform_filter(np.float32(each & ~hidden), 11) for each in (blue, True))
+    wet, seen = in_parallel(
+        lambda each: ndimage.uniform_filter(np.float32(each), 11), [blue & ~hidden, ~hidden]
+    )
     return np.where(hidden, wet > 0.6 * seen + 1e-4, blue)
 
 

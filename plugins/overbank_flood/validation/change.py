@@ -8,14 +8,22 @@ import pandas as pd
 
 from overbank.api import Array, Raster, Table
 from overbank.api.grid import Grid
+from overbank_flood.compute import in_parallel, strips
 
 
 def transitions(before: Raster, after: Raster, within: Array) -> Table:
     """The km² of each pair of codes, among the cells `within` that have both."""
-    rows, _ = np.nonzero(within)
-    pairs = pd.DataFrame({"before": before.to_numpy()[within], "after": after.to_numpy()[within]})
-    pairs["area_km2"] = Grid.of(before).cell_area[rows]
-    return pairs.groupby(["before", "after"], as_index=False).sum()
+    (old, olds), (new, news) = (_numbered(each) for each in (before, after))
+    areas, count = Grid.of(before).cell_area, len(olds) * len(news)
+
+    def total(rows: slice) -> Array:
+        pairs = old[rows].astype(np.intp) * len(news) + new[rows]
+        weights = areas[rows, np.newaxis] * (within[rows] & (old[rows] >= 0) & (new[rows] >= 0))
+        return np.bincount(pairs.clip(0).ravel(), weights.ravel(), count)
+
+    totals = np.sum(in_parallel(total, strips(old.shape)), axis=0)
+    pairs = pd.MultiIndex.from_product([olds, news], names=["before", "after"])
+    return pd.DataFrame({"area_km2": totals}, pairs)[totals > 0].reset_index()
 
 
 def class_transitions(before: Raster, after: Raster, both: Array) -> Table:
@@ -37,6 +45,15 @@ def land_use(layers: Sequence[Raster], within: Array) -> Table:
         names = _labels(layer)
         table[column] = table[column].map(names) if names else table[column].astype(int)
     return table.sort_values("area_km2", ascending=False, kind="stable", ignore_index=True)
+
+
+def _numbered(raster: Raster) -> tuple[Array, Array]:
+    """Each cell's place among the raster's codes, or -1; and those codes."""
+    values = raster.to_numpy()
+    if values.dtype == np.uint8:
+        return values, np.arange(256)
+    places, codes = pd.factorize(values.ravel(), sort=True)
+    return places.reshape(values.shape), codes
 
 
 def _labels(raster: Raster) -> dict[int, str]:

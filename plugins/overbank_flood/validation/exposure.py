@@ -35,7 +35,7 @@ def tabulate(
     found = np.sort(pd.Series(pd.unique(values.ravel())).dropna())
     if not len(found) or np.any(found % 1) or found[0] < 0 or found[-1] >= NO_CODE:
         raise InputError("classes", "it must hold whole class numbers, as classify gives")
-    codes = np.nan_to_num(values, nan=UNMAPPED).astype(np.uint8)
+    codes = np.fmin(values, UNMAPPED).astype(np.uint8)
     names = {int(code): f"class {code:g}" for code in found}
     names |= {
         int(code): name for code, name in json.loads(classes.attrs.get("labels", "{}")).items()
@@ -47,22 +47,21 @@ def tabulate(
     }
     areas = np.broadcast_to(grid.cell_area[:, np.newaxis], grid.shape)
 
-    tables = []
+    rows: list[dict[str, object]] = []
     for zone, window, inside in _zones(zones, grid, note):
         cells = np.broadcast_to(inside, codes[window].shape)
-        own, area = codes[window][cells], areas[window][cells]
-        table = pd.DataFrame({"area_km2": np.bincount(own, area, CODES)})
+        own, area = codes[window][cells].astype(np.intp), areas[window][cells]
+        columns = {"area_km2": np.bincount(own, area, CODES)}
         for name, layer in aligned.items():
-            columns = _columns(
+            columns |= _columns(
                 name, quantities[name], layer, layer.to_numpy()[window][cells], own, area
             )
-            table = table.assign(**columns)
         # Whatever is counted where the map has no class must not vanish from the totals.
-        lost = any(table[name][UNMAPPED] for name in layers if quantities[name] == "count")
-        rows = dict(sorted(names.items())) | ({UNMAPPED: "not mapped"} if lost else {})
-        heads = pd.DataFrame({"zone": zone, "class": list(rows), "name": list(rows.values())})
-        tables.append(pd.concat([heads, table.loc[list(rows)].reset_index(drop=True)], axis=1))
-    table = pd.concat(tables, ignore_index=True)
+        lost = any(columns[name][UNMAPPED] for name in layers if quantities[name] == "count")
+        for code, name in [*sorted(names.items()), *[(UNMAPPED, "not mapped")] * lost]:
+            amounts = {column: each[code] for column, each in columns.items()}
+            rows.append({"zone": zone, "class": code, "name": name} | amounts)
+    table = pd.DataFrame(rows)
     shares = [name for name in table if name.endswith("_km2")]
     return table.fillna(dict.fromkeys(shares, 0)).drop(columns="zone" if zones is None else [])
 
@@ -86,7 +85,8 @@ def _columns(
     name: str, quantity: Quantity, layer: Raster, values: Array, codes: Array, area: Array
 ) -> dict[str, Array]:
     known = ~np.isnan(values)
-    values, codes, area = values[known], codes[known], area[known]
+    if not known.all():
+        values, codes, area = values[known], codes[known], area[known]
     if quantity == "count":
         return {name: np.bincount(codes, values, CODES)}
     if quantity == "continuous":

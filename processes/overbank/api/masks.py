@@ -37,7 +37,7 @@ def marks(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array
 
 def touched(features: Features, grid: Grid) -> Array:
     """Cells whose centre is in a polygon, or that a point, a line or a thin polygon touches."""
-    parts = features.geometry.explode().explode().to_numpy()
+    parts = shapely.get_parts(shapely.get_parts(features.geometry.to_numpy()))
     width = 2 * shapely.area(parts) / np.maximum(shapely.length(parts), 1e-30)
     thin = width < min(grid.transform.a, -grid.transform.e) / 2
     cells = np.zeros(grid.shape, np.uint8)

@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from overbank.api import InputError
-from overbank.api.types import TYPES_BY_NAME
 from overbank.engine import inputs
-from overbank.engine.plan import Call, FromFile, FromResult, FromStep, Link, Plan
+from overbank.engine.plan import Call, FromFile, FromStep, FromUpload, Link, Plan
 from overbank.engine.runner import Result, Runner
 from overbank.formats import Source
 from overbank.store.manifest import File
@@ -31,13 +31,15 @@ def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]
             if stored := store.outputs(keys[link.step]).get(link.output):
                 return stored
             raise InputError(name, f"with these inputs, its process gives no {link.output}")
-        if isinstance(link, FromResult):
-            stored = Stored(link.result, link.output, TYPES_BY_NAME[link.type])
-            return Source(store.export(stored), link.options) if link.options else stored
-        return Source(store.upload(link.upload, link.name), link.options)
+        with suppress(FileNotFoundError):
+            if isinstance(link, FromUpload):
+                return Source(store.upload(link.upload, link.name), link.options)
+            if stored := store.outputs(link.result).get(link.output):
+                return Source(store.export(stored), link.options) if link.options else stored
+        raise InputError(name, f"{link.href} is not in the store")
 
-    process, given = runner.registry.find(call.process), call.inputs(follow)
     try:
+        process, given = runner.registry.find(call.process), call.inputs(follow)
         with ThreadPoolExecutor(1) as aside:
             files = aside.submit(_files, given)
             result = runner.run(process, given)

@@ -95,6 +95,7 @@ def write_bands(layers: Mapping[str, Raster], path: Path) -> None:
         predictor="yes",
         overview_resampling="average" if smooth else "nearest",
         bigtiff="if_safer",
+        interleave="band",
         num_threads="all_cpus",
     ) as file:
         file.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)

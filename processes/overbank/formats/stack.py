@@ -41,7 +41,10 @@ def from_bands(bands: xr.DataArray) -> Stack:
 def tidy(stack: Stack, note: Note) -> Stack:
     names = [str(name) for name in stack.data_vars if stack[name].ndim]
     check_layer_names(names)
-    if is_placed(stack) and all(stack[name].encoding.get(TIDY) for name in names):
+    ready = (
+        {name for name in names if stack[name].encoding.get(TIDY)} if is_placed(stack) else set()
+    )
+    if ready == set(names) != set():
         return stack
     mapping = {str(name): stack[name] for name in stack.data_vars if not stack[name].ndim}
     stack = stack.assign_coords(mapping)
@@ -49,7 +52,7 @@ def tidy(stack: Stack, note: Note) -> Stack:
     def tidied(name: str) -> Raster:
         return raster.tidy(stack[name], lambda message: note(f"in {name}, {message}"))
 
-    return _combine({name: tidied(name) for name in names})
+    return _combine({name: stack[name] if name in ready else tidied(name) for name in names})
 
 
 def write(stack: Stack, path: Path) -> None:

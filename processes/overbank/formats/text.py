@@ -3,9 +3,9 @@
 import unicodedata
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 
 def read_text(path: Path) -> str:
+    from bs4.dammit import UnicodeDammit
+
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8"]).unicode_markup or ""
     return unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\0", "")

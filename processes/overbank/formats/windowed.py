@@ -34,9 +34,11 @@ class _Band(BackendArray):
         if not all(each.size for each in wanted):
             return np.empty(np.broadcast_to(0, self.shape)[key].shape, self.dtype)
         window = tuple((int(each.min()), int(each.max()) + 1) for each in wanted)
+        # A tile's reader is one of many, but a whole layer's is alone.
+        threads = {"num_threads": "all_cpus"} if wanted[0].size * wanted[1].size > 2**20 else {}
         try:
             # Opened anew each time, as threads cannot share a file and GDAL would cache it all.
-            with rasterio.open(self.source.path.absolute(), driver="GTiff") as file:
+            with rasterio.open(self.source.path.absolute(), driver="GTiff", **threads) as file:
                 values = file.read(self.band, window=window)
         except RasterioError as error:
             raise InputError("stack", str(self.source.unreadable("a raster", error))) from None

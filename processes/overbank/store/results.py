@@ -1,7 +1,9 @@
 """The store: results, the files made from them, and uploads."""
 
 import json
+import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ from overbank.store.reference import Stored, result_folder, upload_folder
 from overbank.store.shelves import MANIFEST, Shelf
 
 FORMAT = 1
+
+_exporting = [threading.Lock() for _ in range(64)]
 
 
 class Store:
@@ -85,10 +89,13 @@ class Store:
 
     def derived(self, key: str, name: str, write: Callable[[Path], None]) -> Path:
         """A file that is made from a result when first asked for, and is removed with it."""
-        folder = f"{result_folder(key)}/exports/{name}"
-        try:
+        folder = f"{result_folder(key)}/{name}.export"
+        with suppress(FileNotFoundError):
             return self.shelf.fetch(folder, name)
-        except FileNotFoundError:
+        # A map asks for many tiles at once, and one export serves them all.
+        with _exporting[hash(folder) % len(_exporting)]:
+            with suppress(FileNotFoundError):
+                return self.shelf.fetch(folder, name)
             with self.shelf.draft() as draft:
                 write(draft / name)
                 self.shelf.publish(draft, folder)

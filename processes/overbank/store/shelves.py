@@ -59,11 +59,14 @@ class Disk(Shelf):
 
     def __init__(self, root: Path, scratch: Path | None = None) -> None:
         self.root = root.absolute()
+        self.root.mkdir(parents=True, exist_ok=True)
         super().__init__(scratch or self.root / "scratch")
 
     def publish(self, draft: Path, folder: str) -> None:
         target = self.root / folder
-        target.parent.mkdir(parents=True, exist_ok=True)
+        # Not within a result: one that has just been removed must not come back in part.
+        if target.parent.parent == self.root:
+            target.parent.mkdir(exist_ok=True)
         _rename_unless_there(draft, target)
 
     def read(self, folder: str, name: str) -> bytes:

@@ -1,7 +1,6 @@
 """A raster's part as a picture, in its own colours."""
 
 import io
-import threading
 from typing import Any
 
 import numpy as np
@@ -17,14 +16,10 @@ from overbank.api import Array
 from overbank.api.grid import Bounds
 from overbank.server.collections.results import Placed
 
-# A new map asks for many tiles at once, and one export serves them all.
-_exporting = [threading.Lock() for _ in range(16)]
-
 
 def picture(result: Placed, layer: str, bounds: Bounds, crs: CRS, width: int, height: int) -> bytes:
     """A PNG. A raster whose `role` is overlay is drawn as the outline of its marked cells."""
-    with _exporting[hash((result, layer)) % len(_exporting)]:
-        path, legend = result.file(layer), result.legend(layer)
+    path, legend = result.file(layer), result.legend(layer)
     role = result.about.layers[layer].get("role")
     with Reader(str(path)) as reader:
         west, south, east, north = transform_bounds(reader.crs, crs, *reader.bounds)

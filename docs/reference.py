@@ -1,0 +1,57 @@
+"""Rewrites processes.md from the processes' own declarations."""
+
+import json
+from collections.abc import Iterator
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from overbank.engine.description import data_types, describe, is_named
+from overbank.engine.registry import Registry
+
+PAGE = Path(__file__).with_name("processes.md")
+OPENING = """# Processes
+
+Made by `docs/reference.py`. By command, the input `max_floods` is `--max-floods`; in Python,
+the process `cross-validate` is `overbank_flood.cross_validate`. [Terrain](terrain.md#factors) and
+[modelling](modelling.md) list the factors, samplers and learners.
+"""
+
+
+def page() -> str:
+    registry = Registry.load(distribution("overbank").entry_points.select(group="overbank"))
+    ids = sorted(registry.processes)
+    lines = [OPENING, " · ".join(f"[{id}](#{id})" for id in ids)]
+    for id in ids:
+        process, described = registry.processes[id], describe(registry.processes[id], registry)
+        lines += ["", f"## {id}", "", process.description, ""]
+        lines += ["| Input | Type | Default | Meaning |", "|---|---|---|---|"]
+        for name, port in described["inputs"].items():
+            kind = _type(port, process.inputs[name].registered)
+            default = "required" if port["minOccurs"] else _default(port["schema"])
+            lines.append(f"| `{name}` | {kind} | {default} | {port['description']} |")
+        lines += ["", "| Output | Type | Meaning |", "|---|---|---|", *_outputs(described)]
+    return "\n".join(lines) + "\n"
+
+
+def _outputs(described: dict[str, Any]) -> Iterator[str]:
+    for name, port in described["outputs"].items():
+        yield f"| `{name}` | {_type(port, None)} | {port['description']} |"
+
+
+def _default(schema: dict[str, Any]) -> str:
+    return f"`{json.dumps(schema['default']).strip('"')}`" if "default" in schema else ""
+
+
+def _type(port: dict[str, Any], registered: str | None) -> str:
+    schema = port["schema"]
+    kind = " or ".join(each.name for each in data_types(schema)) or schema.get("type", "any")
+    if "enum" in schema:
+        kind = registered[:-1] if registered else ", ".join(f"`{each}`" for each in schema["enum"])
+    return kind + (
+        "; by name" if is_named(schema) else "; several" * (port.get("maxOccurs", 1) != 1)
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
