@@ -3,13 +3,13 @@
 import json
 import time
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.even.inputs import cases
-from benchmarks.even.peers import PEERS
+from benchmarks.even.peers import PEERS, trained
 from benchmarks.study import timed
 from benchmarks.timing import Lap, print_table, race
 from overbank.engine.registry import installed
@@ -18,17 +18,18 @@ from tests.server.harness import Server
 SCALES = {"small": 0.1, "usual": 1, "large": 10}
 
 
-def run(data: Path, only: Collection[str] = ()) -> None:
+def run(data: Path) -> None:
     warnings.simplefilter("ignore")
     with TemporaryDirectory() as name, Server(folder := Path(name), workers=1) as server:
         inputs = {}
         for size, scale in SCALES.items():
             (folder / size).mkdir()
             inputs[size] = cases(data, folder / size, scale)
+            trained(inputs[size]["predict"]["model"])
         assert set(inputs["small"]) == set(installed().processes)
         rows = (
             _row(id, {size: each[id] for size, each in inputs.items()}, server)
-            for id in only or inputs["small"]
+            for id in inputs["small"]
         )
         print_table("Seconds on the small input; and on the large", rows)
         server.log.write_text("")
@@ -43,8 +44,9 @@ def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[s
         contenders = {"ours": lambda given=given: process(**given) and None}
         if peer and size != "usual":
             contenders["peer"] = lambda given=given: peer(**given) is None
-        quick = size in python and python[size].seconds < 0.5
-        laps = race(contenders, rounds=3 if quick or id in QUICK else 1)
+        laps = race(contenders, rounds=1)
+        if max(lap.seconds for lap in laps.values()) < 0.7:
+            laps = race(contenders)
         python[size], theirs[size] = laps["ours"], laps.get("peer")
     for size in ("small", "large"):
         command[size] = timed(
@@ -71,10 +73,6 @@ def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[s
         "Time, 10x the work": f"{large.seconds / usual.seconds:.1f}x",
         "MB, usual; large": f"{usual.peak / 1e6:,.0f}; {large.peak / 1e6:,.0f}",
     }
-
-
-QUICK = ("explain-place", "capacity-per-area", "gauge-features", "echo", "exposure", "sample")
-"""Too quick to be timed by one run; and the first has a model to fit for its peer."""
 
 
 def _over_http(server: Server, id: str, given: Mapping[str, Any]) -> float:

@@ -26,7 +26,6 @@ from scipy.spatial.distance import cdist
 from skimage.color import rgb2hsv
 from sklearn import metrics
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 from sklearn.preprocessing import scale
@@ -76,6 +75,21 @@ def drawn(stack: Array, flooded: Array, seed: int = 0, count: int = 3000) -> tup
     return np.nan_to_num(stack[:, rows, columns].T), flooded.ravel()[cells], blocks
 
 
+def held_out(stack: Array, flooded: Array, models: Any) -> list[float]:
+    """Each model's AUC on five folds of 100,000 cells, and on a split of its own samples."""
+    features, labels, blocks = drawn(stack, flooded)
+    cells, truth, homes = drawn(stack, flooded, 1, 25_000)
+    splits = [(blocks % 5 != fold, homes % 5 == fold) for fold in range(5)]
+    splits.append((np.arange(len(labels)) % 10 < 7, np.arange(len(truth)) % 30 == 0))
+    return [
+        metrics.roc_auc_score(
+            truth[held], model.fit(features[kept], labels[kept]).predict_proba(cells[held])[:, 1]
+        )
+        for model in models
+        for kept, held in splits
+    ]
+
+
 def rows_of(samples: Path) -> tuple[pd.DataFrame, Array, Array]:
     table = gpd.read_file(samples)
     across, down = (pd.cut(each, 6, labels=False) for each in (table.geometry.x, table.geometry.y))
@@ -88,7 +102,7 @@ def rows_of(samples: Path) -> tuple[pd.DataFrame, Array, Array]:
 
 @cache
 def trained(model: Path) -> XGBClassifier:
-    """Of the same size as ours. Its first use is not timed."""
+    """Of the same size as ours. Fitting it is not timed."""
     return XGBClassifier(**TREES).fit(*rows_of(model.with_name("samples.gpkg"))[:2])
 
 
@@ -217,21 +231,9 @@ def classify(raster: Path) -> Any:
 
 @peer("XGBoost")
 def cross_validate(factors: Path, floods: Path, parameters: dict[str, int]) -> Any:
-    stack, flooded = bands(factors), bands(floods)
-    (features, labels, blocks), (cells, truth, homes) = (
-        drawn(stack, flooded, *each) for each in ((0, 3000), (1, 25_000))
-    )
-    return [
-        metrics.roc_auc_score(
-            truth[held], model.fit(features[kept], labels[kept]).predict_proba(cells[held])[:, 1]
-        )
-        for model in (
-            XGBClassifier(**parameters),
-            XGBClassifier(**parameters),
-            LogisticRegression(solver="newton-cholesky"),
-        )
-        for kept, held in ((blocks % 5 != fold, homes % 5 == fold) for fold in range(5))
-    ]
+    """In blocks, at random, and for the baseline."""
+    model, plain = XGBClassifier(**parameters), LogisticRegression(solver="newton-cholesky")
+    return held_out(bands(factors), bands(floods), [model, model, plain])
 
 
 @peer("scikit-learn")
@@ -240,15 +242,13 @@ def validate(susceptibility: Path, floods: Path) -> Any:
     return metrics.roc_auc_score(flooded, index), metrics.average_precision_score(flooded, index)
 
 
-@peer("scikit-learn")
+@peer("XGBoost")
 def compare(factors: Path, floods: Path, learners: list[str]) -> Any:
-    features, labels, blocks = drawn(bands(factors), bands(floods))
-    models = LogisticRegression(), RandomForestClassifier(200, n_jobs=-1)
-    found = [
-        cross_val_predict(each, scale(features), labels, groups=blocks, cv=GroupKFold())
-        for each in models
-    ]
-    return found, [each.fit(scale(features)[::3], labels[::3]) for each in models]
+    models = (
+        XGBClassifier(n_estimators=120, max_depth=5),
+        LogisticRegression(solver="newton-cholesky"),
+    )
+    return held_out(bands(factors), bands(floods), models)
 
 
 @peer("XGBoost")

@@ -138,6 +138,7 @@ def test_a_model_transfers_to_new_storms_and_knows_less_of_new_gauges(tmp_path, 
         transfer(result.model, undeclared)
 
 
+@pytest.mark.slow
 def test_peaks_that_owe_nothing_to_their_features_score_no_skill():
     gauges = features(*(centre(0, 100 * place) for place in range(40)), id=range(40))
     peaks = simulated_peaks([*"abcdefgh"], 0)
@@ -146,6 +147,7 @@ def test_peaks_that_owe_nothing_to_their_features_score_no_skill():
     assert all(scores[name]["rise"]["r2"] < 0.03 for name in ("storms", "gauges", "both"))
 
 
+@pytest.mark.slow
 def test_the_default_study_beats_the_baseline_on_new_american_storms(tmp_path):
     case = shared("gauges_us")
     peaks = pd.read_csv(case / "peaks.csv", dtype=str).dropna(subset="rain_total_in")
@@ -161,6 +163,7 @@ def test_the_default_study_beats_the_baseline_on_new_american_storms(tmp_path):
     assert len(pd.read_csv(tmp_path / "table.csv")) == 14
 
 
+@pytest.mark.slow
 def test_a_british_study_runs_from_the_dem():
     case = shared("gauges_uk")
     inputs = {"level_unit": "m", "columns": ["catchmentArea"], "units": {"catchmentArea": "km2"}}

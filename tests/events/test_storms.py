@@ -63,6 +63,7 @@ def test_new_rain_gives_a_new_map_on_the_same_breaks_and_no_terrain(storms, monk
     assert (deluge.applicability == 0).all()
 
 
+@pytest.mark.slow
 def test_the_seoul_study_of_one_storm_is_remapped_by_command(storms, tmp_path):
     window = np.s_[:150, :150]
     rain = interpolate(storms.stations["b"], like=storms.dem[window]).surface

@@ -15,6 +15,7 @@ from tests.support import COMMAND, features, overbank, read_tif, write_tif
 from tests.support import centre as cell_centre
 
 
+@pytest.mark.slow
 def test_a_chain_of_commands_gives_the_python_calls_numbers(valley, tmp_path):
     cover = write_tif(tmp_path / "río 1.tif", np.tile(np.uint8([10, 50]), (120, 75)), cell=100)
     out = tmp_path / "my data"
@@ -82,18 +83,21 @@ def test_outputs_never_replace_an_input_or_the_users_folder(valley, tmp_path):
     assert (tmp_path / "factors/mine.tif").exists()
 
 
+@pytest.mark.slow
 def test_a_second_stack_leaves_no_layer_of_the_first(valley, tmp_path):
     for name in ("slope", "tpi"):
         overbank("run", "factors", "--dem", valley.dem, "--names", name, "--out", tmp_path)
     assert [path.name for path in (tmp_path / "factors").iterdir()] == ["tpi.tif"]
 
 
+@pytest.mark.slow
 def test_a_workspace_reuses_results(valley, tmp_path):
     arguments = "run", "hand", "--dem", valley.dem, "--out", "out", "--workspace", "kept"
     assert "Reused" not in overbank(*arguments, cwd=tmp_path).stderr
     assert "Reused hand" in overbank(*arguments, cwd=tmp_path).stderr
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(valley, tmp_path):
     arguments = ["run", "flow", "--dem", str(valley.dem), "--out", str(tmp_path)]
     assert "%" not in overbank(*arguments).stderr

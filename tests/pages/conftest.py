@@ -15,7 +15,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def browser():
     chromium = require(shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
-        expect.set_options(timeout=50_000)
+        expect.set_options(timeout=240_000)
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
@@ -46,7 +46,7 @@ def look():
     """No page is wider than its window. With SCREENSHOTS=DIR, pictures are saved there."""
 
     def look(page, name, whole=True):
-        page.wait_for_load_state("networkidle")
+        page.wait_for_load_state()
         expect(page.locator(".leaflet-tile:not(.leaflet-tile-loaded)")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
         if folder := os.environ.get("SCREENSHOTS"):

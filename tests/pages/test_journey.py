@@ -68,7 +68,7 @@ def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
         assert server.get("/jobs?status=dismissed").json()["jobs"]
         press(page, "Make the map")
         expect(page.locator(".steps")).to_contain_text("Cross validate")
-        page.screenshot(path="/tmp/scratch/shots/progress.png")
+        look(page, "progress")
 
         expect(page.locator(".viewer")).to_contain_text("Tested on land that it had never seen")
         job = f"{server.url}/jobs/{page.url[-36:]}"
@@ -113,7 +113,6 @@ def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
         expect(report.locator("h1")).to_have_text("Torridge <b>valley</b>")
         expect(report.locator("body")).to_contain_text("susceptibility, not a hazard map")
         look(report, "report")
-        report.pdf(path="/tmp/scratch/shots/report.pdf")
 
         page.get_by_role("link", name="Jobs").click()
         expect(page.get_by_role("link", name="Study")).to_have_count(1)

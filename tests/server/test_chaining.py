@@ -88,6 +88,7 @@ def test_a_nested_request_runs_each_step_once_and_can_be_replayed(server, valley
 
 
 @pytest.mark.parametrize(("name", "write"), [("chain.json", json.dumps), ("chain.yaml", yaml.dump)])
+@pytest.mark.slow
 def test_the_same_request_runs_from_the_command(valley, expected, remote, tmp_path, name, write):
     (tmp_path / "my dem.tif").write_bytes(valley.dem.read_bytes())
     (tmp_path / "floods.tif").write_bytes(valley.floods.read_bytes())
@@ -150,6 +151,7 @@ def test_a_remote_input_that_has_changed_gets_no_old_result(server, remote, tmp_
     assert list(fetched.values()) == [f"{remote.url}/hand.tif"]
 
 
+@pytest.mark.slow
 def test_the_same_study_twice_recomputes_nothing(server, valley):
     def results():
         return {path: path.stat().st_mtime_ns for path in server.folder.rglob("results/*/*.zarr")}

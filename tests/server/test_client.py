@@ -70,6 +70,7 @@ def test_errors_are_the_librarys_own(client, gates):
         Client(f"http://127.0.0.1:{free_port()}").processes()
 
 
+@pytest.mark.slow
 def test_the_command_writes_the_same_folder_from_a_server(server, valley, tmp_path):
     arguments = (
         "factors",

@@ -23,6 +23,7 @@ def headings(page):
 @pytest.mark.parametrize(
     ("case", "least"), [("torridge", 0.98), ("tyne", 0.95), ("essex", 0.96), ("calgary", 0.96)]
 )
+@pytest.mark.slow
 def test_a_real_study_maps_its_whole_area_on_the_dems_grid(tmp_path, case, least):
     folder = shared(case)
     if case == "calgary":
@@ -45,6 +46,7 @@ def test_a_real_study_maps_its_whole_area_on_the_dems_grid(tmp_path, case, least
     assert [row["class"] for row in scores["classes"]] == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.slow
 def test_the_demo_says_simulated_wherever_it_shows_a_result(tmp_path):
     result = overbank("demo", cwd=tmp_path)
     out = tmp_path / "overbank-demo"
@@ -87,6 +89,7 @@ def test_level_ground_gets_a_score_everywhere():
     assert "Do not plan on it" in result.report
 
 
+@pytest.mark.slow
 def test_the_zijiang_recipe_shows_its_own_score_beside_the_honest_one(valley):
     result = study(valley.dem, valley.floods, recipe="zijiang", max_floods=60, folds=2, draws=2)
     assert result.model.learner == "stacking"
@@ -98,6 +101,7 @@ def test_the_zijiang_recipe_shows_its_own_score_beside_the_honest_one(valley):
     assert wanted <= set(headings(result.report))
 
 
+@pytest.mark.slow
 def test_the_yunnan_recipe_tunes_three_kernels_and_cuts_in_fifths(valley):
     result = study(valley.dem, valley.floods, recipe="yunnan", max_floods=40, folds=2, draws=2)
     assert len(result.model.metadata["search"]) == 12
@@ -113,6 +117,7 @@ def test_a_recipes_settings_give_way_to_the_users():
     assert (yunnan.overridden(learner="knn").search, yunnan.overridden().search) == ("none", "grid")
 
 
+@pytest.mark.slow
 def test_the_nhand_study_compares_six_regressors_in_two_groups():
     heights, _ = valleys()
     dem, water = raster(heights, 100), raster(heights == ndimage.minimum_filter1d(heights, 31), 100)
@@ -140,6 +145,7 @@ NULL_CASES = [
 
 
 @pytest.mark.parametrize(("recipe", "sampler"), NULL_CASES)
+@pytest.mark.slow
 def test_floods_that_owe_nothing_to_terrain_score_near_a_half(recipe, sampler):
     dem, plan = jacksboro(), RECIPES[recipe].overridden(sampler=sampler)
     names = "sampler", "ratio", "learner", "parameters", "search", "space", "search_folds"

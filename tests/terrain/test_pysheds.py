@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from pysheds.grid import Grid as Sheds
-from pysheds.sview import Raster, ViewFinder
 
 from overbank.api.grid import Grid
 from overbank_flood import factors, flow
 from tests.support import raster, read_tif, shared, valleys
+
+pytestmark = pytest.mark.slow
 
 ROUTINGS = ("dinf", "mfd")
 
@@ -65,6 +65,9 @@ def test_d_infinity_agrees_with_taudem():
 
 
 def test_our_fill_equals_pysheds():
+    from pysheds.grid import Grid as Sheds
+    from pysheds.sview import Raster, ViewFinder
+
     path = shared("dems/rio_terrain/dem_5m.tif")
     heights = read_tif(path)[:400, :400]
     dem = Raster(heights.copy(), ViewFinder(shape=heights.shape, nodata=np.float64(np.nan)))

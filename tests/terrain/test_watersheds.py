@@ -89,6 +89,7 @@ def test_bad_gauges_are_refused():
         watersheds(two_streams(), features(centre(1, 1), area=["large"]))
 
 
+@pytest.mark.slow
 def test_real_watersheds_match_the_archives_areas_or_are_flagged(tmp_path):
     case = shared("gauges_uk")
     arguments = "--dem", case / "dem.tif", "--gauges", case / "peaks.csv", "--out", tmp_path

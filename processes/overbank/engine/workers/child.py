@@ -7,9 +7,12 @@ import pickle
 import signal
 import tempfile
 import threading
+import warnings
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, BinaryIO
+
+import zarr
 
 from overbank.api import InputError, OverbankError
 from overbank.api.memory import MAX_CELLS
@@ -36,6 +39,9 @@ def main() -> None:
     confine_gdal()
     for module in NEEDED_BY_ALL:
         import_module(module)
+    # In Rust, which halves the time to store a raster. A bucket is still read in Python.
+    zarr.config.set({"codec_pipeline.path": "zarrs.ZarrsCodecPipeline"})
+    warnings.filterwarnings("ignore", module="zarrs")
     _ = installed().versions
     while True:
         pickle.dump(_outcome(*pickle.loads(tasks.get())), replies)

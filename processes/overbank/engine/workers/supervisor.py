@@ -1,14 +1,16 @@
 """On a Dask worker: running a task in a child process, and killing it if need be."""
 
+import os
 import pickle
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import dask.config
 import psutil
 from distributed import Worker, WorkerPlugin, get_worker
 from distributed.system import MEMORY_LIMIT
@@ -28,7 +30,13 @@ class DiedError(Exception):
 class Child:
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-c", START]
-        self.process = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # Dask sets a worker's libraries to one thread, and has malloc return memory at once. A step
+        # takes twice as long under those.
+        ours = dict(os.environ)
+        for name, value in dask.config.get("distributed.nanny.pre-spawn-environ").items():
+            if ours.get(name) == str(value):
+                del ours[name]
+        self.process = psutil.Popen(command, stdin=PIPE, stdout=PIPE, env=ours)
         self.courier = ThreadPoolExecutor(1)
 
     def exchange(self, request: bytes) -> Any:
