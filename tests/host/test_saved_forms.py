@@ -129,6 +129,7 @@ VECTOR_FORMS = {
     "from-a-mac.zip": zipped(
         "a.shp", POINTS.to_file, "My floods/", ["__MACOSX/My floods/._a.shp", "readme.txt"]
     ),
+    "mixed.zip#layer=a.shp": zipped("a.shp", POINTS.to_file, extras=["other.csv"]),
     "a.kml": kml,
     "a.kmz": zipped("doc.kml", kml),
     "a.parquet": POINTS.to_parquet,
@@ -155,10 +156,9 @@ def geotiff(path, values=HEIGHTS, nodata=np.nan):
     return write_tif(path, values, crs=4326, transform=PLACE, nodata=nodata)
 
 
-def scaled(path):
-    with rasterio.open(
-        geotiff(path, np.nan_to_num(2 * HEIGHTS - 200, nan=-1).astype("i2"), -1), "r+"
-    ) as file:
+def scaled(path, fill=-1, nodata=-1):
+    values = np.nan_to_num(2 * HEIGHTS - 200, nan=fill).astype("i2")
+    with rasterio.open(geotiff(path, values, nodata), "r+") as file:
         file.scales, file.offsets = [0.5], [100]
 
 
@@ -188,6 +188,7 @@ RASTER_FORMS = {
     "a.tif": geotiff,
     "my data río 1.TIFF": geotiff,
     "scaled.tif": scaled,
+    "scaled-untagged.tif": lambda path: scaled(path, -32768, None),
     "zipped-tif.zip": zipped("a.tif", geotiff, "dem/", ["dem/licence.txt"]),
     "a.asc": converted("AAIGrid", filled),
     "zipped-grid.zip": zipped("a.asc", converted("AAIGrid", filled)),
@@ -305,6 +306,7 @@ def test_dates(tmp_path, valley, spelling):
     "column",
     [
         {"Label": [1, 0]},
+        {"label": [1, -1]},
         {"is_flooded": [True, False]},
         {"Flood": ["Yes", "no"]},
         {"class": ["flood", "non-flood"]},

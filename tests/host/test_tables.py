@@ -70,6 +70,26 @@ def test_thousands_may_be_grouped(saved, rain):
     assert points["rain"].fillna(0).tolist() == [1086.2, 72, 0]
 
 
+@pytest.mark.parametrize(
+    ("row", "rain"),
+    [
+        ("1.5\t2\t1,200", 1200),
+        ("1,5;2;1.200", 1200),
+        ("1,5\t2\t1,200", 1.2),
+        ("1.5;2;1.200", 1.2),
+        ("1\t2\t1,200", "1,200"),
+    ],
+)
+def test_three_digits_after_a_mark_go_by_the_tables_other_numbers(saved, row, rain):
+    header = (";" if ";" in row else "\t").join(["lon", "lat", "rain"])
+    assert read(saved(f"{header}\n{row}\n")).points["rain"].tolist() == [rain]
+
+
+def test_a_remark_is_skipped_but_a_row_that_starts_like_one_is_not(saved):
+    text = "# From A, B, C and D\nplace,lon,lat\n# 12 Mill Lane,1,2\n# The end\n"
+    assert read(saved(text)).points["place"].tolist() == ["# 12 Mill Lane"]
+
+
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 @pytest.mark.parametrize("place", ["Geë Nâdâ-Raçlôbé", "键娥皑纺"])
 def test_utf8_is_never_taken_for_another_encoding(saved, place, form):

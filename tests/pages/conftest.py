@@ -15,7 +15,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def browser():
     chromium = require(shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
-        expect.set_options(timeout=240_000)
+        expect.set_options(timeout=120_000)
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 

@@ -148,6 +148,7 @@ def test_the_log_names_jobs_and_never_tokens(ana):
             "same token",
         ),
         ("overbank: {tokens: {a: 'secret-of-twenty-letters}}", "line 1"),
+        ("overbank: {tokens: {a: '${A_NAME_OF_TWENTY_LETTERS}'}}", "without quotes"),
         ("overbank: {wokers: 2}", "overbank.wokers"),
         ("overbank: {workers: 2}\noverbank: {keep_days: 1}", "overbank twice"),
         ("logging: {level: loud}", "logging.level"),

@@ -35,10 +35,13 @@ def read(column: pd.Series, order: Order | None) -> pd.Series | None:
 
 
 def in_order(column: pd.Series) -> pd.Series:
-    """What sorts dates and times as they happened."""
+    """What sorts dates and times as they happened; or, if that is unclear, as they are listed."""
     if column.dtype.kind in "iufM":
         return column
-    days = read(column, None)
+    try:
+        days = read(column, None)
+    except InputError:
+        return pd.Series(range(len(column)), column.index)
     clock = column.astype(str).astype(object).str.extract(CLOCK)[0]
     times = pd.to_datetime("2000-01-01 " + clock.fillna("0:00"), format="mixed", errors="coerce")
     return times if days is None else days + (times - pd.Timestamp("2000-01-01"))
@@ -46,11 +49,13 @@ def in_order(column: pd.Series) -> pd.Series:
 
 def _year_last(parts: pd.DataFrame, order: Order | None) -> pd.Series:
     first, second = parts[0].astype(int), parts[2].astype(int)
-    shown = (
-        {"day-first"} if (first > 12).any() or (len(parts) and (parts[1] == ".").all()) else set()
-    )
-    shown |= {"month-first"} if (second > 12).any() else set()
-    orders = shown | ({order} if order else set())
+    # In 15-12-05, the 15 may be the year.
+    telling = (parts[1] != "-") | (parts[3].str.len() == 4)
+    orders = {order} if order else set()
+    orders |= {"day-first"} if ((first > 12) & (telling | bool(order))).any() else set()
+    orders |= {"month-first"} if (second > 12).any() else set()
+    if not orders and (parts[1] == ".").all():
+        orders = {"day-first"}
     if len(orders) > 1:
         raise InputError("date_order", "some of the dates have the day first, and others the month")
     if not orders and len(unclear := parts[first != second]):

@@ -25,10 +25,11 @@ def only_floods(features: Features, note: Note) -> Features:
     for name in features.columns.drop("geometry"):
         if not re.fullmatch(f"{SAYS_FLOODED}|{MAY_SAY_FLOODED}", plain(name)):
             continue
-        answers = features[name].dropna().convert_dtypes().map(plain)
+        answers = features[name].dropna().convert_dtypes().astype(str).replace("-1", "0").map(plain)
         said = set(answers)
+        counts = any(each.isdigit() for each in said - YES - NO)  # such as classes 0 to 5
         sure = re.fullmatch(SAYS_FLOODED, plain(name))
-        if said & NO and (sure or (said & YES and said <= YES | NO)):
+        if said & NO and (sure or (said & YES and not counts)):
             dry = answers.index[answers.isin(NO)]
             if len(dry) == len(features):
                 raise InputError("floods", f"its column {name} says that none of them flooded")

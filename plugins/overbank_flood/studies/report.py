@@ -14,6 +14,7 @@ from overbank_flood.studies.steps import Steps
 from overbank_flood.validation.processes import exposure
 
 MODELS = {"model": "this model", "logistic": "logistic regression", "hand": "HAND alone"}
+SOFTWARE = ("overbank", "numpy", "numba", "scikit-learn", "xgboost", "rasterio")
 
 
 def verdict(scores: Document) -> Document:
@@ -39,6 +40,7 @@ def verdict(scores: Document) -> Document:
 
 def study_report(title: str, scores: Document, steps: Steps) -> Page:
     floods = int(steps.samples["label"].sum())
+    versions = steps.context.provenance["versions"]
     return render(
         "study.html",
         title=title,
@@ -53,6 +55,7 @@ def study_report(title: str, scores: Document, steps: Steps) -> Page:
         curves=charts.curves(steps.honest.curves, MODELS),
         inputs=list(_inputs(steps)),
         provenance=steps.context.provenance,
+        software={name: number for name, number in versions.items() if name.startswith(SOFTWARE)},
         sections=[*_reasons(scores, steps), *_categories(steps), *appendix.sections(steps)],
     )
 
@@ -68,7 +71,7 @@ def _inputs(steps: Steps) -> Iterator[tuple[str, str]]:
         if isinstance(value := given[name], dict):
             yield name, ", ".join(value)
         elif isinstance(value, pd.DataFrame):
-            yield name, f"{len(value):,} features"
+            yield name, f"{len(value):,} feature{'s' * (len(value) != 1)}"
         else:
             grid = Grid.of(value)
             width, height = (sizes.mean() for sizes in grid.cell_size)
@@ -80,6 +83,8 @@ def _reasons(scores: Document, steps: Steps) -> Iterator[Section]:
     account = steps.account
     importance = steps.importance[["factor", "share", "correlation"]]
     importance.columns = ["Factor", "Share of the effect", "Correlation with the map"]
+    meanings = {name: layer.attrs.get("description", "") for name, layer in steps.stack.items()}
+    importance.insert(1, "What it is", importance["Factor"].map(meanings))
     yield Section(
         "What drives the map",
         [plots.caption(account), plots.summary(account), plots.dependence(account), importance],

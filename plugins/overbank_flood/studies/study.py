@@ -39,7 +39,7 @@ Simulated = Annotated[
 
 class Study(NamedTuple):
     susceptibility: Annotated[
-        Raster, Field(description="How like the flooded places each is, from 0 to 1")
+        Raster, Field(description="Likeness to the flooded places, 0 to 1; low does not mean safe")
     ]
     classes: Annotated[Raster, Field(description="1 very low to 5 very high")]
     scores: Annotated[Document, Field(description="The scores, their baselines and the notes")]

@@ -6,6 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import click
+
 from overbank.api import InputError, OverbankError
 from overbank.api.types import JSON, STACK, DataType
 from overbank.engine.description import data_types
@@ -51,6 +53,9 @@ class OutputFolder:
                     target.with_name(f"{target.name}.aux.xml").unlink(missing_ok=True)
         except OSError as error:
             raise OverbankError(f"the outputs could not be written: {error}") from None
+        for target in self.targets:
+            if target.exists() and target not in written:
+                click.echo(f"Note: {target} was there before, and is not of this run.", err=True)
         return [target for target in self.targets if target in written]
 
 

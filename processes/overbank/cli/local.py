@@ -18,7 +18,7 @@ from overbank.engine.plan import FromFile, Plan
 from overbank.engine.registry import installed
 from overbank.engine.request import Href, Inline, Reader
 from overbank.engine.runner import Result, Runner
-from overbank.formats.source import FormatError, Source, parse_options
+from overbank.formats.source import FormatError, Source, parse_options, without_secrets
 from overbank.formats.suffixes import with_suffix_for
 from overbank.terminal import Terminal
 
@@ -89,7 +89,8 @@ class Files:
             (path := folder / with_suffix_for("inline", data.media_type)).write_bytes(data.content)
             href, source = path.name, Source(path)
         else:
-            url, _, fragment = (href := data.href).partition("#")
+            url, _, fragment = data.href.partition("#")
+            href = without_secrets(data.href)
             source = Source(_download(url, data.media_type, folder), parse_options(fragment))
         self.copies[data] = FromFile(href=href, path=str(source.path), options=source.options)
         return self.copies[data]

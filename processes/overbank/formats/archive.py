@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 
 from overbank.api.types import STACK, DataType
 from overbank.formats.source import SIDECARS, FormatError, Source
-from overbank.formats.suffixes import ARCHIVE, RASTERS, SUFFIXES, TABLES, ZARR, is_known
+from overbank.formats.suffixes import ARCHIVE, RASTERS, SUFFIXES, ZARR, is_known
 
 MOST_MEMBERS = 100_000
 # Padded attribute tables shrink about a hundredfold. Small archives may shrink any amount.
@@ -69,14 +69,14 @@ def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Sourc
         for path in sorted(folder.rglob("*"))
         if path.suffix.lower() in suffixes and f"{ZARR}/" not in path.relative_to(folder).as_posix()
     ]
+    options = dict(source.options)
+    if named := [path for path in found if options.get("layer") in (path.stem, path.name)]:
+        found = named
+        del options["layer"]
     # Beside a map, a .txt or a .json is its read-me or its metadata.
     found = [path for path in found if path.suffix.lower() not in (".txt", ".json")] or found
-    found = [path for path in found if path.suffix.lower() not in TABLES] or found
     # In a KMZ of several files, this one only links to the others.
     found = [path for path in found if path.name != "doc.kml"] or found
-    options = dict(source.options)
-    if len(found) > 1 and (named := options.pop("layer", None)):
-        found = [path for path in found if named in (path.stem, path.name)] or found
     if not found:
         raise FormatError(f"{source.path.name} holds no {' or '.join(sorted(suffixes))} file")
     if len(found) == 1:
@@ -84,7 +84,7 @@ def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Sourc
     layers = all(
         path.suffix.lower() in RASTERS and path.parent == found[0].parent for path in found
     )
-    if STACK in accepted and layers:
+    if STACK in accepted and layers and "layer" not in options:
         return replace(source, path=found[0].parent)
     names = ", ".join(path.name for path in found[:20])
     raise source.ambiguous(f"holds {names}", f"layer={found[0].name}")

@@ -7,6 +7,9 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 # A leading zero marks an identifier, such as the gauge 01234567, which must stay text.
 NUMBER = r"[+-]?(?:(?:0|[1-9]\d*)(?:{mark}\d*)?|\d*{mark}\d+)(?:[eE][+-]?\d+)?"
 GROUPED = r"[+-]?(?:0|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})*|[1-9]\d*)(?:[{mark}]\d+)?"
+# 1,234 may be a thousand or one and a bit, but 1,23 and 0,123 may not.
+MAYBE_GROUPED = r"[+-]?(?:0|[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})?)"
+PLAINLY_DECIMAL = r"[+-]?(?:\d+[{mark}](?:\d\d?|\d{{4,}})|0[{mark}]\d+)"
 
 PART = r"(\d+(?:[.,]\d+)?)"
 ANGLE = (
@@ -16,7 +19,15 @@ ANGLE = (
 )
 
 
-def typed(column: pd.Series, separator: str) -> pd.Series:
+def decimal_mark(rows: pd.DataFrame, separator: str) -> str | None:
+    """The one that a table's plainer numbers show it to use, if they agree."""
+    cells = rows[:200].stack()
+    marks = ".," if separator != "," else "."
+    shown = [mark for mark in marks if cells.str.fullmatch(PLAINLY_DECIMAL.format(mark=mark)).any()]
+    return shown[0] if len(shown) == 1 else None
+
+
+def typed(column: pd.Series, separator: str, decimal: str | None) -> pd.Series:
     """Numbers if the whole column reads as numbers, with either decimal mark; else text."""
     values = column.mask(column.str.lower().isin(MISSING))
     if not column.str.isascii().all():
@@ -26,12 +37,14 @@ def typed(column: pd.Series, separator: str) -> pd.Series:
     def all_are(pattern: str) -> bool:
         return all(part.str.fullmatch(pattern).all() for part in (present[:100], present))
 
-    if all_are(NUMBER.format(mark=r"\.")):
-        return _converted(values)
-    if all_are(NUMBER.format(mark=",")):
-        if separator == "," and all_are(r"[+-]?\d{1,3}(?:,\d{3})?"):
-            return column  # 1,234 may be a thousand or one and a bit
-        return _converted(values.str.replace(",", "."))
+    for mark in ".,":
+        if all_are(NUMBER.format(mark=f"[{mark}]")):
+            if all_are(MAYBE_GROUPED.format(mark=mark)) and decimal != mark:
+                if decimal:
+                    return _converted(values.str.replace(mark, ""))
+                if mark == "," and separator != ";":
+                    return column
+            return _converted(values.str.replace(",", "."))
     for mark, group in ((".", ", '"), (",", ". '")):
         if all_are(GROUPED.format(mark=mark, group=group)):
             return _converted(

@@ -182,13 +182,12 @@ def _read_band(file: DatasetReader, band: int, source: Source) -> Raster:
     values = to_float(stored, file.nodatavals[band - 1])
     if MaskFlags.per_dataset in file.mask_flag_enums[band - 1]:
         values[file.read_masks(band, window=window) == 0] = np.nan
-    scale, offset = file.scales[band - 1], file.offsets[band - 1]
-    if (scale, offset) != (1, 0):
-        values = values * scale + offset
 
     raster = Grid(crs, transform, shape).raster(values)
-    raster.attrs = _attributes(file, band)
-    raster.encoding["dtype"] = stored.dtype if scale == 1 else values.dtype
+    # Applied by `tidy`, once it has looked for untagged fill values.
+    scaling = {"scale_factor": file.scales[band - 1], "add_offset": file.offsets[band - 1]}
+    raster.attrs = _attributes(file, band) | (scaling if list(scaling.values()) != [1, 0] else {})
+    raster.encoding["dtype"] = stored.dtype
     return raster
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from overbank.api.errors import OverbankError
 
@@ -95,6 +95,12 @@ class Source:
         reason = str(error.__cause__ or error).replace(f"{self.path.parent}{os.sep}", "")
         reason = re.split(r";? It might help", reason)[0].strip()
         return FormatError(f"{self.path.name} cannot be read as {expected}: {reason}")
+
+
+def without_secrets(url: str) -> str:
+    """A password or a signature in an address is not for whoever reads the provenance."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
 
 
 def parse_options(fragment: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from pyarrow import parquet
 from overbank.api.context import Note
 from overbank.api.types import Table
 from overbank.formats import cells
-from overbank.formats.numbers import typed
+from overbank.formats.numbers import decimal_mark, typed
 from overbank.formats.source import FormatError, Source
 from overbank.formats.suffixes import PARQUET, SHEETS
 
@@ -25,11 +25,11 @@ def read(source: Source) -> Table:
     if suffix in PARQUET:
         return _read_parquet(source)
     rows, separator = (cells.of_sheet(source), ",") if suffix in SHEETS else cells.of_text(source)
-    rows = rows[(rows != "").any(axis=1) & ~rows[0].str.match(r"# |sep=.?$")]
-    if rows.empty:
+    filled, remarks = (rows != "").sum(axis=1), rows[0].str.match(r"# |sep=.?$")
+    if not filled[~remarks].any():
         raise FormatError(f"{source.path.name} is empty, or is not text")
-    header = rows.loc[_header_line(rows)]
-    body = rows.loc[header.name + 1 :]
+    header = rows.loc[_header_line(filled[(filled > 0) & ~remarks][:50])]
+    body = rows[filled > remarks].loc[header.name + 1 :]
     # Exports that were pasted together repeat the header, and spreadsheets end with a total.
     repeats = body[body[0] == header[0]]
     body = body.drop(repeats.index[(repeats == header).all(axis=1)])
@@ -42,7 +42,8 @@ def read(source: Source) -> Table:
         raise cells.ragged(source, beyond[0], row[row != ""].index[-1] + 1, width)
     names = [_live(name) or f"column_{place + 1}" for place, name in header[:width].items()]
     _require_distinct(pd.Index(names))
-    columns = (typed(_live_column(body[place]), separator) for place in range(width))
+    decimal = decimal_mark(body, separator)
+    columns = (typed(_live_column(body[place]), separator, decimal) for place in range(width))
     return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 
@@ -72,9 +73,8 @@ def _read_parquet(source: Source) -> Table:
         raise source.unreadable("Parquet", error) from None
 
 
-def _header_line(rows: Table) -> int:
+def _header_line(filled: pd.Series) -> int:
     """The first line that is about as full as the rest: titles above it are sparse."""
-    filled = (rows[:50] != "").sum(axis=1)
     enough = min(filled.max() // 2 + 1, max(median(filled), 2))
     return int(filled.index[filled >= enough][0])
 

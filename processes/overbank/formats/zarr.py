@@ -26,7 +26,11 @@ def read(source: Source, *, every: bool) -> dict[str, Raster]:
     try:
         _require_plain_codecs(source)
         with warnings.catch_warnings(action="ignore"):
-            options: dict[str, Any] = {"decode_coords": "all", "decode_times": False}
+            options: dict[str, Any] = {
+                "decode_coords": "all",
+                "decode_times": False,
+                "mask_and_scale": False,
+            }
             dataset = xr.open_dataset(source.path, engine="zarr", consolidated=False, **options)
         names = [str(name) for name, each in dataset.data_vars.items() if each.ndim > 1]
         names = names if every and names else [source.choose("variables", names)]
@@ -49,9 +53,7 @@ def _placed(array: xr.DataArray, source: Source) -> Raster:
     array.rio.write_crs(CRS.from_user_input(source.crs(own)), inplace=True)
     grid, array = north_up(array)
     raster = grid.raster(array.to_numpy())
-    raster.attrs = array.attrs
-    if "scale_factor" not in array.encoding:
-        raster.encoding["dtype"] = array.encoding.get("dtype", array.dtype)
+    raster.attrs = {"nodata": array.attrs.get("missing_value")} | array.attrs
     return raster
 
 

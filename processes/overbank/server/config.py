@@ -170,6 +170,11 @@ def load(path: Path | None, port: int | None = None, workspace: Path | None = No
 
 
 def _check_access(server: Server, settings: Settings) -> None:
+    for secret in filter(None, [*settings.tokens.values(), settings.database]):
+        if "${" in secret.get_secret_value():
+            raise InputError(
+                "config", "write ${NAME} in YAML and without quotes, or it is not replaced"
+            )
     if len(set(settings.tokens.values())) < len(settings.tokens):
         raise InputError("config", "overbank.tokens: two users have the same token")
     if server.bind.host not in LOOPBACK and not (settings.tokens and server.url):

@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from overbank.api import InputError, Process
 from overbank.engine.plan import Found, FromFile, FromResult, FromUpload, Plan
 from overbank.engine.request import Href, Inline, Reader
-from overbank.formats.source import FormatError, parse_options
+from overbank.formats.source import FormatError, parse_options, without_secrets
 from overbank.server import outbound
 from overbank.server.bodies import limited
 from overbank.server.problems import ProblemError
@@ -81,8 +81,7 @@ class Finder:
                 self.fetched[data] = kept = await self._download(label, data)
         except TimeoutError:
             raise InputError(label, "its href took over an hour to fetch") from None
-        # A password or a signature in the address is not for whoever reads the provenance.
-        self.origins[kept.href] = str(httpx.URL(data.href).copy_with(userinfo=b"", query=None))
+        self.origins[kept.href] = without_secrets(data.href)
 
     async def _download(self, label: str, data: Href) -> FromUpload:
         settings = self.caller.service.settings

@@ -48,7 +48,7 @@ def download(request: Request) -> Response:
 
 def remove(request: Request) -> Response:
     if not Caller.of(request).service.holdings.remove(own_upload(request)):
-        raise ProblemError(409, "A job uses this upload; dismiss the job first.")
+        raise ProblemError(409, "A job, yours or a reader's, uses this upload.")
     return Response(status_code=204)
 
 

@@ -1,52 +1,64 @@
 """A raster's part as a picture, in its own colours."""
 
 import io
-from typing import Any
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
+import rasterio
+from affine import Affine
 from PIL import Image
 from rasterio.crs import CRS
-from rasterio.enums import Resampling
 from rasterio.transform import from_bounds
-from rasterio.warp import transform_bounds
-from rio_tiler.io import Reader
+from rasterio.warp import Resampling, reproject, transform_bounds
 from scipy import ndimage
 
 from overbank.api import Array
-from overbank.api.grid import Bounds
+from overbank.api.grid import Bounds, Grid
 from overbank.server.collections.results import Placed
 
 
 def picture(result: Placed, layer: str, bounds: Bounds, crs: CRS, width: int, height: int) -> bytes:
     """A PNG. A raster whose `role` is overlay is drawn as the outline of its marked cells."""
-    path, legend = result.file(layer), result.legend(layer)
-    role = result.about.layers[layer].get("role")
-    with Reader(str(path)) as reader:
-        west, south, east, north = transform_bounds(reader.crs, crs, *reader.bounds)
-        beside = west <= east and (bounds[2] <= west or bounds[0] >= east)
-        if beside or bounds[3] <= south or bounds[1] >= north:
-            values = np.full((height, width), np.nan)
-        elif role == "overlay":
-            values = _outline(reader, bounds, crs, width, height)
-        else:
-            # Cells are shown as the squares they are; only a backdrop is smoothed.
-            method = "bilinear" if role == "backdrop" else "nearest"
-            values = _read(reader, bounds, crs, width, height, reproject_method=method)
-    Image.fromarray(legend.paint(values)).save(png := io.BytesIO(), "png", compress_level=2)
+    path, role = result.file(layer), result.about.layers[layer].get("role")
+    pixels = Grid(crs, from_bounds(*bounds, width, height), (height, width))
+    (west, south, east, north), rows, overviews = _extent(path, crs)
+    beside = west <= east and (bounds[2] <= west or bounds[0] >= east)
+    if beside or bounds[3] <= south or bounds[1] >= north:
+        values = np.full(pixels.shape, np.nan)
+    elif role == "overlay":
+        values = _outline(path, pixels)
+    else:
+        cells_per_pixel = -pixels.transform.e * rows / (north - south)
+        level = sum(factor <= cells_per_pixel for factor in overviews) - 1
+        # Cells are shown as the squares they are; only a backdrop is smoothed.
+        method = Resampling.bilinear if role == "backdrop" else Resampling.nearest
+        values = _warped(path, pixels, method, level)
+    png = io.BytesIO()
+    Image.fromarray(result.legend(layer).paint(values)).save(png, "png", compress_level=2)
     return png.getvalue()
 
 
-def _outline(reader: Reader, bounds: Bounds, crs: CRS, width: int, height: int) -> Array:
+@lru_cache(maxsize=256)
+def _extent(path: Path, crs: CRS) -> tuple[Bounds, int, list[int]]:
+    """A file's bounds in a CRS, its rows, and how much each of its overviews shrinks it."""
+    with rasterio.open(path) as file:
+        return transform_bounds(file.crs, crs, *file.bounds), file.height, file.overviews(1)
+
+
+def _outline(path: Path, pixels: Grid) -> Array:
     """From every cell and not from an overview, so that a lone one shows at any scale."""
-    margin, pixels = 3, from_bounds(*bounds, width, height)
-    wider = (*pixels * (-margin, height + margin), *pixels * (width + margin, -margin))
-    size = {"width": width + 2 * margin, "height": height + 2 * margin}
-    warp = size | {"transform": from_bounds(*wider, **size), "resampling": Resampling.max}
-    marked = _read(reader, wider, crs, **size, vrt_options=warp) > 0
-    edge = ndimage.binary_dilation(marked) & ~marked
-    return np.where(edge, 1, np.nan)[margin:-margin, margin:-margin]
+    height, width = pixels.shape
+    framed = Grid(
+        pixels.crs, pixels.transform @ Affine.translation(-1, -1), (height + 2, width + 2)
+    )
+    marked = _warped(path, framed, Resampling.max, -1) > 0
+    return np.where(ndimage.binary_dilation(marked) & ~marked, 1, np.nan)[1:-1, 1:-1]
 
 
-def _read(reader: Reader, bounds: Any, crs: CRS, width: int, height: int, **options: Any) -> Array:
-    part = reader.part(bounds, dst_crs=crs, bounds_crs=crs, width=width, height=height, **options)
-    return np.asarray(part.array[0].astype(np.float32).filled(np.nan))
+def _warped(path: Path, pixels: Grid, method: Resampling, overview: int) -> Array:
+    values = np.full(pixels.shape, np.nan, np.float32)
+    place = {"dst_crs": pixels.crs, "dst_transform": pixels.transform, "dst_nodata": np.nan}
+    with rasterio.open(path, overview_level=overview) as file:
+        reproject(rasterio.band(file, 1), values, resampling=method, **place)
+    return values

@@ -146,10 +146,10 @@ def get_coverage(request: Request) -> Response:
 def get_map(request: Request) -> Response:
     caller, id = Caller.of(request), request.path_params["collection"]
     (result, resource), view = resources.find(caller, id), read_query(request, MapView)
-    west, south, east, north = resource["extents"]["spatial"]["bbox"]
-    shape = (north - south) / ((east - west) % 360 * cos(radians((north + south) / 2)))
-    view.height = view.height or min(round(view.width * shape) + 1, 4096)
     layer, view.properties = result.layer(view.properties), None
+    west, south, east, north = resource["extents"]["spatial"]["bbox"]
+    shape = (north - south) / (((east - west) % 360 or 360) * cos(radians((north + south) / 2)))
+    view.height = view.height or min(round(view.width * shape) + 1, 4096)
     headers, body = geoapi.call(
         caller, maps.get_collection_map, id, layer, query=view.query(), resources={id: resource}
     )

@@ -34,7 +34,7 @@ class Coverage(BaseProvider):  # type: ignore[misc]
         assert about.bounds
         assert about.shape
         (west, south, east, north), (rows, columns) = about.bounds, about.shape
-        steps = {"resx": (east - west) % 360 / columns, "resy": (north - south) / rows}
+        steps = {"resx": ((east - west) % 360 or 360) / columns, "resy": (north - south) / rows}
         self._coverage_properties = {"width": columns, "height": rows} | steps
         self.axes = ["Lon", "Lat", "x", "y"]
         self._fields = {

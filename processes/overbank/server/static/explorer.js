@@ -1,3 +1,8 @@
 // The API explorer. Swagger UI's validator is on another host, so it is off.
 const domNode = document.getElementById("content");
-SwaggerUIBundle({ domNode, url: domNode.dataset.openapi, validatorUrl: null, defaultModelsExpandDepth: 0 });
+SwaggerUIBundle({
+  domNode,
+  url: domNode.dataset.openapi,
+  validatorUrl: null,
+  defaultModelsExpandDepth: 0,
+});

@@ -13,7 +13,9 @@ export class Problem extends Error {
 export async function send(path, options = {}) {
   const response = await fetch(root + path, options);
   if (response.status === 401) return signIn().then(() => send(path, options));
-  const body = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
+  const body = await response
+    .json()
+    .catch(() => ({ detail: `The server answered ${response.status}.` }));
   if (!response.ok) throw new Problem(body);
   return { body, headers: response.headers };
 }
@@ -45,11 +47,15 @@ export function upload(files, progress, signal) {
     request.responseType = "json";
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     request.onabort = () => reject(signal.reason);
-    request.onerror = () => reject(new Error("The upload was cut short; is the file too large?"));
+    request.onerror = () =>
+      reject(new Error("The upload failed. If the file has changed, choose it again."));
     request.onload = () => {
       if (request.status === 401) resolve(signIn().then(() => upload(files, progress, signal)));
       else if (request.status === 201) resolve(request.response.href);
-      else reject(new Problem(request.response ?? { detail: `The server answered ${request.status}.` }));
+      else
+        reject(
+          new Problem(request.response ?? { detail: `The server answered ${request.status}.` }),
+        );
     };
     request.open("POST", `${root}/uploads?${new URLSearchParams({ name: files[0].name })}`);
     request.send(files.length > 1 ? form : files[0]);
@@ -65,8 +71,12 @@ function signIn() {
     dialog.querySelector("form").onsubmit = async (event) => {
       event.preventDefault();
       const headers = { Authorization: `Bearer ${dialog.querySelector("input").value.trim()}` };
-      const response = await fetch(`${root}/session`, { method: "POST", headers }).catch(() => ({}));
-      dialog.querySelector(".error").textContent = response.ok ? "" : "That token is not known here.";
+      const response = await fetch(`${root}/session`, { method: "POST", headers }).catch(
+        () => ({}),
+      );
+      dialog.querySelector(".error").textContent = response.ok
+        ? ""
+        : "That token is not known here.";
       if (!response.ok) return;
       event.target.reset();
       dialog.close();

@@ -15,8 +15,18 @@ export function fill(node, ...children) {
 }
 
 export function table(headings, rows) {
-  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  const body = element("table", {}, row("th", headings), rows.map((cells) => row("td", cells)));
+  const row = (tag, cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element(tag, {}, cell)),
+    );
+  const body = element(
+    "table",
+    {},
+    row("th", headings),
+    rows.map((cells) => row("td", cells)),
+  );
   return element("div", { class: "scrolls" }, body);
 }
 
@@ -29,7 +39,8 @@ export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll(
 export function figure(value) {
   if (typeof value !== "number") return value;
   if (value > 0 && value < 0.001) return "under 0.001";
-  const digits = Math.abs(value) < 1 ? { maximumFractionDigits: 3 } : { maximumSignificantDigits: 3 };
+  const digits =
+    Math.abs(value) < 1 ? { maximumFractionDigits: 3 } : { maximumSignificantDigits: 3 };
   return value.toLocaleString("en", digits);
 }
 

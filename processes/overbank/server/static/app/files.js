@@ -9,10 +9,13 @@ const OPTIONS = { crs: "Coordinate system", x: "Column of x", y: "Column of y" }
 export function filePicker(attributes, several) {
   const input = element("input", { type: "file", multiple: true, ...attributes, onchange: show });
   const caption = element("span");
-  const clear = element("button", { type: "button", "aria-label": "Remove the file", onclick: reset }, "×");
+  const clear = element(
+    "button",
+    { type: "button", "aria-label": "Remove the file", onclick: reset },
+    "×",
+  );
   const zone = element("div", { class: "drop" }, caption, input, clear);
   const options = element("div");
-  let uploaded;
   for (const event of ["dragenter", "dragleave", "drop"]) {
     zone.addEventListener(event, () => zone.classList.toggle("over", event === "dragenter"));
   }
@@ -22,7 +25,6 @@ export function filePicker(attributes, several) {
     caption.textContent = names || "Drop a file here, or click to choose";
     zone.classList.toggle("filled", Boolean(names));
     clear.hidden = !names;
-    uploaded = undefined;
     fill(options);
   }
 
@@ -35,10 +37,12 @@ export function filePicker(attributes, several) {
   async function value(upload) {
     const files = [...input.files];
     if (!files.length) return undefined;
-    uploaded ??= await Promise.all((several ? groups(files) : [files]).map(upload));
+    const uploaded = await Promise.all((several ? groups(files) : [files]).map(upload));
     const given = [...options.querySelectorAll("input")].filter((box) => box.value.trim());
     const fragment = given.map((box) => `${box.name}=${encodeURIComponent(box.value.trim())}`);
-    const links = uploaded.map((href) => ({ href: [href, fragment.join("&")].filter(Boolean).join("#") }));
+    const links = uploaded.map((href) => ({
+      href: [href, fragment.join("&")].filter(Boolean).join("#"),
+    }));
     return several ? links : links[0];
   }
 
@@ -47,7 +51,10 @@ export function filePicker(attributes, several) {
     const [, cause, example] = message.match(/^(.*) Settle it as in '[^#]*#(.*)'\.$/s) ?? [];
     for (const [name, placeholder] of new URLSearchParams(example)) {
       if (options.querySelector(`[name="${CSS.escape(name)}"]`)) continue;
-      const box = element("input", { name, placeholder: placeholder === "COLUMN" ? "its name" : `such as ${placeholder}` });
+      const box = element("input", {
+        name,
+        placeholder: placeholder === "COLUMN" ? "its name" : `such as ${placeholder}`,
+      });
       options.append(element("label", { class: "pair" }, OPTIONS[name] ?? `Which ${name}`, box));
     }
     return cause ? `${cause} Fill in what is missing above, and run it again.` : message;
@@ -94,6 +101,7 @@ export function namedPickers(attributes) {
 function groups(files) {
   const main = files.filter((file) => !SIDECAR.test(file.name));
   const stem = (file) => file.name.replace(/\.[^.]*$/, ".");
-  const beside = (file) => files.filter((each) => SIDECAR.test(each.name) && each.name.startsWith(stem(file)));
+  const beside = (file) =>
+    files.filter((each) => SIDECAR.test(each.name) && each.name.startsWith(stem(file)));
   return main.length ? main.map((file) => [file, ...beside(file)]) : [files];
 }

@@ -35,7 +35,11 @@ function form(process, verb, withDemo) {
   );
   const error = errorLine();
   const progress = element("div");
-  const demo = element("button", { type: "button", onclick: () => run("demo", []) }, "Try the demo");
+  const demo = element(
+    "button",
+    { type: "button", onclick: () => run("demo", []) },
+    "Try the demo",
+  );
   const buttons = [element("button", { class: "primary" }, verb), ...(withDemo ? [demo] : [])];
 
   async function run(id, used) {
@@ -63,20 +67,30 @@ function form(process, verb, withDemo) {
     run(process.id, fields);
   }
 
-  const more = [element("summary", {}, "More options"), element("div", { class: "fields" }, optional)];
+  const more = [
+    element("summary", {}, "More options"),
+    element("div", { class: "fields" }, optional),
+  ];
   return element(
     "form",
     { onsubmit, novalidate: true },
     element("div", { class: "fields required" }, required),
-    optional.length > 0 && element("details", { open: !required.length }, more),
-    element("div", { class: "actions" }, buttons, withDemo && element("span", { class: "quiet" }, "Real land, with simulated floods")),
+    optional.length > 0 &&
+      element("details", { open: !required.length || optional.length < 5 }, more),
+    element(
+      "div",
+      { class: "actions" },
+      buttons,
+      withDemo && element("span", { class: "quiet" }, "Real land, with simulated floods"),
+    ),
     error,
     progress,
   );
 }
 
 async function values(fields, panel) {
-  const send = (files) => upload(files, (done) => panel.show(`Uploading ${files[0].name}`, 100 * done), panel.signal);
+  const send = (files) =>
+    upload(files, (done) => panel.show(`Uploading ${files[0].name}`, 100 * done), panel.signal);
   const inputs = {};
   for (const each of fields) inputs[each.name] = await each.value(send);
   panel.signal.throwIfAborted();

@@ -6,11 +6,19 @@ import { layersOf } from "./layers.js";
 import { viewer } from "./map.js";
 import { progressPanel } from "./progress.js";
 
-const KINDS = { "image/tiff": "GeoTIFF", "text/csv": "CSV", "text/html": "web page", "application/json": "JSON" };
+const KINDS = {
+  "image/tiff": "GeoTIFF",
+  "text/csv": "CSV",
+  "text/html": "web page",
+  "application/json": "JSON",
+};
 
 export async function jobPage(id) {
   const status = await get(`/jobs/${id}`);
-  const title = [element("h1", {}, words(status.processID)), element("p", { class: "quiet" }, when(status.created))];
+  const title = [
+    element("h1", {}, words(status.processID)),
+    element("p", { class: "quiet" }, when(status.created)),
+  ];
   if (status.status === "successful") return finished(status, title);
   if (status.finished) return page(title, errorLine(status.message), notes(status));
   const panel = progressPanel();
@@ -21,7 +29,10 @@ export async function jobPage(id) {
 
 async function finished(status, title) {
   const url = `${root}/jobs/${status.jobID}`;
-  const [results, process] = await Promise.all([get(`/jobs/${status.jobID}/results`), get(`/processes/${status.processID}`)]);
+  const [results, process] = await Promise.all([
+    get(`/jobs/${status.jobID}/results`),
+    get(`/processes/${status.processID}`),
+  ]);
   const found = await layersOf(status.jobID, results);
   const pages = Object.entries(results).filter(([, entry]) => entry.type === "text/html");
   const heading = [
@@ -30,11 +41,17 @@ async function finished(status, title) {
     element(
       "div",
       { class: "actions" },
-      pages.map(([name, { href }]) => element("a", { class: "button primary", href, target: "_blank" }, `Open the ${name}`)),
+      pages.map(([name, { href }]) =>
+        element("a", { class: "button primary", href, target: "_blank" }, `Open the ${name}`),
+      ),
       element("a", { class: "button", href: `${url}/bundle` }, "Download all"),
     ),
   ];
-  const rows = Object.entries(results).map(([name, entry]) => [name, process.outputs[name]?.description, download(entry)]);
+  const rows = Object.entries(results).map(([name, entry]) => [
+    name,
+    process.outputs[name]?.description,
+    download(entry),
+  ]);
   const rest = [
     notes(status),
     element("h2", {}, "Results"),
@@ -48,16 +65,30 @@ async function finished(status, title) {
 /** A JSON result may speak for itself, with a `summary` and `warnings`. */
 function verdict({ value }) {
   const warnings = Array.isArray(value?.warnings) ? value.warnings : [];
-  return [...warnings.map((text) => element("p", { class: "error" }, text)), typeof value?.summary === "string" && element("p", {}, value.summary)];
+  return [
+    ...warnings.map((text) => element("p", { class: "error" }, text)),
+    typeof value?.summary === "string" && element("p", {}, value.summary),
+  ];
 }
 
 function download(entry) {
-  if (entry.href) return element("a", { href: entry.href, download: true }, KINDS[entry.type.split(";")[0]] ?? "GeoPackage");
+  if (entry.href)
+    return element(
+      "a",
+      { href: entry.href, download: true },
+      KINDS[entry.type.split(";")[0]] ?? "GeoPackage",
+    );
   const text = element("pre", {}, JSON.stringify(entry.value ?? entry, null, 1));
-  return text.textContent.length < 200 ? text : element("details", {}, element("summary", {}, "Show"), text);
+  return text.textContent.length < 200
+    ? text
+    : element("details", {}, element("summary", {}, "Show"), text);
 }
 
 function notes({ notes }) {
-  const list = element("ul", {}, notes.map((note) => element("li", {}, note)));
+  const list = element(
+    "ul",
+    {},
+    notes.map((note) => element("li", {}, note)),
+  );
   return notes.length > 0 && [element("h2", {}, "Notes on the data"), list];
 }

@@ -7,11 +7,15 @@ import { Problem, get, root } from "./api.js";
 import { words } from "./dom.js";
 
 export async function layersOf(job, results) {
-  const own = await Promise.all(Object.entries(results).map(([name, link]) => layersAt(name, link)));
+  const own = await Promise.all(
+    Object.entries(results).map(([name, link]) => layersAt(name, link)),
+  );
   const layers = own.flat();
   const process = layers.find((layer) => layer.probe)?.probe;
   const probe = process && (await probeFor(job, process));
-  const more = await Promise.all(Object.entries(probe?.inputs ?? {}).map(([name, link]) => layersAt(name, link)));
+  const more = await Promise.all(
+    Object.entries(probe?.inputs ?? {}).map(([name, link]) => layersAt(name, link)),
+  );
   const extra = more.flat().filter((layer) => !layers.some((each) => each.name === layer.name));
   return { layers: [...layers, ...extra], probe };
 }
@@ -37,11 +41,19 @@ async function layersAt(output, link) {
 }
 
 async function probeFor(job, process) {
-  const [description, provenance] = await Promise.all([get(`/processes/${process}`), get(`/jobs/${job}/provenance`)]);
+  const [description, provenance] = await Promise.all([
+    get(`/processes/${process}`),
+    get(`/jobs/${job}/provenance`),
+  ]);
   const inner = provenance.steps.map((step) => step.outputs);
   const known = Object.assign({}, provenance.request.inputs, ...inner);
-  const files = Object.entries(description.inputs).filter(([, port]) => port.schema.contentMediaType);
-  const inputs = files.map(([name, port]) => [name, { type: port.schema.contentMediaType, ...known[name] }]);
+  const files = Object.entries(description.inputs).filter(
+    ([, port]) => port.schema.contentMediaType,
+  );
+  const inputs = files.map(([name, port]) => [
+    name,
+    { type: port.schema.contentMediaType, ...known[name] },
+  ]);
   return inputs.every(([, link]) => link.href) && { process, inputs: Object.fromEntries(inputs) };
 }
 

@@ -4,13 +4,26 @@ import { dismiss, get, root } from "./api.js";
 import { element, page, table, when, words } from "./dom.js";
 
 export async function processesPage() {
-  const card = ({ id, title }) => element("li", {}, element("a", { href: `#/processes/${id}` }, words(id)), element("p", {}, `${title}.`));
+  const card = ({ id, title }) =>
+    element(
+      "li",
+      {},
+      element("a", { href: `#/processes/${id}` }, words(id)),
+      element("p", {}, `${title}.`),
+    );
   const { processes } = await get("/processes");
-  return page(element("h1", {}, "All tools"), element("ul", { class: "cards" }, processes.map(card)));
+  return page(
+    element("h1", {}, "All tools"),
+    element("ul", { class: "cards" }, processes.map(card)),
+  );
 }
 
 export async function jobsPage(before) {
-  const query = { limit: 30, status: "accepted,running,successful,failed", ...(before && { before }) };
+  const query = {
+    limit: 30,
+    status: "accepted,running,successful,failed",
+    ...(before && { before }),
+  };
   const { jobs, links } = await get("/jobs", query);
   const next = links.find((link) => link.rel === "next");
   const older = next && `#/jobs/before/${new URL(next.href).searchParams.get("before")}`;
@@ -32,7 +45,8 @@ function row({ jobID, processID, status, created, finished }) {
     element("a", { href: `#/jobs/${jobID}` }, words(processID)),
     when(created),
     element("span", { class: `badge ${status}` }, status),
-    status === "successful" && element("a", { href: `${root}/jobs/${jobID}/bundle` }, "Download all"),
+    status === "successful" &&
+      element("a", { href: `${root}/jobs/${jobID}/bundle` }, "Download all"),
     element("button", { class: "small", onclick }, finished ? "Remove" : "Cancel"),
   ];
 }

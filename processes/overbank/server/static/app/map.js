@@ -13,10 +13,12 @@ export function viewer({ layers, probe }, heading) {
   const label = "Map. Arrow keys move it, plus and minus zoom, and Enter explains its centre.";
   const canvas = element("div", { class: "map", role: "application", "aria-label": label });
   const map = L.map(canvas, { zoomSnap: 0.25, maxZoom: 20, fadeAnimation: false });
-  const tiles = (layer, zIndex, className) => L.tileLayer(layer.tiles, { bounds, zIndex, className, maxZoom: 20 });
+  const tiles = (layer, zIndex, className) =>
+    L.tileLayer(layer.tiles, { bounds, zIndex, className, maxZoom: 20, updateWhenZooming: false });
   map.attributionControl.setPrefix("Leaflet");
   L.control.scale({ imperial: false }).addTo(map);
-  if (settings.basemap) L.tileLayer(settings.basemap, { attribution: settings.attribution, maxZoom: 20 }).addTo(map);
+  if (settings.basemap)
+    L.tileLayer(settings.basemap, { attribution: settings.attribution, maxZoom: 20 }).addTo(map);
   for (const layer of layers) if (layer.role === "backdrop") tiles(layer, 2, "shaded").addTo(map);
   const oninput = () => shown.setOpacity(opacity.value / 100);
   const opacity = element("input", { type: "range", min: 0, max: 100, value: OPACITY, oninput });
@@ -27,7 +29,9 @@ export function viewer({ layers, probe }, heading) {
   async function choose() {
     const layer = choices[menu.value];
     shown?.remove();
-    shown = tiles(layer, 3, "shaded").setOpacity(opacity.value / 100).addTo(map);
+    shown = tiles(layer, 3, "shaded")
+      .setOpacity(opacity.value / 100)
+      .addTo(map);
     const legend = await layer.legend();
     if (layer === choices[menu.value]) fill(key, keyOf(legend, layer));
   }
@@ -48,32 +52,62 @@ export function viewer({ layers, probe }, heading) {
     element("label", { class: "control" }, "Opacity", opacity),
     overlays.map((layer) => toggle(map, tiles(layer, 4), layer)),
   ];
-  return element("section", { class: "viewer" }, canvas, element("aside", {}, heading, controls, place));
+  return element(
+    "section",
+    { class: "viewer" },
+    canvas,
+    element("aside", {}, heading, controls, place),
+  );
 }
 
 function options(layers) {
-  const all = layers.map((layer, place) => [layer.group, element("option", { value: place }, layer.title)]);
+  const all = layers.map((layer, place) => [
+    layer.group,
+    element("option", { value: place }, layer.title),
+  ]);
   const within = (group) => all.filter(([each]) => each === group).map(([, option]) => option);
   const groups = [...new Set(layers.map((layer) => layer.group))];
-  return groups.map((group) => (group ? element("optgroup", { label: group }, within(group)) : within(group)));
+  return groups.map((group) =>
+    group ? element("optgroup", { label: group }, within(group)) : within(group),
+  );
 }
 
 function keyOf({ classed, entries }, layer) {
   const about = layer.description && element("p", { class: "quiet" }, layer.description);
   if (classed) {
     const swatch = (colour) => element("span", { class: "swatch", style: `background: ${colour}` });
-    return [element("ul", {}, entries.map(({ colour, label }) => element("li", {}, swatch(colour), label))), about];
+    return [
+      element(
+        "ul",
+        {},
+        entries.map(({ colour, label }) => element("li", {}, swatch(colour), label)),
+      ),
+      about,
+    ];
   }
   const ramp = `background: linear-gradient(90deg, ${entries.map((entry) => entry.colour)})`;
   const [low, high] = [entries[0], entries.at(-1)].map((entry) => figure(entry.value));
   const ends = layer.range || layer.kind === "circular" ? [low, high] : [`≤ ${low}`, `≥ ${high}`];
   const labels = [ends[0], layer.units, ends[1]].map((text) => element("span", {}, text));
-  return [element("div", { class: "ramp", style: ramp }), element("div", { class: "ends" }, labels), about];
+  return [
+    element("div", { class: "ramp", style: ramp }),
+    element("div", { class: "ends" }, labels),
+    about,
+  ];
 }
 
 function toggle(map, tiles, layer) {
   const onchange = ({ target }) => (target.checked ? tiles.addTo(map) : tiles.remove());
-  const swatch = element("span", { class: "swatch outline", style: `border-color: ${layer.colours.split(",").at(-1)}` });
+  const swatch = element("span", {
+    class: "swatch outline",
+    style: `border-color: ${layer.colours.split(",").at(-1)}`,
+  });
   tiles.addTo(map);
-  return element("label", { class: "control" }, element("input", { type: "checkbox", checked: true, onchange }), swatch, layer.title);
+  return element(
+    "label",
+    { class: "control" },
+    element("input", { type: "checkbox", checked: true, onchange }),
+    swatch,
+    layer.title,
+  );
 }

@@ -7,8 +7,18 @@ const MOST_BARS = 8;
 
 export function placePanel(map, layers, current, probe) {
   const invitation = `Click the map to see a place's ${probe ? "score, and why" : "values"}.`;
-  const body = element("div", { "aria-live": "polite" }, element("p", { class: "quiet" }, invitation));
-  const marker = L.circleMarker([0, 0], { radius: 7, color: "black", weight: 2, fillColor: "white", fillOpacity: 0.6 });
+  const body = element(
+    "div",
+    { "aria-live": "polite" },
+    element("p", { class: "quiet" }, invitation),
+  );
+  const marker = L.circleMarker([0, 0], {
+    radius: 7,
+    color: "black",
+    weight: 2,
+    fillColor: "white",
+    fillOpacity: 0.6,
+  });
   let latest;
 
   async function look(point) {
@@ -22,11 +32,18 @@ export function placePanel(map, layers, current, probe) {
     const wanted = [...new Set([...layers.filter((layer) => !layer.group), current()])];
     const values = await Promise.all(wanted.map((layer) => valueAt(layer, lng, lat)));
     if (values[0] === null) return show(element("p", {}, "This place is not mapped."));
-    const pairs = wanted.map((layer, place) => [element("dt", {}, layer.title), element("dd", {}, inWords(layer, values[place]))]);
+    const pairs = wanted.map((layer, place) => [
+      element("dt", {}, layer.title),
+      element("dd", {}, inWords(layer, values[place])),
+    ]);
     const list = element("dl", { class: "tree" }, pairs);
     show(list, probe && element("p", { class: "quiet" }, "Working out why…"));
     const mapped = values[wanted.findIndex((layer) => layer.probe)];
-    if (probe) show(list, await reasons(probe, lng, lat, mapped, layers).catch((error) => errorLine(error.message)));
+    if (probe)
+      show(
+        list,
+        await reasons(probe, lng, lat, mapped, layers).catch((error) => errorLine(error.message)),
+      );
   }
 
   map.on("click", ({ latlng }) => look(latlng));
@@ -54,23 +71,43 @@ async function reasons(probe, longitude, latitude, mapped, layers) {
   // A click is not worth keeping among the jobs.
   await dismiss(headers.get("link").match(/\/jobs\/([^/>]+)>/)[1]);
   const { value, base, unit, contributions } = Object.values(body)[0].value;
-  if (Math.abs(value - mapped) > 1e-4) throw new Error("This job's steps do not explain its map here.");
+  if (Math.abs(value - mapped) > 1e-4)
+    throw new Error("This job's steps do not explain its map here.");
   const rest = contributions.slice(MOST_BARS);
-  const others = { factor: `${rest.length} others`, effect: rest.reduce((sum, each) => sum + each.effect, 0) };
+  const others = {
+    factor: `${rest.length} others`,
+    effect: rest.reduce((sum, each) => sum + each.effect, 0),
+  };
   const rows = [...contributions.slice(0, MOST_BARS), ...(rest.length ? [others] : [])];
   const largest = Math.max(...rows.map((row) => Math.abs(row.effect))) || 1;
   const about = ({ factor }) => layers.find((layer) => layer.name === factor)?.description;
   const caption = `Why: from an average of ${figure(base)}, each factor raises or lowers the ${unit} (SHAP).`;
-  return [element("p", {}, caption), element("table", { class: "bars" }, rows.map((row) => barRow(row, largest, about(row))))];
+  return [
+    element("p", {}, caption),
+    element(
+      "table",
+      { class: "bars" },
+      rows.map((row) => barRow(row, largest, about(row))),
+    ),
+  ];
 }
 
 function barRow({ factor, value, units, effect }, largest, about) {
-  const bar = element("div", { class: effect < 0 ? "bar lowers" : "bar", style: `--size: ${Math.abs(effect) / largest}` });
-  const amount = value === undefined ? "" : value === null ? "missing" : `${figure(value)} ${units}`;
+  const bar = element("div", {
+    class: effect < 0 ? "bar lowers" : "bar",
+    style: `--size: ${Math.abs(effect) / largest}`,
+  });
+  const amount =
+    value === undefined ? "" : value === null ? "missing" : `${figure(value)} ${units}`;
   return element(
     "tr",
     {},
-    element("th", { scope: "row", title: about }, factor.replaceAll("_", " "), element("span", { class: "amount" }, amount)),
+    element(
+      "th",
+      { scope: "row", title: about },
+      factor.replaceAll("_", " "),
+      element("span", { class: "amount" }, amount),
+    ),
     element("td", { class: "track" }, bar),
     element("td", {}, `${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(2)}`),
   );

@@ -11,7 +11,13 @@ export function progressPanel() {
   const bar = element("progress", { max: 100, "aria-label": "Progress" });
   const steps = element("ol", { class: "steps" });
   const cancel = element("button", { type: "button", onclick: () => cancelling.abort() }, "Cancel");
-  const node = element("section", { class: "progress card" }, element("header", {}, message, cancel), bar, steps);
+  const node = element(
+    "section",
+    { class: "progress card" },
+    element("header", {}, message, cancel),
+    bar,
+    steps,
+  );
 
   function show(text, percent) {
     if (message.textContent !== text) message.textContent = text;
