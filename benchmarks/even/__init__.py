@@ -39,7 +39,7 @@ def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[s
     """The first small run of each is not timed: it imports and compiles."""
     process, (library, peer) = installed().find(id), PEERS.get(id, ("", None))
     _over_http(server, id, sizes["small"])
-    python, theirs, command, http = {}, {}, {}, {}
+    python, theirs, command, peak, http = {}, {}, {}, {}, {}
     for size, given in [("small", sizes["small"]), *sizes.items()]:
         contenders = {"ours": lambda given=given: process(**given) and None}
         if peer and size != "usual":
@@ -49,9 +49,9 @@ def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[s
             laps = race(contenders)
         python[size], theirs[size] = laps["ours"], laps.get("peer")
     for size in ("small", "large"):
-        command[size] = timed(
+        command[size], peak[size] = timed(
             "overbank", "run", id, *_flags(sizes[size]), "--out", server.folder / "out"
-        )[0]
+        )
         http[size] = _over_http(server, id, sizes[size])
 
     def both(seconds: Mapping[str, float]) -> str:
@@ -71,7 +71,7 @@ def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[s
         "Speed-up": f"{ratio('small')}; {ratio('large')}" if peer else "",
         "HTTP adds": f"{http['large'] / large.seconds - 1:.0%}" if large.seconds > 2 else "",
         "Time, 10x the work": f"{large.seconds / usual.seconds:.1f}x",
-        "MB, usual; large": f"{usual.peak / 1e6:,.0f}; {large.peak / 1e6:,.0f}",
+        "Command's peak GB": both(peak),
     }
 
 
