@@ -13,6 +13,9 @@ from overbank.api import InputError
 
 EXCEPTIONS = "http://www.opengis.net/def/exceptions/ogcapi-processes-1/1.0/"
 
+# uvicorn drops the connection after an error that was not expected, so say that it will.
+CLOSING = {"Connection": "close"}
+
 
 class ProblemError(Exception):
     """An answer other than success. `kind` is one of the standard's exception types."""
@@ -52,8 +55,8 @@ def answer(_: Request, error: Exception) -> JSONResponse:
         case ClientDisconnect():
             return ProblemError(400, "The request was cut short.").response()
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            return ProblemError(507, "The server's disk is full.").response()
-    return ProblemError(500, "Internal error; see the server's log.").response()
+            return ProblemError(507, "The server's disk is full.", headers=CLOSING).response()
+    return ProblemError(500, "Internal error; see the server's log.", headers=CLOSING).response()
 
 
 def invalid(error: ValidationError) -> InputError:

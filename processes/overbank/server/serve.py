@@ -1,6 +1,7 @@
 """`overbank serve`."""
 
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -26,4 +27,5 @@ def serve(config: Path | None, port: int | None, workspace: Path | None) -> None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     app = create_app(Service(loaded, installed()))
     settings = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
-    uvicorn.Server(settings).run(sockets=[listener])
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(settings).run(sockets=[listener])

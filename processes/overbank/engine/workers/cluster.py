@@ -1,11 +1,12 @@
 """The Dask cluster: our own workers on loopback, or others by their scheduler's address."""
 
 import logging
+import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import dask.config
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Worker, WorkerPlugin
 
 from overbank.engine.workers.supervisor import Warm
 
@@ -20,6 +21,13 @@ async def connected(scheduler: str | None, workers: int) -> AsyncIterator[Client
         yield client
 
 
+class Patient(WorkerPlugin):  # type: ignore[misc]
+    """Ctrl-C reaches our workers too, but they are to wait until the server stops them."""
+
+    def setup(self, worker: Worker) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 def _local(workers: int) -> LocalCluster:
     dask.config.set({"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []})
     return LocalCluster(
@@ -32,6 +40,7 @@ def _local(workers: int) -> LocalCluster:
         # Even without a dashboard the scheduler answers HTTP, by default on every interface.
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "allowed_failures": 1},
         memory_limit=0,
+        plugins=[Patient()],
         silence_logs=logging.ERROR,
         asynchronous=True,
     )
