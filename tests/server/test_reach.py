@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import h5py
 import numpy as np
 import pytest
-import rasterio
+import rasterio.shutil
 
 from overbank.api import InputError
 from overbank.server import outbound
