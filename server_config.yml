@@ -7,6 +7,8 @@ server:
     port: 5000
   # The address that clients use, behind a proxy or on another host:
   # url: https://floods.example.org
+  # Other sites whose pages may use the API:
+  # cors: [https://maps.example.org]
   # A basemap for the browser, which then asks that host for tiles:
   # map:
   #   url: https://tiles.example.org/{z}/{x}/{y}.png
@@ -30,6 +32,8 @@ overbank:
   #   pipeline: ${PIPELINE_TOKEN}
   # Remove jobs, and the results and uploads that only they need, after so long.
   # keep_days: 30
+  # The room for steps and exported files, which are made again when needed.
+  max_cache_mb: 2048
   # Folders whose files a client may name with a file:// href.
   folders: []
   # Hosts on private addresses that an href or a callback may reach.

@@ -6,7 +6,18 @@ from pathlib import Path
 
 import click
 
-SUITES = ("terrain", "scaling", "models", "study", "skill", "events", "even", "server", "kills")
+SUITES = (
+    "terrain",
+    "scaling",
+    "models",
+    "study",
+    "records",
+    "skill",
+    "events",
+    "even",
+    "server",
+    "kills",
+)
 
 
 @click.command()

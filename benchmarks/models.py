@@ -28,11 +28,11 @@ from benchmarks.grids import in_metres
 from benchmarks.timing import print_table, race
 from overbank.api import Array, Features, Model, Stack
 from overbank_flood import classify, explain, factors, predict, sample, train
-from overbank_flood.modelling.learners import boosted
+from overbank_flood.modelling.learners import xgboost
 from overbank_flood.sampling.encoding import Encoder
 from overbank_flood.sampling.labels import mapped_cells
 from overbank_flood.sampling.pool import table_at
-from overbank_flood.studies.zhengzhou import FACTORS
+from overbank_flood.studies.nhand_experiment import FACTORS
 from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 
 FLOODS = 2350
@@ -92,7 +92,7 @@ def mapping(case: Case) -> Iterator[Row]:
     quick = case.fit(sklearnex.ensemble.RandomForestClassifier(200, random_state=0))
     yield rates(case, "random forest", case.ours("random-forest"), chance(forest), chance(quick))
 
-    booster = case.fit(XGBClassifier(**boosted.DEFAULTS | DEEP_BOOSTING, random_state=0))
+    booster = case.fit(XGBClassifier(**xgboost.DEFAULTS | DEEP_BOOSTING, random_state=0))
     model = case.ours("xgboost", **DEEP_BOOSTING)
     yield rates(case, "XGBoost", model, chance(booster.set_params(n_jobs=-1)), in_onedal(booster))
 
@@ -152,7 +152,7 @@ def rates(
 def explaining(case: Case) -> Iterator[Row]:
     forest = case.fit(ensemble.RandomForestClassifier(200, random_state=0))
     yield shap_rates(case, "random forest", case.ours("random-forest"), forest, 10_000)
-    booster = case.fit(XGBClassifier(**boosted.DEFAULTS | DEEP_BOOSTING, random_state=0))
+    booster = case.fit(XGBClassifier(**xgboost.DEFAULTS | DEEP_BOOSTING, random_state=0))
     yield shap_rates(
         case,
         "XGBoost",

@@ -129,7 +129,7 @@ def _fill_ours(folder: Path, stored: int) -> str:
             f"INSERT INTO jobs VALUES ({marks})", [(id, *rows[0][1:]) for id in ids]
         )
         database.executemany(
-            "INSERT INTO uses VALUES (?, 'results/' || ?)", zip(ids, ids, strict=True)
+            "INSERT INTO uses (job, folder) VALUES (?, 'results/' || ?)", zip(ids, ids, strict=True)
         )
         database.executemany(
             "INSERT INTO holdings VALUES ('results/' || ?, '', 2e9)", zip(ids, strict=True)

@@ -5,73 +5,46 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from benchmarks.timing import print_table
-from overbank.api import Stack
-from overbank_flood import compare, factors
+from overbank.api import Document
+from overbank_flood import compare, factors, study
+from overbank_flood.studies.nhand_experiment import FACTORS
 from overbank_flood.studies.recipes import RECIPES
-from overbank_flood.studies.zhengzhou import FACTORS
-from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 
 PAPERS = [*FACTORS, "curvature", "drainage_density"]
-FOREST = {"learner": "random-forest", "ratio": 1, "max_floods": 2000}
-SEEDS = (0, 1, 2)
-
-type Case = tuple[Stack, dict[str, Any]]
+FOREST = {"names": PAPERS, "learner": "random-forest", "ratio": 1, "max_floods": 2000}
 
 
 def run(data: Path) -> None:
-    cases = {name: case(data, name) for name in ("torridge", "tyne", "essex", "calgary")}
-    cases["calgary, no water given"] = case(data, "calgary", water=False)
-    print_table("AUC / average precision, the mean of three seeds", skill(cases))
-    del cases["calgary, no water given"]
-    rows = ({"Case": name} | samplers(*each) for name, each in cases.items())
+    cases = {name: inputs(data / name) for name in ("torridge", "tyne", "essex", "calgary")}
+    print_table("AUC / average precision", skill(cases))
+    rows = ({"Case": name} | samplers(**each) for name, each in cases.items())
     print_table("A random forest's AUC on each sampler's own test / on untouched cells", rows)
 
 
-def case(data: Path, name: str, water: bool = True) -> Case:
-    """The factors and the record, as a study would have them."""
-    folder, names = data / name, list(dict.fromkeys([*DEFAULT_NAMES, *PAPERS, "open_water"]))
-    if name == "calgary":
-        floods, given = folder / "floods.tif", {"water": folder / "water.tif"} if water else {}
-    else:
-        floods, given = folder / "floods.gpkg", {"area": folder / "area.gpkg"}
-    stack = factors(folder / "dem.tif", names=names, **given).factors
-    wet = stack["open_water"] if (stack["open_water"] == 1).any() else None
-    return stack, {"floods": floods, "water": wet}
-
-
-def skill(cases: dict[str, Case]) -> Iterator[dict[str, object]]:
-    ratios = []
-    for name, (stack, record) in cases.items():
-        papers = mean_scores(stack[PAPERS], record | FOREST)
-        default = mean_scores(stack[list(DEFAULT_NAMES)], record)
-        ratios.append((1 - default["auc"]) / (1 - papers["auc"]))
-        yield {
-            "Case": name,
-            "Papers' recipe": pair(papers["auc"], papers["average_precision"]),
-            "Default": pair(default["auc"], default["average_precision"]),
-            "Ratio of errors": f"{ratios[-1]:.2f}",
-        }
-    mean = f"{np.exp(np.log(ratios[:4]).mean()):.2f}"
-    yield {
-        "Case": "geometric mean of the first four",
-        "Papers' recipe": "",
-        "Default": "",
-        "Ratio of errors": mean,
+def inputs(folder: Path) -> dict[str, Any]:
+    paths = {
+        name: next(folder.glob(f"{name}.*"), None) for name in ("dem", "floods", "area", "water")
     }
+    return {name: path for name, path in paths.items() if path}
 
 
-def mean_scores(stack: Stack, inputs: dict[str, Any]) -> pd.Series:
-    """`compare` gives the headline scores of `cross_validate`, without the others."""
-    learners = [inputs.get("learner", RECIPES["default"].learner)]
-    inputs = {name: value for name, value in inputs.items() if name != "learner"}
-    tables = (compare(stack, learners=learners, seed=seed, **inputs).table for seed in SEEDS)
-    return pd.concat(tables)[["auc", "average_precision"]].mean()
+def skill(cases: dict[str, dict[str, Any]]) -> Iterator[dict[str, object]]:
+    ratios = []
+    for name, given in cases.items():
+        papers, default = (study(**given, **recipe, draws=0).scores for recipe in (FOREST, {}))
+        ratios.append((1 - default["auc"]) / (1 - papers["auc"]))
+        row = {"Case": name, "Papers' recipe": pair(papers), "Default": pair(default)}
+        yield row | {"Ratio of errors": f"{ratios[-1]:.2f}"}
+    mean = f"{np.exp(np.log(ratios).mean()):.2f}"
+    yield dict.fromkeys(row, "") | {"Case": "geometric mean", "Ratio of errors": mean}
 
 
-def samplers(stack: Stack, record: dict[str, Any]) -> dict[str, object]:
+def samplers(floods: Path, **land: Path) -> dict[str, object]:
+    stack = factors(**land, names=[*PAPERS, "open_water"]).factors
+    wet = stack["open_water"] if (stack["open_water"] == 1).any() else None
+    record = {"floods": floods, "water": wet}
     names = ["random", *RECIPES["zijiang"].samplers]
     forest = {"random-forest": {"parameters": {"n_estimators": 100}}}
     table = compare(
@@ -83,5 +56,5 @@ def samplers(stack: Stack, record: dict[str, Any]) -> dict[str, object]:
     }
 
 
-def pair(auc: float, precision: float) -> str:
-    return f"{auc:.3f} / {precision:.2f}"
+def pair(scores: Document) -> str:
+    return f"{scores['auc']:.3f} / {scores['average_precision']:.2f}"

@@ -16,8 +16,8 @@ from benchmarks.grids import read
 from benchmarks.timing import print_table
 from overbank.api.grid import Grid
 from overbank_flood import factors
+from overbank_flood.studies.nhand_experiment import FACTORS
 from overbank_flood.studies.simulation import simulate_floods
-from overbank_flood.studies.zhengzhou import FACTORS
 
 FLOODS = 3364
 SAME_RECIPE = [

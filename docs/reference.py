@@ -1,4 +1,4 @@
-"""Rewrites processes.md from the processes' own declarations."""
+"""Rewrites processes.md and the type stub of overbank_flood from the declarations."""
 
 import json
 from collections.abc import Iterator
@@ -6,15 +6,18 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+import overbank_flood
 from overbank.engine.description import data_types, describe, is_named
 from overbank.engine.registry import Registry
+from overbank.functions.stubs import stub_for
 
 PAGE = Path(__file__).with_name("processes.md")
+STUB = Path(__file__).parents[1] / "plugins/overbank_flood/__init__.pyi"
 OPENING = """# Processes
 
 Made by `docs/reference.py`. By command, the input `max_floods` is `--max-floods`; in Python,
-the process `cross-validate` is `overbank_flood.cross_validate`. [Terrain](terrain.md#factors) and
-[modelling](modelling.md) list the factors, samplers and learners.
+the process `cross-validate` is `overbank_flood.cross_validate`. The [factors](#factor-names),
+[samplers](#sampler-names) and [learners](#learner-names) are listed at the end.
 """
 
 
@@ -29,14 +32,31 @@ def page() -> str:
         for name, port in described["inputs"].items():
             kind = _type(port, process.inputs[name].registered)
             default = "required" if port["minOccurs"] else _default(port["schema"])
-            lines.append(f"| `{name}` | {kind} | {default} | {port['description']} |")
+            lines.append(f"| `{name}` | {kind} | {default} | {_meaning(port)} |")
         lines += ["", "| Output | Type | Meaning |", "|---|---|---|", *_outputs(described)]
+    for kind in ("factor", "sampler", "learner"):
+        lines += [
+            "",
+            f"## {kind.capitalize()} names",
+            "",
+            "| Name | Title | Meaning |",
+            "|---|---|---|",
+        ]
+        for name, each in registry.section(f"{kind}s").items():
+            lines.append(f"| `{name}` | {each.title} | {' '.join(each.description.split())} |")
     return "\n".join(lines) + "\n"
 
 
 def _outputs(described: dict[str, Any]) -> Iterator[str]:
     for name, port in described["outputs"].items():
         yield f"| `{name}` | {_type(port, None)} | {port['description']} |"
+
+
+def _meaning(port: dict[str, Any]) -> str:
+    if "examples" not in port:
+        return port["description"]
+    examples = " or ".join(f"`{json.dumps(each, ensure_ascii=False)}`" for each in port["examples"])
+    return f"{port['description'].removesuffix('.')}. Example: {examples}"
 
 
 def _default(schema: dict[str, Any]) -> str:
@@ -53,5 +73,10 @@ def _type(port: dict[str, Any], registered: str | None) -> str:
     )
 
 
+def generated() -> dict[Path, str]:
+    return {PAGE: page(), STUB: stub_for(overbank_flood)}
+
+
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for path, text in generated().items():
+        path.write_text(text, encoding="utf-8")

@@ -1,12 +1,43 @@
+import os
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from tests.support import valleys, write_tif
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """With `-n`, the workers inherit these, so that idle threads do not spin on busy cores."""
+    if config.getoption("numprocesses", None):
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file on one worker, and all the quick tests of the server, to share fixtures."""
+    for item in items:
+        shares_server = "server" in item.fixturenames and not item.get_closest_marker("slow")
+        item.add_marker(pytest.mark.xdist_group("server" if shares_server else item.path.stem))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _numba_cache_lock():
+    """Two workers that save different signatures of one kernel could pick the same file name."""
+    from numba.core.caching import IndexDataCacheFile
+
+    def save(cache, key, data, unlocked=IndexDataCacheFile.save):
+        with FileLock(f"{cache._index_path}.lock"):
+            unlocked(cache, key, data)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(IndexDataCacheFile, "save", save)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Field, Raster, factor, hookimpl, process
+from overbank.api import Context, Features, Field, Raster, factor, hookimpl, process
 
 calls = []
 
@@ -61,6 +61,17 @@ def add(first: int, second: int) -> Count:
     return Count(first + second)
 
 
+class Kinds(NamedTuple):
+    kinds: list[str]
+
+
+@process(id="kinds", version="1.0.0")
+def kinds(title: str, records: list[Raster | Features] | None = None, *, seed: int = 0) -> Kinds:
+    """Say what each record is."""
+    assert isinstance(records, list | None)
+    return Kinds([type(each).__name__ for each in records or []])
+
+
 @factor(units="m", source="a test")
 def twice_hand(site):
     """Twice the height above drainage."""
@@ -69,7 +80,7 @@ def twice_hand(site):
 
 @hookimpl
 def overbank_processes():
-    return [lowland, count_lowland, misbehave, add]
+    return [lowland, count_lowland, misbehave, add, kinds]
 
 
 @hookimpl

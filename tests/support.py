@@ -106,9 +106,9 @@ def valleys(rows=120, columns=150, seed=0):
     return dem.to_numpy(), floods.to_numpy()
 
 
-def overbank(*arguments, **options):
+def overbank(*arguments, check=False, **options):
     command = [COMMAND, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    return subprocess.run(command, capture_output=True, text=True, check=check, **options)
 
 
 def install_plugin(folder, package, source):

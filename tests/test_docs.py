@@ -1,5 +1,7 @@
 """The docs: their commands and examples run, and what they list is all that there is."""
 
+import html
+import json
 import os
 import re
 import runpy
@@ -8,15 +10,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from nbclient import NotebookClient
 
-from overbank.api.hooks import Hooks
+from overbank.core.hooks import Hooks
 from overbank.formats.source import OPTIONS
 from overbank.server import config
 from tests.server.harness import Server
-from tests.support import COMMAND, ROOT, centre, features, shared, valleys, write_tif
+from tests.support import COMMAND, ROOT, centre, features, read_tif, shared, valleys, write_tif
 
 PAGES = [
     ROOT / "README.md",
@@ -31,9 +35,11 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
-def test_the_process_reference_has_not_drifted():
-    reference = runpy.run_path(ROOT / "docs/reference.py")
-    assert reference["PAGE"].read_text() == reference["page"](), "run docs/reference.py"
+def test_the_process_reference_and_the_type_stub_are_current():
+    generated = runpy.run_path(ROOT / "docs/reference.py")["generated"]()
+    assert [path.name for path in generated] == ["processes.md", "__init__.pyi"]
+    for path, text in generated.items():
+        assert path.read_text() == text, "run docs/reference.py"
 
 
 @pytest.mark.parametrize(
@@ -127,3 +133,20 @@ def test_the_examples_run(page, server, tmp_path):
                 command, cwd=tmp_path, env=environment, capture_output=True, text=True
             )
             assert result.returncode == 0, code + result.stderr
+
+
+@pytest.mark.slow
+def test_the_notebook_goes_from_a_dem_to_a_saved_map(tmp_path):
+    notebook = nbformat.read(ROOT / "docs/example.ipynb", as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+
+    shown = [
+        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())
+    ]
+    maps = [each["text/html"] for each in shown if "<img" in each.get("text/html", "")]
+    assert len(maps) == 3
+    scores = json.loads((tmp_path / "simulated-map/scores.json").read_text())
+    assert scores["summary"] in html.unescape(maps[-1])
+    index, flooded = read_tif(tmp_path / "simulated-map/susceptibility.tif"), valleys()[1] == 1
+    assert np.nanmean(index[flooded]) > np.nanmean(index[~flooded]) + 0.3

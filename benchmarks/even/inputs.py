@@ -15,7 +15,7 @@ from benchmarks.grids import in_metres, read
 from overbank import formats
 from overbank.api import Array
 from overbank.api.grid import Grid
-from overbank.api.types import FEATURES, MODEL, RASTER, STACK, TABLE, DataType
+from overbank.core.types import FEATURES, MODEL, RASTER, STACK, TABLE, DataType
 from overbank_flood.studies.simulation import simulate_floods
 from tests.support import write_tif
 
@@ -46,7 +46,9 @@ def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
     record = {"factors": saved("factors", stack, STACK), "floods": floods}
     table = flood.sample(stack, floods, max_floods=round(3000 * scale)).samples
     samples = saved("samples", table, FEATURES)
-    fitted = flood.train(table[:: int(scale) or 1], parameters=TREES, folds=0).model
+    fitted = flood.train(
+        table[:: int(scale) or 1], learner="xgboost", parameters=TREES, folds=0
+    ).model
     mapping = {"model": saved("model", fitted, MODEL), "factors": record["factors"]}
     index = flood.predict(fitted, stack).prediction
     before, after = (
@@ -102,7 +104,7 @@ def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
     longitude, latitude = Transformer.from_crs(grid.crs, 4326, always_xy=True).transform(
         *grid.centres(99, 99)
     )
-    learning = {"parameters": TREES}
+    learning = {"learner": "xgboost", "parameters": TREES}
     return {
         "flow": {"dem": dem},
         "hand": {"dem": dem},

@@ -191,7 +191,7 @@ def screen(samples: Path) -> Any:
 
 
 @peer("XGBoost")
-def train(samples: Path, parameters: dict[str, int]) -> Any:
+def train(samples: Path, learner: str, parameters: dict[str, int]) -> Any:
     table, labels, blocks = rows_of(samples)
     cross_val_predict(XGBClassifier(**parameters), table, labels, groups=blocks, cv=GroupKFold())
     cross_val_predict(XGBClassifier(**parameters), table, labels, cv=KFold(shuffle=True))
@@ -230,7 +230,7 @@ def classify(raster: Path) -> Any:
 
 
 @peer("XGBoost")
-def cross_validate(factors: Path, floods: Path, parameters: dict[str, int]) -> Any:
+def cross_validate(factors: Path, floods: Path, learner: str, parameters: dict[str, int]) -> Any:
     """In blocks, at random, and for the baseline."""
     model, plain = XGBClassifier(**parameters), LogisticRegression(solver="newton-cholesky")
     return held_out(bands(factors), bands(floods), [model, model, plain])
@@ -252,7 +252,7 @@ def compare(factors: Path, floods: Path, learners: list[str]) -> Any:
 
 
 @peer("XGBoost")
-def spread(factors: Path, floods: Path, parameters: dict[str, int]) -> Any:
+def spread(factors: Path, floods: Path, learner: str, parameters: dict[str, int]) -> Any:
     stack, flooded = bands(factors), bands(floods)
     cells = np.ascontiguousarray(stack.reshape(len(stack), -1).T)
     models = [

@@ -10,11 +10,12 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from overbank.api import Array
@@ -33,7 +34,7 @@ _worker = threading.local()
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk if any folder may be written to."""
-    compiled = numba.njit(nogil=True, **ARITHMETIC)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=_AnnouncedCompiler, **ARITHMETIC)(function)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -103,19 +104,14 @@ def framed(grid: Array, rows: slice, outside: float = np.nan) -> Array:
     return frame
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once."""
+class _AnnouncedCompiler(Compiler):  # type: ignore[misc]
+    """Numba's compiler, with a notice of the wait. A kernel cached on disk never gets here."""
 
-    said = False
-
-    def on_start(self, compilation: Any) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith(__package__)
-        if ours and not self.said:
-            self.said = True
-            logging.getLogger("overbank").warning("Compiling kernels; later runs will be faster.")
-
-    def on_end(self, compilation: Any) -> None:
-        pass
+    def define_pipelines(self) -> Any:
+        _announce()
+        return super().define_pipelines()
 
 
-event.register("numba:compile", _CompileNotice())
+@cache
+def _announce() -> None:
+    logging.getLogger("overbank").warning("Compiling kernels; later runs will be faster.")

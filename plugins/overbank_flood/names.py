@@ -1,4 +1,4 @@
-"""Names as people type them."""
+"""Comparing names, however people have typed them."""
 
 import re
 
@@ -11,5 +11,5 @@ def plain(name: object) -> str:
 
 
 def folded(text: pd.Series) -> pd.Series:
-    """Equal for the ways in which one name gets typed."""
+    """Text without differences of case, Unicode form or a final full stop."""
     return text.str.normalize("NFKC").str.casefold().str.rstrip(".")

@@ -1,10 +1,7 @@
-"""The library's calls, run on a server.
+"""A client that calls a server's processes as if they were local functions.
 
-```python
-with Client("http://127.0.0.1:5000") as server:
-    result = server.study("dem.tif", "floods.gpkg")
-    index = result.susceptibility.open()
-```
+Within `with Client(url) as server`, `server.study("dem.tif", "floods.gpkg")` uploads the files,
+waits for the job and returns its outputs.
 """
 
 import os
@@ -23,19 +20,19 @@ from urllib.parse import quote
 import httpx
 
 from overbank import formats
-from overbank.api import InputError, OverbankError
-from overbank.api.errors import hint
-from overbank.api.types import RASTER, STACK, TABLE, DataType
+from overbank.core.errors import InputError, OverbankError, hint
+from overbank.core.types import RASTER, STACK, TABLE, DataType
 from overbank.engine import inputs as checks
 from overbank.engine.description import data_types, is_named
 from overbank.engine.runner import Listener
 from overbank.formats import archive
 from overbank.formats.source import Source
+from overbank.store import scratch
 from overbank.terminal import Terminal
 
 TOKEN = "OVERBANK_TOKEN"
-SECONDS_OF_PATIENCE = 60
-"""For a server that is restarting, or asks us to wait."""
+RETRY_SECONDS = 60
+"""How long to keep trying a server that is restarting, or that asks us to wait."""
 
 
 class Client:
@@ -65,7 +62,7 @@ class Client:
         return partial(self.run, id)
 
     def processes(self) -> dict[str, str]:
-        """Each one's title, by its id."""
+        """Return the title of each process, by its id."""
         return {each["id"]: each["title"] for each in self.get("/processes")["processes"]}
 
     def describe(self, process: str) -> dict[str, Any]:
@@ -91,13 +88,16 @@ class Client:
         return self.execute({"process": process, "inputs": given})
 
     def execute(self, request: Mapping[str, Any]) -> "Job":
-        """Start an execute request as it is, nested processes and all."""
+        """Submit an OGC execute request as it is, which may hold nested processes."""
         process = str(request["process"]).rpartition("/")[2]
         path, headers = f"/processes/{quote(process)}/execution", {"Prefer": "respond-async"}
         return Job(self, self.send("POST", path, json=request, headers=headers).json()["jobID"])
 
     def upload(self, file: str | os.PathLike[str]) -> dict[str, str]:
-        """A link to a file, or to a folder, or to a file with its sidecars. Options are kept."""
+        """Upload a folder, or a file with its sidecars, and return a link for use as an input.
+
+        Any options after a `#` in the path are kept in the link.
+        """
         source = Source.parse(file)
         if not source.path.exists():
             raise formats.FormatError(f"there is no file {source.path}")
@@ -113,7 +113,8 @@ class Client:
         return self.send("GET", path, params={"f": "json"}).json()
 
     def download(self, path: str, file: Path) -> None:
-        with TemporaryDirectory(dir=file.parent) as folder, _reaching(self.url):
+        scratch.sweep(file.parent, scratch.WRITING)
+        with scratch.temporary_folder(file.parent, scratch.WRITING) as folder, _reaching(self.url):
             with self.http.stream("GET", self.url + path) as response:
                 _require_success(response)
                 with Path(folder, file.name).open("wb") as draft:
@@ -121,7 +122,7 @@ class Client:
             shutil.move(draft.name, file)
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        deadline = time.monotonic() + SECONDS_OF_PATIENCE
+        deadline = time.monotonic() + RETRY_SECONDS
         with _reaching(self.url):
             while (
                 response := self.http.request(method, self.url + path, **options)
@@ -135,7 +136,7 @@ class Client:
     def _input(self, name: str, schema: dict[str, Any], value: Any) -> Any:
         if not (accepted := data_types(schema)):
             return {"value": value} if isinstance(value, Mapping) else value
-        with checks.naming(name):
+        with checks.blaming_input(name):
             if is_named(schema) and isinstance(value, Mapping):
                 return {"value": {key: self._link(each, accepted) for key, each in value.items()}}
             if isinstance(value, list | tuple):
@@ -154,7 +155,7 @@ class Client:
         if not fitting:
             return value if isinstance(value, dict) else repr(type(value))
         with TemporaryDirectory() as folder:
-            value = formats.tidy(value, fitting[0], Listener().note)
+            value = formats.normalise(value, fitting[0], Listener().note)
             if fitting[0] == TABLE:
                 value.to_parquet(path := Path(folder, "table.parquet"))
             else:
@@ -164,7 +165,7 @@ class Client:
 
 @dataclass(frozen=True)
 class Output:
-    """A file on the server. Give it as an input, and it is not downloaded."""
+    """An output that is still on the server. It can be used as an input without a download."""
 
     client: Client = field(repr=False)
     href: str
@@ -176,7 +177,7 @@ class Output:
         return Path(file)
 
     def open(self) -> Any:
-        """As the library would give it: xarray, GeoPandas, pandas, a model or a page's text."""
+        """Download the output, and return the value that a local call would have returned."""
         with TemporaryDirectory() as folder:
             file = self.save(Path(folder, f"output{self.data_type.suffix}"))
             value = formats.read(Source(file), [self.data_type])
@@ -194,11 +195,11 @@ class Job:
         return dict(self.client.get(f"/jobs/{self.id}"))
 
     def dismiss(self) -> None:
-        """Stop it, or remove its results."""
+        """Stop the job if it is running, or else remove its results."""
         self.client.send("DELETE", f"/jobs/{self.id}")
 
     def wait(self, listener: Listener | None = None) -> Self:
-        """Until it has succeeded; or else raise why it did not."""
+        """Wait for the job to end, and raise its error if it did not succeed."""
         listener, told, start = listener or Listener(), set(), time.monotonic()
         while True:
             status = self._status_despite_restarts()
@@ -214,7 +215,7 @@ class Job:
             time.sleep(min(0.02 + (time.monotonic() - start) / 50, 2))
 
     def outputs(self) -> Any:
-        """A named tuple. JSON values are themselves, and each file is an `Output`."""
+        """Return the outputs as a named tuple, with an `Output` in place of each file."""
         entries = self.client.get(f"/jobs/{self.id}/results")
         ports = self.client.describe(self.status()["processID"])["outputs"]
         values = {}
@@ -236,7 +237,7 @@ class Job:
             raise
 
     def _status_despite_restarts(self) -> dict[str, Any]:
-        deadline = time.monotonic() + SECONDS_OF_PATIENCE
+        deadline = time.monotonic() + RETRY_SECONDS
         while time.monotonic() < deadline:
             with suppress(UnreachableError):
                 return self.status()
@@ -245,7 +246,7 @@ class Job:
 
 
 class UnreachableError(OverbankError):
-    """The server is not answering, which may not last."""
+    """The server is not answering. This may be temporary."""
 
 
 @contextmanager

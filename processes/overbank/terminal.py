@@ -6,11 +6,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from overbank.engine.runner import Listener
-from overbank.store.manifest import Record
+from overbank.store.manifest import StepRecord
 
 
 class Terminal(Listener):
-    """Draws the bar only on a terminal, so that a log gets the notes alone."""
+    """Shows a run's progress and notes. The bar is drawn only on a terminal, never in a log."""
 
     def __init__(self, title: str) -> None:
         self.console = Console(stderr=True, markup=False, highlight=False, emoji=False)
@@ -25,7 +25,7 @@ class Terminal(Listener):
             disable=not self.console.is_terminal,
         )
         self.task = self.bar.add_task("Reading the inputs", total=1.001)
-        self.parts: list[Part] = []
+        self.parts: list[CallProgress] = []
 
     def __enter__(self) -> Self:
         self.bar.start()
@@ -40,20 +40,20 @@ class Terminal(Listener):
     def note(self, message: str) -> None:
         self.console.print(f"Note: {message}", soft_wrap=True)
 
-    def step(self, record: Record) -> None:
+    def step(self, record: StepRecord) -> None:
         if record.reused:
             self.console.print(f"Reused {record.process} from the workspace.")
 
-    def part(self, count: int) -> "Part":
-        """For one of so many calls, which share the bar."""
-        self.parts.append(part := Part(self, count))
+    def part(self, count: int) -> "CallProgress":
+        """Return a listener for one of the `count` calls that share the progress bar."""
+        self.parts.append(part := CallProgress(self, count))
         return part
 
 
-class Part(Listener):
+class CallProgress(Listener):
     def __init__(self, terminal: Terminal, count: int) -> None:
         self.terminal, self.count, self.done = terminal, count, 0.0
-        self.record: Record | None = None
+        self.record: StepRecord | None = None
 
     def progress(self, done: float, message: str) -> None:
         self.done = done
@@ -62,7 +62,7 @@ class Part(Listener):
     def note(self, message: str) -> None:
         self.terminal.note(message)
 
-    def step(self, record: Record) -> None:
+    def step(self, record: StepRecord) -> None:
         self.record = self.record or record
         self.terminal.step(record)
         if record is self.record:

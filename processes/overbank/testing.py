@@ -14,43 +14,32 @@ from affine import Affine
 from rasterio.crs import CRS
 
 from overbank import formats
-from overbank.api import (
-    Candidates,
-    Factor,
-    Features,
-    Learner,
-    Model,
-    OverbankError,
-    PluginError,
-    Process,
-    Raster,
-    Sampler,
-    Saved,
-    Training,
-)
-from overbank.api.grid import Grid
-from overbank.api.hooks import GROUP
-from overbank.api.types import MODEL
-from overbank.engine import delivery
+from overbank.core.errors import OverbankError, PluginError
+from overbank.core.extensions import Candidates, Factor, Learner, Sampler, Saved, Training
+from overbank.core.grid import Grid
+from overbank.core.hooks import GROUP
+from overbank.core.process import Process
+from overbank.core.types import MODEL, Features, Model, Raster
+from overbank.engine import result_files
 from overbank.engine.description import describe
-from overbank.engine.outputs import typed
+from overbank.engine.outputs import with_data_types
 from overbank.engine.registry import Registry
 from overbank.engine.runner import Runner
+from overbank.store.backends import DiskBackend
 from overbank.store.digest import digest
 from overbank.store.results import Store
-from overbank.store.shelves import Disk
 
 
 class Valley(NamedTuple):
     dem: Raster
     floods: Raster
-    """1 flooded, 0 dry."""
+    """1 where the land is flooded and 0 where it is dry."""
     hand: Raster
     """The height above the valley floors that the land was built from."""
 
 
 def valley(rows: int = 120, columns: int = 150, seed: int = 0) -> Valley:
-    """Simulated land in 100 m cells, which falls to the south in winding, flooded valleys."""
+    """Simulate land in 100 m cells that falls to the south, with winding, flooded valleys."""
     generator = np.random.default_rng(seed)
     row, column = np.indices((rows, columns))
     rise = 12 * (1 - np.cos((column + 5 * np.sin(row / 11)) * 2 * np.pi / 50 + np.pi))
@@ -65,10 +54,11 @@ def valley(rows: int = 120, columns: int = 150, seed: int = 0) -> Valley:
 
 
 def check_plugin(plugin: ModuleType, examples: Mapping[str, Mapping[str, Any]] = {}) -> None:
-    """Run all that a plugin declares, and raise `PluginError` at the first breach.
+    """Run everything that a plugin declares, and raise `PluginError` at the first fault.
 
-    `examples` holds inputs for each process by its id. A required `dem`, `floods` or `hand` that it
-    leaves out is the valley's. The plugin need not be installed.
+    `examples` holds inputs for each process, by its id. If a process requires `dem`, `floods` or
+    `hand` and has no example for it, the simulated valley's is used. The plugin need not be
+    installed.
     """
     point = EntryPoint("checked", plugin.__name__, GROUP)
     own = Registry.load([point], strict=True)
@@ -76,7 +66,7 @@ def check_plugin(plugin: ModuleType, examples: Mapping[str, Mapping[str, Any]] =
     others = [each for each in entry_points(group=GROUP) if each.value != point.value]
     runner = Runner(Registry.load([*others, point]))
     for id, process in own.processes.items():
-        with _about(f"the process {id}"):
+        with _blaming(f"the process {id}"):
             _check_process(runner, process, examples.get(id, {}))
     checks: dict[str, Callable[[Runner, Any], None]] = {
         "factor": _check_factor,
@@ -85,7 +75,7 @@ def check_plugin(plugin: ModuleType, examples: Mapping[str, Mapping[str, Any]] =
     }
     for kind, check in checks.items():
         for name, declared in own.section(f"{kind}s").items():
-            with _about(f"the {kind} {name}"):
+            with _blaming(f"the {kind} {name}"):
                 _require(declared.description, "it needs a description")
                 check(runner, declared)
 
@@ -105,7 +95,7 @@ def _check_process(runner: Runner, process: Process[Any], given: Mapping[str, An
     before = digest(inputs)
 
     def run() -> Any:
-        outputs = typed(process, runner.run(process, inputs).outputs)
+        outputs = with_data_types(process, runner.run(process, inputs).outputs)
         _require(digest(inputs) == before, "it changes its inputs")
         return {name: value for name, (_, value) in outputs.items()}
 
@@ -113,10 +103,12 @@ def _check_process(runner: Runner, process: Process[Any], given: Mapping[str, An
         _repeatably(run)
     with TemporaryDirectory() as folder:
         stored = (
-            Runner(runner.registry, Store(Disk(Path(folder, "store")))).run(process, inputs).outputs
+            Runner(runner.registry, Store(DiskBackend(Path(folder, "store"))))
+            .run(process, inputs)
+            .outputs
         )
         (out := Path(folder, "out")).mkdir()
-        delivery.write(out, process, typed(process, stored), {})
+        result_files.write(out, process, with_data_types(process, stored), {})
 
 
 def _check_factor(runner: Runner, factor: Factor) -> None:
@@ -165,7 +157,7 @@ def _check_learner(runner: Runner, learner: Learner) -> None:
         )
         _require(
             np.allclose(predict(features[:1]), scores[0], atol=1e-5),
-            "a row's score hangs on others",
+            "a row's score depends on the other rows",
         )
         _require(
             task == "regression" or 0 <= scores.min() <= scores.max() <= 1, "scores must be 0 to 1"
@@ -196,7 +188,7 @@ def _require(holds: object, breach: str) -> None:
 
 
 @contextmanager
-def _about(subject: str) -> Iterator[None]:
+def _blaming(subject: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:

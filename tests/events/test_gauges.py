@@ -7,7 +7,7 @@ import shapely
 
 from overbank import formats
 from overbank.api import InputError
-from overbank.api.types import MODEL
+from overbank.core.types import MODEL
 from overbank_flood import gauge_features, gauge_study, transfer
 from overbank_flood.events.level_scores import level_metrics
 from tests.support import centre, features, overbank, raster, shared
@@ -31,6 +31,35 @@ def test_an_event_in_capitals_is_the_same_event_and_a_word_is_a_missing_reading(
     table = gauge_features(GAUGES, typed, level_unit="ft").samples
     assert table["event"].tolist() == ["Ida", "Ida", "Lee", "Lee"]
     assert table["rain_in"].fillna(-1).tolist() == [2, -1, 1, 3]
+
+
+def typed_peaks(folder, *rows):
+    path = folder / "peaks.csv"
+    path.write_text("\n".join(["gauge;event;peak;lat;lon", *rows]))
+    return str(path)
+
+
+@pytest.mark.parametrize(("peak", "place"), [("1,986", "50.86;-4.05"), ("1.986", "50,86;-4,05")])
+def test_a_level_that_may_be_two_thousand_is_asked_about(tmp_path, peak, place):
+    path = typed_peaks(tmp_path, f"A1;Dennis;{peak};{place}")
+    with pytest.raises(InputError, match=r"peaks: .*may be 1\.986 or 1986.*#decimal=comma"):
+        gauge_features(path, path, level_unit="m")
+    settled = f"{path}#decimal={'comma' if ',' in peak else 'point'}"
+    assert gauge_features(path, settled, level_unit="m").samples["peak"].tolist() == [1.986]
+
+
+def test_gauges_whose_identifiers_are_equal_as_numbers_are_two(tmp_path):
+    path = typed_peaks(tmp_path, "12.1;Dennis;1.5;50.8;-4", "12.10;Ciara;2.5;50.9;-4")
+    table = gauge_features(path, path, level_unit="m").samples
+    assert (table["gauge"].tolist(), table.geometry.y.tolist()) == (["12.1", "12.10"], [50.8, 50.9])
+
+
+def test_one_identifier_at_two_places_is_refused_unless_they_differ_by_rounding(tmp_path):
+    path = typed_peaks(tmp_path, "A1;Dennis;1.5;50.8;-4", "A1;Ciara;2.5;50.9;-4")
+    with pytest.raises(InputError, match=r"gauge A1 is at two places, 11,12\d m apart"):
+        gauge_features(path, path, level_unit="m")
+    path = typed_peaks(tmp_path, "A1;Dennis;1.5;50.8;-4", "A1;Ciara;2.5;50.8003;-4")
+    assert len(gauge_features(path, path, level_unit="m").samples) == 2
 
 
 def test_levels_and_declared_units_become_metric_and_hindsight_is_left_out(caplog):
@@ -111,6 +140,7 @@ def simulated_peaks(events, seed):
     )
 
 
+@pytest.mark.slow
 def test_a_model_transfers_to_new_storms_and_knows_less_of_new_gauges(tmp_path, caplog):
     gauges = features(*(centre(0, 100 * place) for place in range(40)), id=range(40))
     inputs = {"level_unit": "m", "units": {"rain": "mm"}}

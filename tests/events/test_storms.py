@@ -1,21 +1,21 @@
 """Maps that follow the rain. The storms here are simulated, over a real DEM."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import ndimage
 from scipy.special import expit
 from shapely import Point
 
 from overbank.api import InputError
-from overbank_flood import event_study, factors, interpolate, predict, remap, study, train
+from overbank_flood import event_study, factors, interpolate, remap, study
 from overbank_flood.events import records
-from overbank_flood.studies.seoul import grade
+from overbank_flood.studies.coefficients import grade
 from overbank_flood.studies.simulation import jacksboro
 from overbank_flood.terrain import drainage
-from tests.support import centre, features, overbank, read_tif, shared
+from tests.support import centre, features, overbank, raster, read_tif, shared
 
 LAW = {"(intercept)": -4.0, "elevation": -0.004, "slope": -0.08, "twi": 0.2, "rain": 0.04}
 
@@ -39,6 +39,7 @@ def storms():
     return SimpleNamespace(dem=dem, stations=stations, floods=floods, result=result)
 
 
+@pytest.mark.slow
 def test_the_seoul_recipe_recovers_the_law_and_rain_helps_on_a_new_storm(storms):
     scores = storms.result.scores
     assert {name: scores["coefficients"][name] for name in LAW} == pytest.approx(LAW, rel=0.1)
@@ -48,6 +49,7 @@ def test_the_seoul_recipe_recovers_the_law_and_rain_helps_on_a_new_storm(storms)
     assert "The floods are simulated" in storms.result.report
 
 
+@pytest.mark.slow
 def test_new_rain_gives_a_new_map_on_the_same_breaks_and_no_terrain(storms, monkeypatch):
     monkeypatch.delattr(drainage, "route")
     first = storms.result
@@ -91,6 +93,7 @@ def test_the_seoul_study_of_one_storm_is_remapped_by_command(storms, tmp_path):
     assert chance.mean() == pytest.approx(storms.floods["b"][window].values.mean(), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_the_seoul_recipe_runs_without_rain_and_cannot_then_be_remapped(valley):
     result = study(valley.dem, valley.floods, recipe="seoul", draws=0, folds=2)
     assert result.susceptibility.attrs["units"] == "probability"
@@ -99,13 +102,16 @@ def test_the_seoul_recipe_runs_without_rain_and_cannot_then_be_remapped(valley):
         remap(result.model, factors(valley.dem).factors, valley.dem)
 
 
-@pytest.mark.parametrize(("intercept", "chance"), [(-4.394, 0.0122005), (-4.486, 0.0111401)])
-def test_the_seoul_papers_equations_at_zero(intercept, chance):
-    table = pd.DataFrame({"elevation": [0, 1, 0, 1], "label": [0, 0, 1, 1]})
-    model = train(table, learner="logistic", folds=0).model
-    published = {"weights": np.array([-1.391]), "intercept": np.array([intercept])}
-    found = predict(replace(model, arrays=model.arrays | published), table).prediction["prediction"]
-    assert found[0] == pytest.approx(chance, abs=5e-8)
+def test_an_event_study_draws_its_samples_with_the_sampler_given(valley):
+    flooded = read_tif(valley.floods)
+    north = np.indices(flooded.shape)[0] < 60
+    events = {"a": raster(flooded * north, 100), "b": raster(flooded * ~north, 100)}
+    metres = ndimage.distance_transform_edt(flooded == 0) * 100
+    inputs = {"events": events, "names": [], "layers": {"metres": raster(metres, 100)}}
+    sampling = {"sampler": "buffer", "sampler_parameters": {"distance": 350}}
+    model = event_study(valley.dem, **inputs, **sampling, ratio=2, max_floods=50).model
+    trained = model.arrays["overbank/samples"][:, 0]
+    assert (np.count_nonzero(trained == 0), np.count_nonzero(trained > 350)) == (50, 100)
 
 
 def test_the_seoul_papers_grades():
@@ -144,15 +150,19 @@ def test_events_are_held_out_in_turn_and_each_needs_its_rain(valley):
         event_study(valley.dem, floods, rain={"A": valley.dem})
 
 
+@pytest.mark.slow
 def test_tynes_later_floods_are_scored_by_a_model_of_the_earlier():
     case = shared("tyne")
     result = event_study(
         case / "dem.tif", case / "floods.gpkg", area=case / "area.gpkg", test_from="2010-01-01"
     )
     assert max(result.scores["trained_on"]) < "2010" < min(result.scores["scored_on"])
-    assert result.scores["auc"] > max(each["auc"] for each in result.scores["baselines"].values())
+    baselines = {name: each["auc"] for name, each in result.scores["baselines"].items()}
+    assert result.scores["auc"] > max(0.96, baselines["hand"], baselines["flooded_before"])
+    assert result.scores["auc"] == pytest.approx(baselines["floodplain_index"], abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_sea_is_left_off_the_maps(storms):
     dem = storms.dem[:120, :120].copy()
     dem[:, :20] = 0

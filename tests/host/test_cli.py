@@ -4,6 +4,7 @@ import os
 import pty
 import shutil
 import subprocess
+import sys
 
 import geopandas as gpd
 import numpy as np
@@ -11,8 +12,24 @@ import pytest
 import rasterio
 
 import overbank_flood
+from overbank.cli import main
 from tests.support import COMMAND, features, overbank, read_tif, write_tif
 from tests.support import centre as cell_centre
+
+
+@pytest.fixture
+def refusal(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, requires exit code 2, and gives what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["overbank", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        assert ended.value.code == 2
+        return capsys.readouterr().err
+
+    return run
 
 
 @pytest.mark.slow
@@ -57,50 +74,45 @@ def test_a_chain_of_commands_gives_the_python_calls_numbers(valley, tmp_path):
         ({"--layers": "../rain=no_crs.tif"}, ["layers", "cannot name a layer"]),
     ],
 )
-def test_bad_input_exits_2_with_a_message_and_no_output(valley, tmp_path, change, words):
+def test_bad_input_exits_2_with_a_message_and_no_output(valley, tmp_path, refusal, change, words):
     write_tif(tmp_path / "no_crs.tif", [[1.0, 2.0]], crs=None)
     (tmp_path / "text.tif").write_text("not a raster")
     features(cell_centre(9000, 9000)).to_file(tmp_path / "far.gpkg")
     flags = {"--dem": valley.dem, "--floods": valley.floods, "--out": "out"} | change
-    result = overbank(
-        "run", "study", *(each for pair in flags.items() for each in pair), cwd=tmp_path
-    )
-    assert result.returncode == 2
-    assert all(word in result.stderr for word in words), result.stderr
-    assert "Traceback" not in result.stderr
+    message = refusal("run", "study", *(each for pair in flags.items() for each in pair))
+    assert all(word in message for word in words), message
     assert not (tmp_path / "out").exists()
 
 
-def test_outputs_never_replace_an_input_or_the_users_folder(valley, tmp_path):
+def test_outputs_never_replace_an_input_or_the_users_folder(valley, tmp_path, refusal):
     shutil.copy(valley.dem, tmp_path / "filled.tif")
-    result = overbank("run", "flow", "--dem", "filled.tif", "--out", ".", cwd=tmp_path)
-    assert (result.returncode, "would replace an input" in result.stderr) == (2, True)
+    assert "would replace an input" in refusal("run", "flow", "--dem", "filled.tif", "--out", ".")
 
     (tmp_path / "factors").mkdir()
     shutil.copy(valley.dem, tmp_path / "factors/mine.tif")
-    result = overbank("run", "factors", "--dem", valley.dem, "--out", tmp_path)
-    assert (result.returncode, "in the way" in result.stderr) == (2, True)
+    assert "in the way" in refusal("run", "factors", "--dem", valley.dem, "--out", tmp_path)
     assert (tmp_path / "factors/mine.tif").exists()
 
 
 @pytest.mark.slow
 def test_a_second_stack_leaves_no_layer_of_the_first(valley, tmp_path):
     for name in ("slope", "tpi"):
-        overbank("run", "factors", "--dem", valley.dem, "--names", name, "--out", tmp_path)
+        flags = "--dem", valley.dem, "--names", name, "--out", tmp_path
+        overbank("run", "factors", *flags, check=True)
     assert [path.name for path in (tmp_path / "factors").iterdir()] == ["tpi.tif"]
 
 
 @pytest.mark.slow
 def test_a_workspace_reuses_results(valley, tmp_path):
     arguments = "run", "hand", "--dem", valley.dem, "--out", "out", "--workspace", "kept"
-    assert "Reused" not in overbank(*arguments, cwd=tmp_path).stderr
+    assert "Reused" not in overbank(*arguments, cwd=tmp_path, check=True).stderr
     assert "Reused hand" in overbank(*arguments, cwd=tmp_path).stderr
 
 
 @pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(valley, tmp_path):
     arguments = ["run", "flow", "--dem", str(valley.dem), "--out", str(tmp_path)]
-    assert "%" not in overbank(*arguments).stderr
+    assert "%" not in overbank(*arguments, check=True).stderr
     ours, theirs = pty.openpty()
     with subprocess.Popen(
         [COMMAND, *arguments], stderr=theirs, env=os.environ | {"TERM": "xterm"}

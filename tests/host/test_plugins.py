@@ -2,12 +2,14 @@ import inspect
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
 
 import overbank_flood
-from overbank.api import InputError, PluginError, process
+from overbank.api import InputError, PluginError, Sampler, factor, process
+from overbank.cli import flags
 from overbank.engine.description import describe
 from overbank.engine.registry import installed
 from tests import example_plugin
@@ -28,6 +30,21 @@ def test_one_declaration_gives_the_ogc_description():
         "default": 5.0,
     }
     assert described["outputs"]["mask"]["description"] == "1 where low, else 0"
+
+
+def test_titles_are_shown_beside_names():
+    untitled = Sampler("near-floods", print, "A plugin that gives no title.")
+    titled = Sampler("sre", print, "", title="Surface range envelope")
+    registry = replace(installed(), samplers={"near-floods": untitled, "sre": titled})
+    described = describe(overbank_flood.sample, registry)["inputs"]["sampler"]
+    assert described["additionalParameters"]["parameters"] == [
+        {"name": "near-floods", "value": ["Near floods"]},
+        {"name": "sre", "value": ["Surface range envelope"]},
+    ]
+    listed = "One of: near-floods (Near floods), sre (Surface range envelope)."
+    assert listed in flags.option("sampler", described).help
+    assert factor(units="m", source="", title="Two HANDs")(print).title == "Two HANDs"
+    assert process(id="a", version="1", title="Sum")(example_plugin.add.function).title == "Sum"
 
 
 def test_one_declaration_gives_the_python_call(tmp_path):

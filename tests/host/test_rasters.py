@@ -5,9 +5,12 @@ import rioxarray
 from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
+from rasterio.enums import ColorInterp
 
 from overbank.api import InputError
 from overbank.api.grid import Grid
+from overbank.formats import Source
+from overbank.store.digest import digest
 from overbank_flood import factors
 from tests.support import NORTH, UTM, WEST, raster, write_tif
 
@@ -36,7 +39,14 @@ def test_any_tagged_no_data_reads_the_same(tmp_path, caplog, dtype, no_data):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "fill"), [("float32", -9999), ("int16", -32768), ("uint16", 65535)]
+    ("dtype", "fill"),
+    [
+        ("float32", -9999),
+        ("int16", -32768),
+        ("uint16", 65535),
+        ("int16", 9999),
+        ("float32", 999999),
+    ],
 )
 def test_an_untagged_fill_value_is_never_a_height(tmp_path, caplog, dtype, fill):
     path = write_tif(tmp_path / "dem.tif", np.array([[fill, 5, fill]], dtype))
@@ -44,6 +54,126 @@ def test_an_untagged_fill_value_is_never_a_height(tmp_path, caplog, dtype, fill)
     assert f"dem: 2 cells hold the fill value {fill}" in caplog.text
     factors(raster([1, 2, 3]), names=[], layers={"rain": path})
     assert "layers (rain): 2 cells hold the fill value" in caplog.text
+
+
+@pytest.mark.parametrize("value", [9999, -999])
+def test_land_may_pass_through_a_fill_value_but_not_jump_to_it(caplog, value):
+    slope = np.tile(value + 50.0 * np.arange(-20, 20), (9, 1))
+    np.testing.assert_array_equal(read(raster(slope)), slope)
+    assert "fill value" not in caplog.text
+    slope = np.tile(value + 25 + 50.0 * np.arange(-20, 20), (9, 1))
+    slope[3:6, :5] = value
+    assert read(raster(slope)).isnull().sum() == 15
+
+
+def test_packed_land_is_not_taken_for_a_fill_value(tmp_path):
+    path = write_tif(tmp_path / "dem.tif", np.int16([[-999, 250, -32768]]), nodata=-32768)
+    with rasterio.open(path, "r+") as file:
+        file.scales = [0.01]
+    for dem in (path, rioxarray.open_rasterio(path)):
+        np.testing.assert_allclose(read(dem), [[-9.99, 2.5, np.nan]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("blank", [np.s_[-1], np.s_[:, 0], np.s_[:, :25], np.s_[20:30, 20:30]])
+def test_zeros_under_high_land_are_no_data(caplog, blank):
+    heights = 440.0 + np.indices((60, 80)).sum(axis=0)
+    heights[blank] = 0
+    found = factors(raster(heights), names=["elevation", "slope"]).factors
+    np.testing.assert_array_equal(found["elevation"].isnull(), heights == 0)
+    assert found["slope"].max() < 3
+    assert f"{heights[blank].size:,} cells hold exactly 0" in caplog.text
+
+
+@pytest.mark.parametrize("rise", [0.5, 60])
+def test_zeros_that_the_land_comes_down_to_are_heights(rise):
+    assert read(raster(rise * np.indices((20, 30))[1])).notnull().all()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int16", "uint16", "uint8"])
+def test_transparent_cells_have_no_data(tmp_path, dtype):
+    path = write_tif(tmp_path / "dem.tif", np.array([[[7, 0, 9]], [[255, 0, 255]]], dtype))
+    with rasterio.open(path, "r+") as file:
+        file.colorinterp = [ColorInterp.gray, ColorInterp.alpha]
+    np.testing.assert_array_equal(read(path), [[7, np.nan, 9]])
+
+
+def test_a_mask_beside_a_file_is_part_of_it(tmp_path):
+    path = write_tif(tmp_path / "dem.tif", HEIGHTS)
+    before, content = digest(Source(path)), path.read_bytes()
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK="NO"), rasterio.open(path, "r+") as file:
+        file.write_mask(HEIGHTS > 1)
+    path.write_bytes(content)
+    assert read(path).count() == 5
+    assert digest(Source(path)) != before
+
+
+@pytest.mark.parametrize(
+    ("unit", "metres"),
+    [
+        ("mm", 0.001),
+        ("ft NAVD88", 0.3048),
+        ("feet above NAVD88", 0.3048),
+        ("US survey feet (NGVD 29)", 1200 / 3937),
+        ("mAOD", 1),
+        ("meters above sea level", 1),
+        ("m below sea level", -1),
+        ("unknown", 1),
+    ],
+)
+def test_a_bands_unit_is_converted(tmp_path, unit, metres):
+    with rasterio.open(path := write_tif(tmp_path / "dem.tif", HEIGHTS), "r+") as file:
+        file.units = [unit]
+    np.testing.assert_allclose(read(path), HEIGHTS * metres, rtol=1e-6)
+
+
+@pytest.mark.parametrize("unit", ["fathoms", "0.1 m", "m2 s-2", "km"])
+def test_a_unit_that_we_do_not_know_is_asked_about(unit):
+    with pytest.raises(InputError, match=f"z_unit: the DEM gives its unit as '{unit}'"):
+        read(raster(HEIGHTS, units=unit))
+    assert (
+        factors(raster([5], units=unit), z_unit="dm", names=["elevation"]).factors.elevation == 0.5
+    )
+
+
+def test_depths_count_downward(tmp_path):
+    by_axis = write_tif(tmp_path / "dem.tif", HEIGHTS, crs=f"{UTM}+5715")
+    raster(HEIGHTS, positive="down").to_dataset(name="z").to_netcdf(tmp_path / "dem.nc")
+    for dem in (by_axis, tmp_path / "dem.nc"):
+        np.testing.assert_array_equal(read(dem), -HEIGHTS)
+        found = factors(dem, z_unit="cm", names=["elevation"]).factors["elevation"]
+        np.testing.assert_allclose(found, -HEIGHTS / 100, rtol=1e-6)
+
+
+def test_the_grid_of_a_slice_is_its_own():
+    whole = raster(np.zeros((20, 20)))
+    assert Grid.of(whole[5:, 5:]).transform == Affine(30, 0, WEST + 150, 0, -30, NORTH - 150)
+    assert Grid.of(whole[1::3, 7:8]).transform == Affine(30, 0, WEST + 210, 0, -90, NORTH)
+    assert Grid.of(whole.coarsen(x=2, y=2).mean()) == Grid.of(raster(np.zeros((10, 10)), cell=60))
+
+
+def test_tiles_may_spell_their_unit_differently():
+    def tiles(*units):
+        return [
+            raster([10], west=WEST + 30 * place, units=unit) for place, unit in enumerate(units)
+        ]
+
+    np.testing.assert_array_equal(read(tiles("m", "metre", "")), [[10, 10, 10]])
+    np.testing.assert_allclose(read(tiles("ft", "m")), [[3.048, 10]], rtol=1e-6)
+    with pytest.raises(InputError, match=r"different units \(ft, none\)"):
+        read(tiles("ft", ""))
+
+
+def test_tiles_either_side_of_50_north_may_differ_in_width():
+    """As Copernicus's: the first cell's centre is on the whole degree."""
+
+    def tile(north, columns):
+        heights = np.tile(100 + 60 * np.arange(columns) / columns, (60, 1))
+        return raster(heights, (1 / columns, 1 / 60), 4326, 7 - 0.5 / columns, north + 0.5 / 60)
+
+    joined = read([tile(51, 40), tile(50, 60)])
+    assert (joined.shape, Grid.of(joined).transform.a) == ((120, 60), 1 / 60)
+    np.testing.assert_allclose(joined[:, :59], np.tile(100 + np.arange(59), (120, 1)), atol=0.01)
+    assert joined.notnull().all()
 
 
 def test_zero_is_a_height(tmp_path):

@@ -16,8 +16,10 @@ import shapely
 import xarray as xr
 from affine import Affine
 
+from overbank import formats
 from overbank.api import Features, InputError, Raster, Stack, process
 from overbank.api.grid import Grid
+from overbank.core.types import FEATURES, MODEL, RASTER
 from overbank_flood import event_study, sample
 from tests.support import centre, features, raster, shared, stack, valleys, write_tif
 
@@ -78,6 +80,15 @@ def kml(path):
     POINTS.to_file(path, driver="LIBKML")
 
 
+def geodatabase(path):
+    POINTS.to_file(path, driver="OpenFileGDB", layer="floods")
+
+
+def flat_geodatabase(path):
+    geodatabase(path.with_suffix(".gdb"))
+    shutil.make_archive(path.with_suffix(""), "zip", path.with_suffix(".gdb"))
+
+
 VECTOR_FORMS = {
     "plain.csv": text("gauge,lon,lat,depth", "01234567,10.5,50.25,1.5", "7,-3.125,-51,2"),
     "german.csv": text(
@@ -130,6 +141,10 @@ VECTOR_FORMS = {
         "a.shp", POINTS.to_file, "My floods/", ["__MACOSX/My floods/._a.shp", "readme.txt"]
     ),
     "mixed.zip#layer=a.shp": zipped("a.shp", POINTS.to_file, extras=["other.csv"]),
+    "a.gdb": geodatabase,
+    "a.gdb.zip": zipped("a.gdb", geodatabase),
+    "nested-gdb.zip": zipped("a.gdb", geodatabase, "Floods/", ["Floods/readme.txt"]),
+    "flat-gdb.zip": flat_geodatabase,
     "a.kml": kml,
     "a.kmz": zipped("doc.kml", kml),
     "a.parquet": POINTS.to_parquet,
@@ -180,8 +195,26 @@ def climate(*names):
     )
 
 
-def filled(path):
-    geotiff(path, np.nan_to_num(HEIGHTS, nan=-9999), -9999)
+def turned():
+    return climate("z").transpose("lon", "lat").expand_dims(time=[0])
+
+
+def tagged(fill, **tags):
+    dataset = climate("z").fillna(fill)
+    dataset["z"].attrs = tags
+    return dataset
+
+
+def two_tags():
+    return tagged(-2, _FillValue=-1.0, missing_value=-2.0)
+
+
+def filled(path, fill=-9999):
+    geotiff(path, np.nan_to_num(HEIGHTS, nan=fill), fill)
+
+
+def ascii_grid(*rows):
+    return text("ncols 3", "nrows 2", "xllcorner 10", "yllcorner 50", "cellsize 0.5", *rows)
 
 
 RASTER_FORMS = {
@@ -192,12 +225,28 @@ RASTER_FORMS = {
     "zipped-tif.zip": zipped("a.tif", geotiff, "dem/", ["dem/licence.txt"]),
     "a.asc": converted("AAIGrid", filled),
     "zipped-grid.zip": zipped("a.asc", converted("AAIGrid", filled)),
+    "nan.asc#crs=EPSG:4326": ascii_grid("0 1.5 2", "3 NaN -4.5"),
     "gdal.nc": converted("netCDF"),
     "gdal-4.nc": converted("netCDF", scaled, FORMAT="NC4"),
     "climate.nc": lambda path: climate("z").to_netcdf(path, engine="scipy", encoding={"z": PACKED}),
     "timed.nc": lambda path: climate("z").expand_dims(time=[0]).to_netcdf(path, engine="scipy"),
     "several.nc#layer=z": lambda path: climate("z", "rain").to_netcdf(path, engine="scipy"),
     "gdal.zarr": converted("Zarr", filled),
+    "gdal-3.zarr": converted("Zarr", lambda path: filled(path, -1), FORMAT="ZARR_V3"),
+    "gdal-3-scaled.zarr": converted("Zarr", scaled, FORMAT="ZARR_V3"),
+    "two-tags.nc": lambda path: two_tags().to_netcdf(path, engine="scipy"),
+    "two-tags-4.nc": lambda path: two_tags().to_netcdf(path, engine="h5netcdf"),
+    "two-tags.zarr": lambda path: two_tags().to_zarr(path, consolidated=False),
+    "ranged.nc": lambda path: tagged(77, valid_range=[-9, 9]).to_netcdf(path, engine="scipy"),
+    "ranged.zarr": lambda path: tagged(77, valid_max=9).to_zarr(path, consolidated=False),
+    "time-lon-lat.nc": lambda path: turned().to_netcdf(path, engine="scipy"),
+    "time-lon-lat.zarr": lambda path: turned().to_zarr(path, consolidated=False),
+    "grouped.nc": lambda path: turned().to_netcdf(path, engine="h5netcdf", group="Grid"),
+    "axes.nc": lambda path: turned().rename(lon="i", lat="j").to_netcdf(path, engine="scipy"),
+    "times.nc#band=2": lambda path: xr.concat([turned() + 1, turned()], "time").to_netcdf(path),
+    "barely-rotated.tif": lambda path: write_tif(
+        path, HEIGHTS, crs=4326, transform=Affine(0.5, 1e-13, 10, -1e-13, -0.5, 51)
+    ),
     "rioxarray.zarr": lambda path: (
         raster(HEIGHTS, 0.5, 4326, 10, 51).to_dataset(name="z").to_zarr(path, consolidated=False)
     ),
@@ -217,10 +266,41 @@ def test_rasters(tmp_path, name):
     assert (Grid.of(found).transform, Grid.of(found).crs.is_geographic) == (PLACE, True)
 
 
+@pytest.mark.parametrize("odd", ["a#1", "a?b=c", "a!b", "a;b", "a%20b", "a::b", "[a]", 'a"b'])
+def test_a_path_is_never_taken_for_a_url(tmp_path, odd):
+    (plain := tmp_path / "plain").mkdir()
+    vectors = "a.gpkg", "a.shp", "a.kml", "a.gdb", "a.parquet", "plain.xlsx", "shapefile.zip"
+    rasters = "a.tif", "a.asc", "gdal.nc", "gdal-4.nc", "gdal.zarr"
+    for name in (*vectors, *rasters):
+        (VECTOR_FORMS | RASTER_FORMS)[name](plain / name)
+    for path in list(plain.iterdir()):
+        path.rename(plain / f"{odd}{path.name}")
+    folder = plain.rename(tmp_path / odd)
+    for name in vectors:
+        assert read(floods=folder / f"{odd}{name}").value["gauge"].tolist() == IDS
+    for name in rasters:
+        np.testing.assert_array_equal(read(dem=folder / f"{odd}{name}").value, HEIGHTS)
+
+    before = set(tmp_path.rglob("*"))
+    written = {
+        folder / f"out{odd}.gpkg": (POINTS, FEATURES),
+        folder / f"{odd}.tif": (raster(HEIGHTS), RASTER),
+    }
+    for path, (value, data_type) in written.items():
+        formats.write(value, data_type, path)
+        assert formats.read(formats.Source(path), [data_type]).shape == value.shape
+    assert set(tmp_path.rglob("*")) - before == set(written)
+
+
 @pytest.mark.parametrize("name", ["several.nc", "version-2.zarr"])
 def test_several_variables_are_a_stack(tmp_path, name):
     RASTER_FORMS[f"{name}#layer=z"](tmp_path / name)
     np.testing.assert_array_equal(read(layers=tmp_path / name).value["rain"], HEIGHTS + 1)
+
+
+def test_nan_in_an_ascii_grid_of_whole_numbers_is_no_data(tmp_path):
+    ascii_grid("1 2 3", "4 nan null")(tmp_path / "a.asc")
+    assert read(dem=f"{tmp_path}/a.asc#crs=EPSG:4326").value.count() == 4
 
 
 def test_zero_in_an_integer_zarr_is_a_value(tmp_path):
@@ -262,13 +342,29 @@ def two_shapefiles(path):
         ("a.csv", angles("50°15'N;10°30'E", "1;2"), "line 2 .* for Longitude"),
         ("a.csv", angles("1;2", "10°75'E;50°15'N"), "line 3 .*10°75"),
         ("a.nc", RASTER_FORMS["several.nc#layer=z"], "variables (z, rain|rain, z).*#layer="),
+        ("a.asc", ascii_grid("1 2 3", "4 NA 6"), "line 7 .* 'NA' among its numbers"),
+        ("a.asc", ascii_grid("1 2 3 4", "5 6 7 8"), "8 values, but its header says 2 rows of 3"),
+        (
+            "a.json",
+            text(POINTS.to_json().replace('"Feature"', '"feature"', 1)),
+            "1 of the 2 features",
+        ),
         ("a.zarr", pickling, "codec pickle"),
     ],
 )
 def test_what_is_unclear_is_named_with_what_settles_it(tmp_path, name, save, message):
     save(tmp_path / name)
     with pytest.raises(InputError, match=message):
-        read(**{"dem" if name.endswith((".nc", ".zarr")) else "floods": tmp_path / name})
+        read(**{"dem" if name.endswith((".nc", ".zarr", ".asc")) else "floods": tmp_path / name})
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [("{,}", "Invalid JSON.*line 1"), ('{"overbank_model": 1}', "learner")]
+)
+def test_a_file_that_is_no_model_says_why(tmp_path, content, cause):
+    (path := tmp_path / "model.json").write_text(content)
+    with pytest.raises(formats.FormatError, match=f"not a model .*{cause}"):
+        formats.read(formats.Source(path), [MODEL])
 
 
 DAYS = [dt.datetime(2015, 12, 5), dt.datetime(2012, 6, 28)]  # noqa: DTZ001

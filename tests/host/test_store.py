@@ -10,8 +10,8 @@ import xarray as xr
 from overbank.api import Document, Raster, process
 from overbank.api.grid import Grid
 from overbank.engine.runner import Listener, Runner
+from overbank.store.backends import DiskBackend
 from overbank.store.results import Store
-from overbank.store.shelves import Disk
 from overbank_flood import factors, flow, study
 from tests.example_plugin import calls, count_lowland, lowland
 from tests.support import raster, write_tif
@@ -36,7 +36,7 @@ class Log(Listener):
 def run(tmp_path):
     def run(process, **inputs):
         log = Log()
-        log.result = Runner(store=Store(Disk(tmp_path / "store")), listener=log).run(
+        log.result = Runner(store=Store(DiskBackend(tmp_path / "store")), listener=log).run(
             process, inputs
         )
         return log
@@ -77,6 +77,7 @@ def test_steps_are_shared_and_notes_survive_reuse(run):
     assert repeated.result.outputs.cells == 3
 
 
+@pytest.mark.slow
 def test_a_study_is_the_same_stored_and_a_new_learner_keeps_its_terrain(run, valley):
     inputs = {"dem": valley.dem, "floods": valley.floods, "learner": "logistic"}
     first = run(study, **inputs)

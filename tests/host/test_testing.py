@@ -58,6 +58,7 @@ def test_a_breach_is_named(monkeypatch, kind, declared, breach):
         check_plugin(plugin)
 
 
+@pytest.mark.slow
 def test_the_example_passes_its_own_tests():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests"]
     result = subprocess.run(

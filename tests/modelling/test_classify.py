@@ -46,3 +46,9 @@ def test_quantiles_and_given_breaks():
 def test_a_level_map_has_one_class_and_says_so(caplog):
     assert classify(raster([0.5, 0.5])).classes.values.tolist() == [[1, 1]]
     assert "too few distinct values" in caplog.text
+
+
+@pytest.mark.parametrize("given", [{"floor": 1e39}, {"floor": -1e39}, {"breaks": [1e39]}])
+def test_a_level_that_no_raster_can_hold_is_refused(given):
+    with pytest.raises(InputError, match=next(iter(given))):
+        classify(raster([[1, 2, 3]]), **given)

@@ -15,12 +15,12 @@ from sklearn.svm import SVR
 
 from overbank import formats
 from overbank.api import Learner
-from overbank.api.types import STACK
+from overbank.core.types import STACK
 from overbank.engine.registry import installed
 from overbank.engine.runner import Runner
 from overbank_flood import explain, predict, train
 from overbank_flood.modelling import tree_shapley
-from overbank_flood.modelling.fitting import Fitted
+from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.modelling.learners.lssvm import LSSVMRegressor
 from tests.support import stack
 
@@ -39,7 +39,7 @@ def problem(seed, width, rows, levels=None):
 def predictor(features, target, learner, **parameters):
     table = pd.DataFrame(features).rename(columns="f{:02}".format).assign(depth=target)
     model = train(table, target="depth", learner=learner, parameters=parameters, folds=0).model
-    return Fitted.open(model, installed()).predictor
+    return FittedModel.open(model, installed()).predictor
 
 
 @settings(max_examples=30)

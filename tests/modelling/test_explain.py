@@ -10,19 +10,19 @@ from xgboost import XGBClassifier
 
 from overbank import formats
 from overbank.api import InputError
-from overbank.api.types import EXPLANATION
+from overbank.core.types import EXPLANATION
 from overbank.engine.registry import installed
 from overbank_flood import explain, predict, train
-from overbank_flood.modelling.explaining import Account
-from overbank_flood.modelling.fitting import Fitted
-from overbank_flood.modelling.learners import boosted
+from overbank_flood.modelling.explanation import ShapResult
+from overbank_flood.modelling.fitting import FittedModel
+from overbank_flood.modelling.learners import xgboost
 from tests.modelling.test_learners import FEW, NAMES, QUICK, SEEDED, fitted, scores
 from tests.support import stack
 
 
 def values(model, table):
     """Without the plots, which take most of the time."""
-    return Account.of(Fitted.open(model, installed()), table, None, 0).for_shap()
+    return ShapResult.of(FittedModel.open(model, installed()), table, None, 0).for_shap()
 
 
 @pytest.mark.parametrize("target", ["label", "depth"])
@@ -49,7 +49,7 @@ def test_every_learners_values_add_up_in_the_unit_stated(samples, learner, targe
     [
         ("random-forest", RandomForestClassifier(**SEEDED)),
         ("gbdt", GradientBoostingClassifier(**SEEDED)),
-        ("xgboost", XGBClassifier(**boosted.DEFAULTS | SEEDED)),
+        ("xgboost", XGBClassifier(**xgboost.DEFAULTS | SEEDED)),
     ],
 )
 def test_trees_values_match_shaps(samples, learner, estimator):

@@ -11,10 +11,10 @@ from xgboost import XGBClassifier, XGBRegressor
 
 from overbank import formats
 from overbank.api import InputError
-from overbank.api.types import MODEL
+from overbank.core.types import MODEL
 from overbank.engine.registry import installed
 from overbank_flood import predict, train
-from overbank_flood.modelling.learners import boosted
+from overbank_flood.modelling.learners import xgboost
 from overbank_flood.modelling.learners.lssvm import LSSVMClassifier, LSSVMRegressor
 
 NAMES = [*"abcd"]
@@ -81,8 +81,8 @@ LIBRARIES = [
         FEW | {"estimator__max_depth": 2},
         ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(max_depth=2), **SEEDED),
     ),
-    ("xgboost", "label", FEW, XGBClassifier(**boosted.DEFAULTS | SEEDED)),
-    ("xgboost", "depth", FEW, XGBRegressor(**boosted.DEFAULTS | SEEDED)),
+    ("xgboost", "label", FEW, XGBClassifier(**xgboost.DEFAULTS | SEEDED)),
+    ("xgboost", "depth", FEW, XGBRegressor(**xgboost.DEFAULTS | SEEDED)),
     (
         "mlp",
         "label",

@@ -26,6 +26,7 @@ def test_an_amount_is_scored_as_a_regression(samples):
     scores = train(samples, target="depth", names=NAMES, learner="lasso").scores
     # The linear part holds 4 of the variance of 5.25.
     assert scores["r2_random"] == pytest.approx(4 / 5.25, abs=0.06)
+    assert scores["mse_random"] == pytest.approx(1.25, abs=0.25)
     assert scores["rmse_random"] == pytest.approx(scores["mse_random"] ** 0.5)
     with pytest.raises(InputError, match=r"label must hold both 1 \(flood\) and 0"):
         train(samples.assign(label=samples["label"] + 1))
@@ -151,3 +152,9 @@ def test_a_slip_in_a_table_does_not_become_a_class(odd, usual, message):
     table = pd.DataFrame({"soil": [odd] + [usual] * 19, "label": [0, 1] * 10})
     with pytest.raises(InputError, match=f"samples: soil has {message}"):
         train(table, learner="logistic", folds=0)
+
+
+def test_an_area_is_refused_for_a_table(samples):
+    model = train(samples, learner="logistic", folds=0).model
+    with pytest.raises(InputError, match="area: it cuts out a map"):
+        predict(model, samples, area=raster([[1]]))

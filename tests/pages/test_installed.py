@@ -79,7 +79,7 @@ def test_the_demo_the_server_and_the_example_plugin_all_work(environment, visit,
             (file,) = (tmp_path / "overbank-demo").glob(f"*{name}.tif")
             page.locator(f"[data-input={name}] [type=file]").set_input_files(file)
         page.get_by_text("More options").click()
-        page.get_by_label("hollow_depth").check()
+        page.locator("[data-input=names]").get_by_label("hollow_depth").check()
         page.get_by_label("Sampler", exact=True).select_option(label="near-floods")
         page.get_by_label("Learner", exact=True).select_option(label="naive-bayes")
         page.get_by_role("button", name="Make the map").click()
@@ -89,6 +89,49 @@ def test_the_demo_the_server_and_the_example_plugin_all_work(environment, visit,
         expect(page.get_by_label("Max height")).to_be_visible()
         page.goto(f"{server.url}/openapi")
         expect(page.get_by_text("/processes/lowland/execution")).to_be_visible()
+
+
+USERS_FILE = """
+from pathlib import Path
+
+import xarray as xr
+
+from overbank.api import Model
+from overbank_flood import hand, predict, study
+
+
+def correct(dem: xr.DataArray) -> list[Path]:
+    heights: xr.DataArray = hand("dem.tif", stream_area=1).hand
+    _, streams = hand([Path("west.tif"), dem], z_unit="ft")
+    result = study(dem, "floods.gpkg", layers={"hand": heights, "rain": "rain.tif"})
+    result.model.save("model.json")
+    predict(model=Model.load("model.json"), factors=streams.to_dataset())
+    return result.save("out")
+
+
+hand("dem.tif", stream_aera=1)
+hand("dem.tif", stream_area="large")
+hand("dem.tif", context=None)
+hand(5)
+hand("dem.tif").hnad
+"""
+
+
+def test_mypy_checks_a_users_calls(environment, tmp_path):
+    (tmp_path / "mine.py").write_text(USERS_FILE)
+    options = "--strict", "--output=json", "--python-executable", environment / "bin/python"
+    command = [sys.executable, "-m", "mypy", *options, "mine.py"]
+    checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    found = [json.loads(line) for line in checked.stdout.splitlines()]
+    errors = [each for each in found if each["severity"] == "error"]
+    assert {USERS_FILE.splitlines()[each["line"] - 1]: each["code"] for each in errors} == {
+        'hand("dem.tif", stream_aera=1)': "call-arg",
+        'hand("dem.tif", stream_area="large")': "arg-type",
+        'hand("dem.tif", context=None)': "call-arg",
+        "hand(5)": "arg-type",
+        'hand("dem.tif").hnad': "attr-defined",
+    }
+    assert 'did you mean "stream_area"' in errors[0]["message"]
 
 
 def test_a_git_url_installs_the_same_files(environment, tmp_path):

@@ -172,6 +172,20 @@ def test_a_third_partys_process_gets_a_form(server, visit):
         expect(page.locator("pre")).to_have_text("42")
 
 
+def test_dropped_files_become_items_each_with_its_own_options(server, visit, valley, tmp_path):
+    (tmp_path / "marks.csv").write_text("x,y\n502550,5535050\n")
+    with visit(server, "/app#/processes/kinds", errors=["400"]) as page:
+        expect(page.locator(".required [data-input=records]")).to_be_visible()
+        page.get_by_label("Title").fill("a")
+        give(page, "records", valley.floods, tmp_path / "marks.csv")
+        press(page, "Run")
+        page.get_by_label("Coordinate system, for marks.csv").fill("EPSG:32632")
+        press(page, "Run")
+        expect(page.locator("pre")).to_contain_text(re.compile("DataArray.*GeoDataFrame", re.S))
+        given = server.get(f"/jobs/{page.url[-36:]}/provenance").json()["request"]["inputs"]
+        assert ["#crs=" in link["href"] for link in given["records"]] == [False, True]
+
+
 def test_every_other_page_works_without_another_host(server, visit, look, valley):
     job = server.execute("hand", {"dem": server.upload(valley.dem)}).links["monitor"]["url"][-36:]
     paths = (
@@ -192,7 +206,7 @@ def test_every_other_page_works_without_another_host(server, visit, look, valley
     with visit(server, "/app") as page:
         for process in server.get("/processes").json()["processes"]:
             page.goto(f"{server.url}/app#/processes/{process['id']}")
-            expect(page.locator(".lead")).to_contain_text(process["title"])
+            expect(page.locator("h1")).to_have_text(process["title"])
         page.goto(f"{server.url}/openapi")
         page.get_by_text("/processes/study/execution").click()
         expect(page.get_by_text("Request body")).to_be_visible()

@@ -65,12 +65,12 @@ def land(valley):
 
 
 @pytest.mark.parametrize("sampler", ["random", "buffer", "ocsvm", "fr-buffer", "fr-ocsvm"])
-@pytest.mark.parametrize("ratio", [0.5, 3])
-def test_every_sampler_keeps_the_ratio_and_follows_its_seed(land, valley, sampler, ratio):
-    inputs = {"sampler": sampler, "ratio": ratio, "max_floods": 200}
-    samples = sample(land, valley.floods, **inputs).samples
-    assert samples["label"].value_counts().to_dict() == {1: 200, 0: 200 * ratio}
-    assert samples.geometry.is_unique
+def test_every_sampler_keeps_the_ratio_and_follows_its_seed(land, valley, sampler):
+    for ratio in (0.5, 3):
+        inputs = {"sampler": sampler, "ratio": ratio, "max_floods": 200}
+        samples = sample(land, valley.floods, **inputs).samples
+        assert samples["label"].value_counts().to_dict() == {1: 200, 0: 200 * ratio}
+        assert samples.geometry.is_unique
     assert samples.equals(sample(land, valley.floods, **inputs).samples)
     assert not samples.equals(sample(land, valley.floods, **inputs, seed=1).samples)
 

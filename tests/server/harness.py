@@ -38,7 +38,11 @@ class Server(httpx.Client):
         self.config.write_text(yaml.safe_dump(sections))
 
     def __enter__(self):
-        self.start()
+        try:
+            self.start()
+        except BaseException:
+            stop(self.process)
+            raise
         return super().__enter__()
 
     def __exit__(self, *failure):
@@ -106,11 +110,13 @@ def plugin_environment(folder):
 
 
 def free_port():
-    """Below those that the system gives to outgoing connections, so that it stays free."""
+    """One below the range for outgoing connections, and that no other test worker can pick."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(10_000 + worker, 30_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
     while True:
         with (
             suppress(OSError),
-            socket.create_server(("127.0.0.1", 10_000 + secrets.randbelow(20_000))) as listener,
+            socket.create_server(("127.0.0.1", secrets.choice(ports))) as listener,
         ):
             return listener.getsockname()[1]
 

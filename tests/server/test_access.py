@@ -52,6 +52,7 @@ def test_by_default_it_listens_on_loopback_alone(server):
     )
 
 
+@pytest.mark.slow
 def test_without_a_token_there_are_only_descriptions(ana):
     for headers in ({"Authorization": ""}, bearer("the-secret-token-of-nobody")):
         for path in ("/", "/processes/echo", "/openapi", "/health", "/ready"):
@@ -66,6 +67,7 @@ def test_without_a_token_there_are_only_descriptions(ana):
         }
 
 
+@pytest.mark.slow
 def test_a_browser_holds_its_token_as_a_cookie(ana):
     with httpx.Client(base_url=ana.url, trust_env=False) as browser:
         cookie = browser.post("/session", headers=BEN).headers["set-cookie"]
@@ -82,6 +84,7 @@ def paths_to(job):
     return [job + end for end in ends] + [collection + view for view in views]
 
 
+@pytest.mark.slow
 def test_work_is_its_owners_alone(ana, work):
     upload, job = work
     for path in (*paths_to(job), upload["href"], f"{job}/readers"):
@@ -96,6 +99,7 @@ def test_work_is_its_owners_alone(ana, work):
         assert ana.execute("lowland", {"hand": link}, BEN).status_code == 400
 
 
+@pytest.mark.slow
 def test_the_cache_tells_nobody_what_another_has_run(ana, work, tmp_path):
     own = ana.upload(tmp_path / f"{tmp_path.name}.tif", headers=BEN)
     assert own != work[0]
@@ -103,6 +107,7 @@ def test_the_cache_tells_nobody_what_another_has_run(ana, work, tmp_path):
     assert [step["reused"] for step in ana.get(job, headers=BEN).json()["steps"]] == [False]
 
 
+@pytest.mark.slow
 def test_sharing_lets_another_read_and_no_more(ana, work):
     upload, job = work
     for url in (job, upload["href"]):
@@ -120,12 +125,14 @@ def test_sharing_lets_another_read_and_no_more(ana, work):
     assert ana.get(job, headers=BEN).status_code == 404
 
 
+@pytest.mark.slow
 def test_the_rate_is_limited_for_each_user(ana):
     eager = next(each for _ in range(5000) if (each := ana.get("/", headers=CY)).status_code != 200)
     assert (eager.status_code, 0 < int(eager.headers["retry-after"]) <= 61) == (429, True)
     assert ana.get("/").status_code == 200
 
 
+@pytest.mark.slow
 def test_the_log_names_jobs_and_never_tokens(ana):
     job = ana.execute("misbehave", {"how": "raise"}).links["monitor"]["url"]
     log = ana.log.read_text()
@@ -161,6 +168,7 @@ def test_a_bad_configuration_is_refused(tmp_path, text, cause):
     assert "secret" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_the_command_will_not_listen_elsewhere_without_tokens(tmp_path):
     (tmp_path / "config.yml").write_text("server: {bind: {host: 0.0.0.0}}")
     result = overbank("serve", "--config", tmp_path / "config.yml", "--port", 0, timeout=60)

@@ -58,6 +58,7 @@ def expected(valley):
     return overbank_flood.predict(model, factors).prediction
 
 
+@pytest.mark.slow
 def test_a_nested_request_runs_each_step_once_and_can_be_replayed(server, valley, expected):
     def run(request):
         job = server.submit(request["process"], request["inputs"])
@@ -171,6 +172,7 @@ def test_the_same_study_twice_recomputes_nothing(server, valley):
     assert "<h1>" in server.get(second_results["report"]["href"]).text
 
 
+@pytest.mark.slow
 def test_a_downloaded_stack_and_a_json_result_serve_as_inputs(server, valley, tmp_path):
     inputs = {"dem": server.upload(valley.dem), "names": ["slope", "aspect"]}
     link = server.execute("factors", inputs).json()["factors"]

@@ -20,6 +20,7 @@ def client(server):
         yield client
 
 
+@pytest.mark.slow
 def test_the_librarys_calls_give_the_librarys_values(client):
     land, sent = simulated_valley(), []
     client.http.event_hooks["request"] = [lambda request: sent.append(request.url.path)]

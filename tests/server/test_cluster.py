@@ -97,6 +97,16 @@ def test_dismissal_removes_a_result_from_the_bucket(cluster):
     assert not cluster.bucket.find(f"floods/store/results/{key}")
 
 
+def test_a_step_leaves_the_bucket_and_is_made_again(cluster, tmp_path):
+    with Server(cluster.folder, max_cache_mb=0, **cluster.settings) as server:
+        hand = server.upload(write_tif(tmp_path / "hand.tif", np.float32([[1, 9]])))
+        job = finished(server, "count-lowland", {"hand": hand})
+        key = server.get(f"{job}/provenance").json()["steps"][1]["key"]
+        eventually(lambda: not cluster.bucket.find(f"floods/store/results/{key}/mask.zarr"))
+        mask = read_tif(io.BytesIO(server.get(f"{job}/results/2.mask").content))
+        assert mask.tolist() == [[1, 0]]
+
+
 def test_one_server_and_one_worker_finish_what_the_others_began(cluster, gates):
     cluster.second.kill()
     job = path_of(cluster.first.submit("misbehave", gates[0].inputs))

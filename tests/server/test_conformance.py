@@ -18,6 +18,7 @@ from referencing.jsonschema import DRAFT4
 from overbank.engine.description import describe
 from overbank.engine.registry import installed
 from overbank.server.app import ROUTES
+from tests import example_plugin
 from tests.server.harness import ASYNC
 from tests.support import eventually, read_tif, shared, write_tif
 
@@ -62,7 +63,8 @@ def test_the_process_list_comes_in_pages(server):
         page = conforming(server.get(url), "processList")
         ids += [process["id"] for process in page["processes"]]
         url = next((link["href"] for link in page["links"] if link["rel"] == "next"), None)
-    assert ids == sorted([*installed().processes, "lowland", "count-lowland", "misbehave", "add"])
+    others = [process.id for process in example_plugin.overbank_processes()]
+    assert ids == sorted([*installed().processes, *others])
     assert len(server.get("/processes?limit=1").json()["processes"]) == 1
     assert server.get("/processes?limit=0").status_code == 400
 
@@ -223,7 +225,7 @@ def test_a_callback_is_tried_again_and_never_changes_its_job(server, remote):
 
 def test_an_async_job_reports_real_progress_and_then_its_results(server, tmp_path):
     go = tmp_path / "go"
-    accepted = server.execute("misbehave", {"how": str(go)}, {"Prefer": "wait=5, respond-async"})
+    accepted = server.execute("misbehave", {"how": str(go)}, {"Prefer": "wait=1, respond-async"})
     assert (accepted.status_code, accepted.headers["preference-applied"]) == (201, "respond-async")
     job = accepted.headers["location"]
     assert job.endswith(conforming(accepted, "statusInfo")["jobID"])

@@ -12,6 +12,7 @@ def stored(server):
     return {path.name for path in server.folder.glob("overbank-workspace/store/results/*")}
 
 
+@pytest.mark.slow
 def test_dismissal_frees_the_worker_and_harms_no_other_job(server, gates):
     doomed, other, waiting = (server.submit("misbehave", gate.inputs) for gate in gates)
     running = gates[0].reached()
@@ -53,7 +54,11 @@ def test_dismissal_removes_the_results_that_no_other_job_has(server, hand):
 
 
 @pytest.mark.parametrize(
-    ("how", "cause"), [("die", "on the last of 2 attempts"), ("fill the disk", "disk is full")]
+    ("how", "cause"),
+    [
+        pytest.param("die", "on the last of 2 attempts", marks=pytest.mark.slow),
+        ("fill the disk", "disk is full"),
+    ],
 )
 def test_a_failure_gives_its_cause_and_the_server_goes_on(server, how, cause):
     status = server.wait(server.submit("misbehave", {"how": how}))

@@ -12,7 +12,7 @@ import pytest
 import rasterio.shutil
 
 from overbank.api import InputError
-from overbank.server import outbound
+from overbank.server.web import outbound
 from tests.support import centre, eventually, features, write_tif
 
 

@@ -73,6 +73,7 @@ def test_a_gappy_layer_leaves_no_hole_and_the_model_gives_the_map(valley):
     np.testing.assert_array_equal(again, result.susceptibility)
 
 
+@pytest.mark.slow
 def test_a_survey_and_the_area_to_map_may_be_different_places(valley):
     north, south = features(cell_box(0, 0, 80, 150, 100)), features(cell_box(80, 0, 120, 150, 100))
     result = study(valley.dem, valley.floods, surveyed=north, area=south, **QUICK)
@@ -82,6 +83,7 @@ def test_a_survey_and_the_area_to_map_may_be_different_places(valley):
     assert result.spread.count() == (result.applicability != 255).sum() == 40 * 150
 
 
+@pytest.mark.slow
 def test_level_ground_gets_a_score_everywhere():
     floods = np.random.default_rng(0).random((40, 40)) < 0.1
     result = study(raster(np.full((40, 40), 250.3)), raster(floods))
@@ -154,5 +156,20 @@ def test_floods_that_owe_nothing_to_terrain_score_near_a_half(recipe, sampler):
     floods = dem.copy(data=clumps(dem.shape, 0))
     scores = cross_validate(factors(dem, names=plan.names).factors, floods, **inputs).scores
     assert scores["auc"] == pytest.approx(0.5, abs=0.05)
-    if recipe == "default":
-        assert scores["auc_own_samples"] > 0.8
+
+
+@pytest.mark.slow
+def test_a_free_learners_own_samples_flatter_it_on_such_floods():
+    dem = jacksboro()
+    floods = dem.copy(data=clumps(dem.shape, 0))
+    scores = cross_validate(factors(dem).factors, floods, learner="xgboost").scores
+    assert scores["auc"] == pytest.approx(0.5, abs=0.05)
+    assert scores["auc_own_samples"] > scores["auc"] + 0.2
+
+
+@pytest.mark.slow
+def test_a_comparison_samples_as_the_study_does(valley):
+    inputs = {"sampler": "buffer", "sampler_parameters": {"distance": 1000}, "draws": 0, "folds": 2}
+    result = study(valley.dem, valley.floods, recipe="seoul", **inputs)
+    assert result.comparison["auc"].tolist() == [result.scores["auc"]]
+    assert not result.scores["warnings"]

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from overbank import formats
 from overbank.api import InputError
-from overbank.api.types import RASTER
+from overbank.core.types import RASTER
 from overbank_flood import factors
 from overbank_flood.terrain import drainage
 from overbank_flood.terrain.catalogue import FACTORS

@@ -10,7 +10,7 @@ from overbank.api import InputError, Sampler
 from overbank.engine.registry import installed
 from overbank.engine.runner import Runner
 from overbank_flood import compare, cross_validate, factors, sample, spread
-from tests.support import cell_box, features, raster, read_tif
+from tests.support import cell_box, features, raster, read_tif, stack
 
 LINEAR = {"learner": "logistic", "max_floods": 300}
 
@@ -100,3 +100,13 @@ def test_the_spread_shrinks_with_more_samples(land, valley):
     assert mean_spread(sampler="all-cells") == pytest.approx(0, abs=1e-7)
     area = raster(np.indices((120, 150))[0] < 10, 100)
     assert spread(land, valley.floods, **LINEAR, area=area).spread.count() == 1500
+
+
+def test_a_fold_that_must_train_on_its_gap_says_so(caplog):
+    floods = np.zeros((40, 40))
+    floods[:, 19:21] = 1  # a river along the line between two columns of blocks
+    layers = stack(slope=np.random.default_rng(0).random((40, 40)))
+    cross_validate(
+        layers, raster(floods * (np.arange(40) < 20)[:, None]), block_size=600, learner="logistic"
+    )
+    assert "also train on the strip around their held-out blocks" in caplog.text

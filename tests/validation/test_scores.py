@@ -6,7 +6,7 @@ from sklearn import metrics as theirs
 
 from overbank_flood import validate
 from overbank_flood.modelling import metrics
-from overbank_flood.modelling.ranking import Ranking, auc_interval
+from overbank_flood.modelling.ranking import Ranking, interval, resampled_aucs
 from overbank_flood.validation.classes import shares
 from tests.support import raster
 
@@ -99,7 +99,7 @@ def test_the_interval_is_a_bootstrap_of_whole_blocks():
     scores = labels * generator.normal(1, 1, 20)[blocks] + generator.normal(size=600)
     draws = (np.bincount(generator.integers(20, size=20), minlength=20) for _ in range(500))
     aucs = [theirs.roc_auc_score(labels, scores, sample_weight=draw[blocks]) for draw in draws]
-    assert auc_interval(scores, labels, blocks, 0) == pytest.approx(
+    assert interval(resampled_aucs(scores, labels, blocks, 0)) == pytest.approx(
         np.quantile(aucs, [0.025, 0.975]), abs=0.015
     )
 

@@ -27,6 +27,7 @@ def load(saved: Saved) -> Predictor:
 
 NAIVE_BAYES = Learner(
     name="naive-bayes",
+    title="Naive Bayes",
     fit=fit,
     load=load,
     description="Gaussian naive Bayes",

@@ -3,7 +3,7 @@
 from overbank.api import Array, Site, factor
 
 
-@factor(units="m", source="an example")
+@factor(title="Depth of hollows", units="m", source="an example")
 def hollow_depth(site: Site) -> Array:
     """How far a cell lies below the highest ground within two cells of it."""
     import numpy as np

@@ -6,14 +6,16 @@ from overbank.api import Context, Field, Raster, process
 
 
 class Lowland(NamedTuple):
-    mask: Annotated[Raster, Field(description="1 where low, else 0")]
-    area: Annotated[float, Field(description="Of the low land, km²")]
+    mask: Annotated[Raster, Field(description="1 on low land, and 0 elsewhere.")]
+    area: Annotated[float, Field(description="The area of the low land, in km².")]
 
 
-@process(id="lowland", version="1.0.0")
+@process(id="lowland", version="1.0.0", title="Low-lying land")
 def lowland(
-    hand: Annotated[Raster, Field(description="Height above drainage, m")],
-    max_height: Annotated[float, Field(gt=0, description="Cut-off, m")] = 5.0,
+    hand: Annotated[Raster, Field(description="The height above the nearest stream, in metres.")],
+    max_height: Annotated[
+        float, Field(gt=0, description="The greatest height that counts as low, in metres.")
+    ] = 5.0,
     *,
     context: Context,
 ) -> Lowland:

@@ -18,6 +18,7 @@ def near_floods(candidates: Candidates) -> Features:
 
 NEAR_FLOODS = Sampler(
     name="near-floods",
+    title="Near floods",
     choose=near_floods,
     description="Favours dry cells beside floods, which are the hardest to tell apart",
     parameters={"power": 0.5},

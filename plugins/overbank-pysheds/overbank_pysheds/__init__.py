@@ -4,9 +4,13 @@ from overbank.api import Array, Factor, Site, hookimpl
 
 ROUTINGS = {"dinf": ("D-infinity", "Tarboton 1997"), "mfd": ("MFD", "Quinn et al. 1991")}
 QUANTITIES = {
-    "accumulation": ("km2", "The area that drains through the cell, by {}."),
-    "twi": ("ln(m)", "Topographic wetness, by {}."),
-    "hand": ("m", "Mean height above the rivers that the cell drains to, by {}."),
+    "accumulation": ("Upstream area", "km2", "The area that drains through the cell, by {}."),
+    "twi": ("Topographic wetness index", "ln(m)", "Topographic wetness, by {}."),
+    "hand": (
+        "Height above rivers",
+        "m",
+        "Mean height above the rivers that the cell drains to, by {}.",
+    ),
 }
 
 
@@ -17,8 +21,9 @@ def _factor(routing: str, quantity: str) -> Factor:
         values: Array = getattr(quantities, quantity)(site, routing)
         return values
 
-    (name, source), (units, text) = ROUTINGS[routing], QUANTITIES[quantity]
-    return Factor(f"{routing}_{quantity}", compute, text.format(name), units, source)
+    (name, source), (title, units, text) = ROUTINGS[routing], QUANTITIES[quantity]
+    title, text = f"{title} by {name}", text.format(name)
+    return Factor(f"{routing}_{quantity}", compute, text, units, source, title=title)
 
 
 @hookimpl

@@ -19,7 +19,7 @@ SERIAL, SERIAL_START = r"([1-4]\d{4})(?:\.\d+)?$", "1899-12-30"
 
 
 def read(column: pd.Series, order: Order | None) -> pd.Series | None:
-    """Days, with NaT for what is no date; or None if the column mostly holds names."""
+    """The days, with NaT where there is no date. None if the column mostly holds names."""
     text = column.dropna().convert_dtypes().astype(str).astype(object).str.strip()
     days = _parsed(text.str.extract(f"^{YEAR_FIRST}")[0])
     days = days.fillna(_parsed(text.str.extract(f"^{WORDED}")[0]))
@@ -35,7 +35,7 @@ def read(column: pd.Series, order: Order | None) -> pd.Series | None:
 
 
 def in_order(column: pd.Series) -> pd.Series:
-    """What sorts dates and times as they happened; or, if that is unclear, as they are listed."""
+    """Keys that sort the rows by time, or keep their order if the times are unclear."""
     if column.dtype.kind in "iufM":
         return column
     try:

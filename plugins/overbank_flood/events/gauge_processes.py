@@ -22,11 +22,14 @@ from overbank_flood.terrain.inputs import ZUnit
 class GaugeFeatures(NamedTuple):
     samples: Annotated[
         Features,
-        Field(description="A row per gauge and event: peak, before and rise in m, and features"),
+        Field(
+            description="A row for each gauge and event, with its features, and its peak, level "
+            "before and rise in metres."
+        ),
     ]
 
 
-@process(id="gauge-features", version="1.0.0")
+@process(id="gauge-features", version="1.0.0", title="Features of gauges in each event")
 def gauge_features(
     gauges: Gauges,
     peaks: Peaks,
@@ -50,40 +53,31 @@ def gauge_features(
     from overbank_flood.events.gauge_table import add_features
     from overbank_flood.events.peaks import join
 
-    table = join(
-        gauges,
-        peaks,
-        level_unit,
-        {str(role): name for role, name in (roles or {}).items()},
-        columns,
-        context.note,
-    )
-    return GaugeFeatures(
-        add_features(
-            table,
-            units or {},
-            dem,
-            z_unit,
-            layers or {},
-            stations or {},
-            tracks,
-            distances or {},
-            context,
-        )
-    )
+    role_columns = {str(role): name for role, name in (roles or {}).items()}
+    table = join(gauges, peaks, level_unit, role_columns, columns, context.note)
+    sources = layers or {}, stations or {}, tracks, distances or {}
+    return GaugeFeatures(add_features(table, units or {}, dem, z_unit, *sources, context))
 
 
 class Transferred(NamedTuple):
     table: Annotated[
-        Table, Field(description="A row for each storm: its scores and the baseline's")
+        Table,
+        Field(
+            description="A row for each storm, with the model's scores and those of the baseline."
+        ),
     ]
-    estimates: Annotated[Features, Field(description="Each peak's estimate and 90% interval, m")]
+    estimates: Annotated[
+        Features, Field(description="The estimate of each peak and its 90% interval, in metres.")
+    ]
 
 
-@process(id="transfer", version="1.0.0")
+@process(id="transfer", version="1.0.0", title="Apply a gauge model to other storms")
 def transfer(
-    model: Annotated[Model, Field(description="A model, as gauge-study gives it")],
-    samples: Annotated[Features, Field(description="Other storms, as gauge-features gives them")],
+    model: Annotated[Model, Field(description="A model, as the gauge-study process gives it.")],
+    samples: Annotated[
+        Features,
+        Field(description="The gauges in other storms, as the gauge-features process gives them."),
+    ],
     *,
     context: Context,
 ) -> Transferred:
@@ -92,8 +86,8 @@ def transfer(
     A storm that it was trained on is marked, because its scores there flatter it.
     """
     from overbank_flood.events.level_scores import by_storm
-    from overbank_flood.events.levels import Levels
+    from overbank_flood.events.levels import RiseModel
 
-    levels = Levels.open(model, context)
+    levels = RiseModel.open(model, context)
     estimates = levels.estimate(samples, context.note)
     return Transferred(by_storm(estimates, levels.history.events, context.note), estimates)

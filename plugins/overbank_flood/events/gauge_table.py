@@ -8,7 +8,7 @@ import numpy as np
 
 from overbank.api import Context, Features, InputError, Raster, require_memory
 from overbank.api.grid import Grid
-from overbank_flood.events import surroundings, weighting
+from overbank_flood.events import gauge_covariates, inverse_distance
 from overbank_flood.events.peaks import KEYS, to_metric
 
 METRES = {"kind": "continuous", "units": "m"}
@@ -28,7 +28,7 @@ def add_features(
     note, events, places = (
         context.note,
         table["event"].unique(),
-        weighting.places_of("gauges", table),
+        inverse_distance.places_of("gauges", table),
     )
     own = [name for name in table if name not in KEYS]
     to_metric(
@@ -36,35 +36,37 @@ def add_features(
     )
     added: dict[str, Any] = {}
     families: dict[str, list[str]] = defaultdict(list)
-    surfaces = {surroundings.split_name(name, events): layer for name, layer in layers.items()}
+    surfaces = {gauge_covariates.split_name(name, events): layer for name, layer in layers.items()}
 
     for (name, event), layer in surfaces.items():
-        values = surroundings.under_gauges(f"layers ({name})", table, layer)
+        values = gauge_covariates.raster_at_gauges(f"layers ({name})", table, layer)
         added[name] = np.where(
             table["event"] == event if event else True, values, added.get(name, np.nan)
         )
         families[name] = [name]
     for name, points in stations.items():
-        for key, found in surroundings.station_readings(name, points, events, note).items():
-            added[key] = surroundings.at_gauges(table, places, found)
+        for key, found in gauge_covariates.station_readings(name, points, events, note).items():
+            added[key] = gauge_covariates.at_gauges(table, places, found)
             families[name].append(key)
             if dem is not None:
                 grid = Grid.of(dem)
                 require_memory("dem", grid.shape, 4 * len(found))
                 for event, (spots, values) in found.items():
                     surfaces[key, event] = grid.raster(
-                        weighting.on_grid(name, grid, spots, values, 2, note)
+                        inverse_distance.on_grid(name, grid, spots, values, 2, note)
                     )
     lengths = {
-        f"{name}_distance": surroundings.distances(f"distances ({name})", places, each)
+        f"{name}_distance": gauge_covariates.distances(f"distances ({name})", places, each)
         for name, each in landmarks.items()
     }
     if tracks is not None:
-        lengths["track_distance"] = surroundings.track_distances(table, places, tracks, note)
+        lengths["track_distance"] = gauge_covariates.track_distances(table, places, tracks, note)
     added |= lengths
     if dem is not None:
         context.progress(0.2, "Outlining watersheds", until=0.9)
-        added |= dict(surroundings.over_watersheds(table, dem, surfaces, z_unit, context).items())
+        added |= dict(
+            gauge_covariates.over_watersheds(table, dem, surfaces, z_unit, context).items()
+        )
         for keys in families.values():
             keys += [f"{key}_{statistic}" for key in keys for statistic in ("mean", "max")]
 

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict
 from scipy.spatial import KDTree
 
 from overbank.api import Array, Features, Table
-from overbank_flood.events.weighting import places_of
+from overbank_flood.events.inverse_distance import places_of
 
 NEIGHBOURS = 8
-# More metres than this from the usual level is as likely a change of datum.
+# A level this many metres from the usual one may only show that the datum was changed.
 MOST_ABOVE = 2
 
 
@@ -22,7 +22,7 @@ class Gauge(BaseModel):
     events: int
     rise: float
     before: float
-    """Both are totals over the events."""
+    """`rise` and `before` are totals over the events."""
 
 
 class History(BaseModel):
@@ -39,11 +39,11 @@ class History(BaseModel):
         totals["place"] = list(map(tuple, places_of("gauges", firsts)))
         return cls(gauges=totals.to_dict("index"), events=sorted(table["event"].unique()))
 
-    def describe(self, table: Features, *, own: bool = False, forget: bool = False) -> Table:
+    def describe(self, table: Features, *, own: bool = False, as_new: bool = False) -> Table:
         """The features of each row's gauge.
 
-        If the rows are the history's `own`, each is left out of its gauge's means. To `forget` is
-        to describe every gauge as a new one, which gets its neighbours' usual rise.
+        If the rows are the history's `own`, each is left out of its gauge's means. With `as_new`,
+        every gauge is described as one with no history, and gets its neighbours' usual rise.
         """
         totals = pd.DataFrame(
             [each.model_dump() for each in self.gauges.values()], list(self.gauges)
@@ -56,7 +56,7 @@ class History(BaseModel):
         before = table.get("before", 0.0)
         if own:
             known = known - pd.DataFrame({"events": 1, "rise": table["rise"], "before": before})
-        count = (known["events"] * (not forget)).replace(0, np.nan)
+        count = (known["events"] * (not as_new)).replace(0, np.nan)
         nearby = self._nearby(totals, table)
         found = {
             "usual_rise": (known["rise"] / count).fillna(pd.Series(nearby, table.index)),
@@ -71,7 +71,7 @@ class History(BaseModel):
         return pd.DataFrame(found, table.index)
 
     def baseline(self, table: Table) -> Array:
-        """The gauge's usual rise, or for a new gauge that of all."""
+        """The gauge's usual rise, or for a new gauge the mean rise of all gauges."""
         usual = {name: each.rise / each.events for name, each in self.gauges.items()}
         overall = sum(each.rise for each in self.gauges.values()) / sum(
             each.events for each in self.gauges.values()

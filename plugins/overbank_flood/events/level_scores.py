@@ -1,16 +1,16 @@
 """Scores of estimated peaks, on storms and gauges that the model never saw."""
 
 from collections.abc import Callable, Collection
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Document, Features, InputError, Note, Table
-from overbank_flood.compute import in_parallel
-from overbank_flood.events.levels import Interval, Levels, estimates
-from overbank_flood.modelling import folds, metrics
-from overbank_flood.modelling.fitting import Method
+from overbank_flood.events.levels import Interval, RiseModel, estimates
+from overbank_flood.events.splitters import GaugeKFold
+from overbank_flood.modelling import metrics
+from overbank_flood.modelling.cross_validation import Experiment, Fold, cross_validate
+from overbank_flood.modelling.fitting import ModelSpec
 
 SCHEMES = {"storms": ("event",), "gauges": ("gauge",), "both": ("event", "gauge")}
 
@@ -58,37 +58,23 @@ def by_storm(found: Table, trained: Collection[str], note: Note) -> Table:
 
 
 def hold_out(
-    table: Features, method: Method, select: bool, count: int, progress: Callable[[float], None]
+    table: Features, spec: ModelSpec, select: bool, count: int, progress: Callable[[float], None]
 ) -> dict[str, Features]:
-    """For each scheme, its rows' estimates by a model that saw nothing of their storm or gauge.
+    """For each scheme, its rows' estimates by a model that saw nothing of their storm or gauge."""
 
-    With both held out, each fold of storms meets one fold of gauges, so only some rows are scored.
-    """
-    generator = np.random.default_rng(method.seed)
-    fold_of = {key: _deal(table[key], count, generator) for key in ("event", "gauge")}
-    schemes = {
-        name: keys for name, keys in SCHEMES.items() if all(fold_of[key].any() for key in keys)
-    }
-    if not schemes:
+    def estimate(fold: Fold) -> Table:
+        model, _ = RiseModel.fit(table.iloc[fold.train], spec, select)
+        unseen = table.iloc[fold.test]
+        found = {"rise": model.rise(unseen), "baseline": model.history.baseline(unseen)}
+        return pd.DataFrame(found | {"fold": fold.number}, unseen.index)
+
+    splitters = [GaugeKFold(count, keys, spec.seed) for keys in SCHEMES.values()]
+    experiments = [Experiment(table, splitter, estimate) for splitter in splitters]
+    by_fold = zip(SCHEMES, cross_validate(experiments, spec.context, progress), strict=True)
+    results = {scheme: pd.concat(parts) for scheme, parts in by_fold if parts}
+    if not results:
         raise InputError("peaks", "it needs at least two events or two gauges")
-    tasks = list(product(schemes, range(count)))
-    started = iter(range(len(tasks)))
-
-    def estimate(task: tuple[str, int]) -> Table:
-        progress(next(started) / len(tasks))
-        held = np.array([fold_of[key] == task[1] for key in schemes[task[0]]])
-        unseen = table[held.all(axis=0)]
-        if unseen.empty or held.any(axis=0).all():
-            return pd.DataFrame()
-        levels, _ = Levels.fit(table[~held.any(axis=0)], method, select)
-        found = {"rise": levels.rise(unseen), "baseline": levels.history.baseline(unseen)}
-        return pd.DataFrame(found | {"scheme": task[0], "fold": task[1]}, unseen.index)
-
-    results = pd.concat(in_parallel(estimate, tasks))
-    return {
-        name: _with_intervals(table.loc[part.index], part)
-        for name, part in results.groupby("scheme", sort=False)
-    }
+    return {name: _with_intervals(table.loc[each.index], each) for name, each in results.items()}
 
 
 def _with_intervals(table: Features, results: Table) -> Features:
@@ -103,10 +89,3 @@ def _with_intervals(table: Features, results: Table) -> Features:
         if not own.all():
             ends[:, own] = Interval.of(rise[~own], observed[~own]).around(rise[own])
     return estimates(table, rise, results["baseline"].to_numpy(), ends[0], ends[1]).sort_index()
-
-
-def _deal(names: pd.Series, count: int, generator: np.random.Generator) -> Array:
-    groups, distinct = pd.factorize(names, sort=True)
-    if len(distinct) < 2:
-        return np.zeros(len(names), int)
-    return np.asarray(folds.block_folds(groups, None, count, generator)[groups])

@@ -11,15 +11,15 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from overbank.api import Array, Context, Features, InputError, Model, Note, Table
-from overbank_flood.events.gaps import filled
 from overbank_flood.events.history import History
+from overbank_flood.events.imputation import impute
 from overbank_flood.events.peaks import KEYS
-from overbank_flood.modelling.fitting import Fitted, Method
+from overbank_flood.modelling.fitting import FittedModel, ModelSpec
 from overbank_flood.sampling.columns import Samples
 from overbank_flood.sampling.selection import Selection
 
 COVERAGE = 0.9
-# Factors this alike are one. The screening's usual 0.7 would drop a gauge's neighbours for itself.
+# Only near duplicates are dropped. The usual 0.7 would keep just one of usual_rise and nearby_rise.
 MAX_CORRELATION = 0.9
 
 
@@ -42,7 +42,7 @@ class Interval(BaseModel):
         return np.array([estimated + self.low * scale, estimated + self.high * scale])
 
 
-class Kept(BaseModel):
+class RiseMetadata(BaseModel):
     """What a gauge model adds to a model's metadata."""
 
     history: History
@@ -53,13 +53,13 @@ class Kept(BaseModel):
 
 
 @dataclass(frozen=True)
-class Levels:
-    fitted: Fitted
+class RiseModel:
+    fitted: FittedModel
     history: History
-    kept: Kept | None = None
+    kept: RiseMetadata | None = None
 
     @classmethod
-    def fit(cls, table: Features, method: Method, select: bool) -> tuple[Self, Selection | None]:
+    def fit(cls, table: Features, method: ModelSpec, select: bool) -> tuple[Self, Selection | None]:
         history = History.of(table)
         rows = training_rows(table, history)
         names = [name for name in rows if name not in KEYS and rows[name].nunique() > 1]
@@ -75,12 +75,12 @@ class Levels:
     @classmethod
     def open(cls, model: Model, context: Context) -> Self:
         try:
-            kept = Kept.model_validate(model.metadata.get("levels"))
+            kept = RiseMetadata.model_validate(model.metadata.get("levels"))
         except ValidationError:
             raise InputError("model", "it must be one that gauge-study gave") from None
-        return cls(Fitted.open(model, context), kept.history, kept)
+        return cls(FittedModel.open(model, context), kept.history, kept)
 
-    def stored(self, kept: Kept) -> Model:
+    def stored(self, kept: RiseMetadata) -> Model:
         model = self.fitted.model
         return replace(model, metadata=model.metadata | {"levels": kept.model_dump()})
 
@@ -91,9 +91,9 @@ class Levels:
         """Each peak with its interval, in metres."""
         assert self.kept
         self._require_alike(table)
-        table = filled(table)
+        table = impute(table)
         rows = table.join(self.history.describe(table))
-        features, _ = self.fitted.about.encoder.encode_table("samples", rows)
+        features, _ = self.fitted.metadata.encoder.encode_table("samples", rows)
         rise, new = self.fitted.score(features).astype(float), rows["new_gauge"].to_numpy() == 1
         low, high = np.where(new, self.kept.new.around(rise), self.kept.known.around(rise))
         applies = self.fitted.domain.covers(features)
@@ -115,7 +115,7 @@ class Levels:
             raise InputError(
                 "samples", "it and the model's own must both have a level before, or neither"
             )
-        for column in self.fitted.about.encoder.columns:
+        for column in self.fitted.metadata.encoder.columns:
             units = table.attrs.get("factors", {}).get(column.name, {}).get("units", "")
             if column.name in table and "factors" in table.attrs and units != column.units:
                 cause = f"{column.name} is in {units or 'no declared unit'}"
@@ -125,7 +125,7 @@ class Levels:
 def training_rows(table: Features, history: History) -> Table:
     """Each row twice: with its gauge's other events, and as if the gauge were new."""
     plain = pd.DataFrame(table.drop(columns="geometry"))
-    twice = [plain.join(history.describe(table, own=True, forget=each)) for each in (False, True)]
+    twice = [plain.join(history.describe(table, own=True, as_new=each)) for each in (False, True)]
     rows = pd.concat(twice[:1] if twice[0].equals(twice[1]) else twice, ignore_index=True)
     rows.attrs = table.attrs
     return rows

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Features, InputError, Note, Table
+from overbank.api.units import METRES
+from overbank_flood.events.inverse_distance import places_of
 from overbank_flood.events.readings import find_column, one_spelling, readings
 from overbank_flood.names import plain
-from overbank_flood.sampling.columns import NOT_FACTORS, spoilt_number
+from overbank_flood.sampling.columns import NOT_FACTORS, text_among_numbers
 from overbank_flood.terrain.gauges import IDENTIFIER, KM2
-from overbank_flood.terrain.units import METRES
 
 ROLES = {
     "gauge": IDENTIFIER,
@@ -33,8 +34,11 @@ METRIC = {
     "kt": ("m/s", 1852 / 3600),
 }
 
+# Positions of one gauge that are no farther apart than this, in metres, differ only by rounding.
+SAME_PLACE = 100
+
 LABELS = rf"{NOT_FACTORS}|huc.*|.*code"
-# Measured at the peak or after it, or saying only which year it was.
+# Columns that were measured at the peak or after it, or that only say which year it was.
 HINDSIGHT = r".*(peak|crest|rise|flow|discharge|stage|flood|year|covered).*"
 
 
@@ -94,11 +98,23 @@ def _sites(gauges: Features, like: str) -> Features:
     if not (gauges.geom_type == "Point").all():
         raise InputError("gauges", "each must be one point")
     names = _text(gauges[column])
+    _require_one_place_each(gauges, names)
     values = pd.DataFrame(gauges.drop(columns=["geometry", column])).groupby(names)
     constant = values.first().loc[:, values.nunique().max() <= 1]
     return gpd.GeoDataFrame(
         constant, geometry=gauges.geometry.groupby(names).first(), crs=gauges.crs
     )
+
+
+def _require_one_place_each(gauges: Features, names: pd.Series) -> None:
+    places = pd.DataFrame(places_of("gauges", gauges), names.index)
+    apart = np.linalg.norm(places - places.groupby(names).transform("first"), axis=1)
+    if len(moved := np.flatnonzero(apart > SAME_PLACE)):
+        raise InputError(
+            "gauges",
+            f"gauge {names.iloc[moved[0]]} is at two places, {apart[moved[0]]:,.0f} m apart. "
+            "Correct its position, or give each gauge an identifier of its own.",
+        )
 
 
 def _features(own: Table, table: Table, columns: Sequence[str] | None, note: Note) -> Table:
@@ -108,7 +124,7 @@ def _features(own: Table, table: Table, columns: Sequence[str] | None, note: Not
         chosen = [find_column("columns", own, name, "") for name in columns]
         if taken := set(chosen) & set(KEYS):
             raise InputError("columns", f"{taken.pop()} cannot be learned from")
-    worded = [name for name in chosen if spoilt_number(own[name])]
+    worded = [name for name in chosen if text_among_numbers(own[name])]
     own = own[chosen].assign(**{name: readings("peaks", own[name], note) for name in worded})
     if columns is not None:
         return own
@@ -145,5 +161,5 @@ def _complete(table: Features, note: Note) -> Features:
 
 
 def _text(column: pd.Series) -> pd.Series:
-    """An identifier that a gap made a float is still the same identifier."""
+    """Identifiers as text. A column with a gap is read as floats, but 12.0 is still gauge 12."""
     return column.convert_dtypes().astype(str).str.strip()

@@ -2,27 +2,51 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Features, Field, InputError, Raster, Stack, process
+from overbank.api import Context, Features, Field, Raster, Stack, process
 from overbank_flood.modelling.inputs import StoredModel
-from overbank_flood.modelling.processes import classify, predict
 
 Like = Annotated[
-    Raster, Field(description="A raster whose grid the surface takes, such as the DEM")
+    Raster, Field(description="A raster whose grid the result is to have, such as the DEM.")
 ]
-Value = Annotated[str | None, Field(description="The column of values, if there are several")]
+Value = Annotated[
+    str | None,
+    Field(
+        description="The column that holds the values. By default it is the only column of "
+        "measurements."
+    ),
+]
 
 
 class Surface(NamedTuple):
-    surface: Annotated[Raster, Field(description="On the grid of like")]
+    surface: Annotated[
+        Raster,
+        Field(
+            description="The surface, on the grid of the raster given as like. Readings keep "
+            "their unit, and a capacity is per km²."
+        ),
+    ]
 
 
-@process(id="interpolate", version="1.0.0")
+@process(id="interpolate", version="1.0.0", title="Interpolate between stations")
 def interpolate(
-    stations: Annotated[Features, Field(description="Points, or a table with coordinates")],
+    stations: Annotated[
+        Features,
+        Field(
+            description="The stations and their readings, as points or as a table with coordinates."
+        ),
+    ],
     value: Value = None,
     *,
     like: Like,
-    power: Annotated[float, Field(gt=0, le=10, description="How fast weight falls off")] = 2,
+    power: Annotated[
+        float,
+        Field(
+            gt=0,
+            le=10,
+            description="The power of distance by which a station's weight falls. The higher it "
+            "is, the more the nearest station counts.",
+        ),
+    ] = 2,
     context: Context,
 ) -> Surface:
     """Interpolate stations' readings by inverse distance on the ground.
@@ -38,12 +62,23 @@ def interpolate(
     )
 
 
-@process(id="capacity-per-area", version="1.0.0")
+@process(id="capacity-per-area", version="1.0.0", title="Pump capacity per area")
 def capacity_per_area(
-    facilities: Annotated[Features, Field(description="Points, such as pumping stations")],
+    facilities: Annotated[
+        Features,
+        Field(
+            description="The facilities, such as pumping stations, as points with a column of "
+            "capacities."
+        ),
+    ],
     value: Value = None,
     *,
-    zones: Annotated[Features, Field(description="Polygons, such as drainage areas")],
+    zones: Annotated[
+        Features,
+        Field(
+            description="The zones that the facilities serve, such as drainage areas, as polygons."
+        ),
+    ],
     like: Like,
     context: Context,
 ) -> Surface:
@@ -59,51 +94,50 @@ def capacity_per_area(
 
 
 class Remapped(NamedTuple):
-    susceptibility: Annotated[Raster, Field(description="The model's map under the new rain")]
-    classes: Annotated[Raster, Field(description="On the study's own breaks")]
+    susceptibility: Annotated[
+        Raster,
+        Field(description="The model's map of susceptibility under the new rain, from 0 to 1."),
+    ]
+    classes: Annotated[
+        Raster, Field(description="That map's classes, on the same breaks as the study's.")
+    ]
     applicability: Annotated[
-        Raster, Field(description="0 where the rain or land is unlike training")
+        Raster,
+        Field(
+            description="Where the model applies: 1 where the rain and the land are like those "
+            "that it was trained on, and 0 elsewhere."
+        ),
     ]
 
 
-@process(id="remap", version="1.0.0")
+@process(id="remap", version="1.0.0", title="Map again under new rain")
 def remap(
     model: StoredModel,
-    factors: Annotated[Stack, Field(description="The factors that the model's study gave")],
+    factors: Annotated[
+        Stack, Field(description="The factors output of the study that made the model.")
+    ],
     rain: Annotated[
         Raster | Features,
-        Field(description="A raster or stations, in the unit that was trained on"),
+        Field(
+            description="The new rain, as a raster, polygons or stations, in the unit that the "
+            "model was trained on."
+        ),
     ],
     *,
     value: Value = None,
     layers: Annotated[
         dict[str, Raster] | None,
-        Field(description="Other factors that have changed, such as pumps"),
+        Field(
+            description="Any other factors that have changed, such as pump capacity, each under "
+            "its name in the model."
+        ),
     ] = None,
     context: Context,
 ) -> Remapped:
-    """Map again under new rain, on the same class breaks. No terrain is derived."""
-    from overbank.api.grid import Grid
-    from overbank_flood.events.surfaces import rain_layer
-    from overbank_flood.sampling.labels import mapped_cells
-    from overbank_flood.terrain.layers import align_layer
+    """Make a study's map again under new rain.
 
-    known, classing = model.metadata.get("factors", ()), model.metadata.get("classing")
-    if "rain" not in known or not isinstance(classing, dict):
-        raise InputError("model", "it must come from a study that had a layer named rain")
-    grid, land = Grid.of(factors), factors.drop_vars("rain", errors="ignore")
-    changed = {"rain": rain_layer("rain", rain, value, grid, context.note)}
-    for name, layer in (layers or {}).items():
-        if name not in known or name not in land:
-            raise InputError("layers", f"{name} is not among the model's other factors")
-        changed[name] = align_layer(name, layer, land[name].attrs.get("kind"), grid, context.note)
-    within = grid.raster(mapped_cells(land).view("uint8"))
-    stack = land.assign({name: layer.variable for name, layer in changed.items()})
-    context.progress(0.2, "Mapping", until=0.9)
-    prediction, applicability = context.run(predict, model=model, factors=stack, area=within)
-    classes = context.run(
-        classify, raster=prediction, breaks=classing.get("breaks"), floor=classing.get("floor")
-    ).classes
-    del prediction.attrs["probe"]  # No stored stack holds this rain.
-    label = {"simulated": "floods"} if model.metadata.get("simulated") else {}
-    return Remapped(*(each.assign_attrs(label) for each in (prediction, classes, applicability)))
+    It keeps the study's class breaks and terrain factors, so the two maps can be compared.
+    """
+    from overbank_flood.events.remapping import under_new_rain
+
+    return Remapped(*under_new_rain(model, factors, rain, value, layers or {}, context))

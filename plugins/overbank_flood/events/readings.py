@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from overbank.api import InputError, Note, Table
+from overbank.api.columns import require_clear_marks
 from overbank_flood.names import folded, plain
 from overbank_flood.terrain.gauges import IDENTIFIER
 
@@ -42,7 +43,7 @@ def value_column(label: str, table: Table, name: str | None, besides: Iterable[s
     likely = [
         column
         for column in others
-        if not re.fullmatch(NOT_READINGS, plain(column)) and _parsed(others[column]).notna().any()
+        if not re.fullmatch(NOT_READINGS, plain(column)) and _has_numbers(others[column])
     ]
     if len(likely) != 1:
         raise InputError(label, f"say which column holds the values: {', '.join(likely or others)}")
@@ -51,6 +52,7 @@ def value_column(label: str, table: Table, name: str | None, besides: Iterable[s
 
 def readings(label: str, column: pd.Series, note: Note) -> pd.Series:
     """Numbers, with NaN where a word such as Missed or Closed stands for one. It is not 0."""
+    require_clear_marks(label, column)
     values = _parsed(column)
     words = column[values.isna() & column.notna()].astype(str)
     if len(odd := words[words.str.contains(r"\d")]):
@@ -66,10 +68,17 @@ def readings(label: str, column: pd.Series, note: Note) -> pd.Series:
     return values
 
 
+def _has_numbers(column: pd.Series) -> bool:
+    """Numbers with an unclear decimal mark count too, or the wrong column would be chosen."""
+    return bool(
+        _parsed(column).notna().any() or column.astype(str).str.fullmatch(r"-?\d+,\d{3}").any()
+    )
+
+
 def _parsed(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
-    # A comma before three digits may part thousands, and so is left to be refused.
+    # A comma before three digits may separate thousands, so it is kept, and refused later.
     text = (
         column.astype(str)
         .str.strip()

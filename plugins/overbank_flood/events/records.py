@@ -10,7 +10,7 @@ from overbank.api import Features, InputError, Note
 from overbank_flood.events import dates
 from overbank_flood.events.readings import find_column, one_spelling
 from overbank_flood.names import plain
-from overbank_flood.sampling.record import only_floods
+from overbank_flood.sampling.flood_columns import Choices, floods_and_dry
 
 EVENT = r"(flood)?(event|storm)(name|id)?|(flood|event|start)?date"
 
@@ -21,16 +21,20 @@ SAME_EVENT = pd.Timedelta(days=3)
 
 
 def split(
-    floods: Features, column: str | None, order: dates.Order | None, note: Note
+    floods: Features,
+    column: str | None,
+    order: dates.Order | None,
+    note: Note,
+    chosen: Choices | None = None,
 ) -> dict[str, Features]:
     """An event that is known by its dates is named for the first, as in 2015-12-05."""
-    floods = only_floods(floods, note)
     column = find_column("event", floods, column, EVENT)
     if column is None:
         columns = ", ".join(floods.columns.drop("geometry")) or "none"
         raise InputError(
             "event", f"name the column of dates or event names; the floods have {columns}"
         )
+    floods, _ = floods_and_dry(floods, {column: ["*"], **(chosen or {})}, note)
     days = dates.read(floods[column], order)
     names = one_spelling(floods[column]) if days is None else _by_date(days)
     if lost := names.isna().sum():

@@ -9,7 +9,7 @@ from rasterio.features import rasterize
 from overbank.api import Array, Features, InputError, Note, Raster
 from overbank.api.align import locate
 from overbank.api.grid import Grid
-from overbank_flood.events import weighting
+from overbank_flood.events import inverse_distance
 from overbank_flood.events.readings import readings, value_column
 from overbank_flood.terrain.layers import align_layer
 
@@ -23,15 +23,20 @@ def from_stations(
         raise InputError(
             label, f"{repeated:,} rows repeat a station's place; give one row for each"
         )
-    return weighting.on_grid(
-        label, grid, weighting.places_of(label, known), values.dropna().to_numpy(), power, note
+    return inverse_distance.on_grid(
+        label,
+        grid,
+        inverse_distance.places_of(label, known),
+        values.dropna().to_numpy(),
+        power,
+        note,
     )
 
 
 def rain_layer(
     label: str, rain: Raster | Features, column: str | None, grid: Grid, note: Note
 ) -> Raster:
-    """From a raster, from polygons, or from stations."""
+    """Rain on the grid, from a raster, from polygons, or from stations."""
     if isinstance(rain, xr.DataArray) or not (rain.geom_type == "Point").all():
         return align_layer(label, rain, "continuous", grid, note)
     return grid.raster(from_stations(label, rain, column, grid, 2, note))
@@ -50,6 +55,7 @@ def capacity(
     order = np.argsort(areas, kind="stable")
     shapes, areas = zones.geometry.to_numpy()[order], areas[order]
     points = shapely.centroid(facilities.to_crs(grid.crs).geometry.to_numpy())
+    points = shapely.points(grid.wrapped(shapely.get_x(points)), shapely.get_y(points))
     homes = pd.DataFrame(shapely.STRtree(shapes).query(points, "intersects").T).groupby(0)[1].min()
     if homes.empty:
         raise InputError(

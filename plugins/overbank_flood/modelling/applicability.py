@@ -13,7 +13,7 @@ import numpy as np
 
 from overbank.api import Array, Predictor
 from overbank_flood.compute import at, kernel, step
-from overbank_flood.lanes import at_most, count_ones, in_blocks, like, load
+from overbank_flood.simd import at_most, count_ones, in_blocks, like, load
 
 MOST_SAMPLES = 1024
 PROBES = 256
@@ -26,7 +26,7 @@ LEEWAY = 0.1
 
 
 @dataclass(frozen=True)
-class Domain:
+class ApplicabilityDomain:
     samples: Array
     """Training rows in random order, which are also the background of explanations."""
     weights: Array
@@ -88,7 +88,7 @@ class Domain:
 
     @cached_property
     def _index(self) -> tuple[Array, Array, Array]:
-        """The columns that count, weightiest first; their weights; and blocks of like samples."""
+        """The columns that matter, from the most important; their weights; and sample blocks."""
         from scipy.spatial import KDTree
 
         spreads = self.samples.std(axis=0) * self.weights
@@ -118,7 +118,7 @@ def _check_range(columns: Array, lowest: Array, highest: Array, inside: Array) -
 def _cover(
     columns: Array, order: Array, weights: Array, blocks: Array, reach: np.float32, inside: Array
 ) -> None:
-    """Neighbouring cells are alike, so the samples that served lately are tried on all at once."""
+    """Neighbouring cells are alike, so try first the samples that were near the last ones."""
     cells = np.zeros_like(blocks[0])
     lanes, recent, turn = cells.shape[1], np.zeros(RECENT, np.int64), 0
     for start in range(0, len(inside), lanes):

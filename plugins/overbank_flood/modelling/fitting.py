@@ -1,6 +1,7 @@
 """Fitting a learner to a table of samples, and opening the model again."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -20,7 +21,7 @@ from overbank.api import (
     Task,
     Training,
 )
-from overbank_flood.modelling.applicability import Domain
+from overbank_flood.modelling.applicability import ApplicabilityDomain
 from overbank_flood.modelling.folds import inner_folds
 from overbank_flood.modelling.search import Search
 from overbank_flood.sampling.encoding import Encoder
@@ -29,7 +30,7 @@ DOMAIN = "overbank/"
 """Starts the names of a model's arrays that are not its learner's."""
 
 
-class About(BaseModel):
+class ModelMetadata(BaseModel):
     """A model's metadata."""
 
     task: Task
@@ -45,9 +46,9 @@ class About(BaseModel):
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedModel:
     model: Model
-    about: About
+    metadata: ModelMetadata
     predictor: Predictor
     context: Context
 
@@ -59,41 +60,41 @@ class Fitted:
             )
         own = {name: each for name, each in model.arrays.items() if not name.startswith(DOMAIN)}
         try:
-            about = About.model_validate(model.metadata)
-            saved = Saved(own, about.task, len(about.encoder.owners), context.learners)
+            metadata = ModelMetadata.model_validate(model.metadata)
+            saved = Saved(own, metadata.task, len(metadata.encoder.owners), context.learners)
             predictor = context.learners[model.learner].load(saved)
             predictor(np.zeros((1, saved.width), np.float32))
         except InputError:
             raise
         except (ValueError, LookupError, TypeError) as error:
             raise _damaged(error) from None
-        return cls(model, about, predictor, context)
+        return cls(model, metadata, predictor, context)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another worker opens the model for itself, with the kernels that it has compiled."""
-        return Fitted.open, (self.model, self.context)
+        return FittedModel.open, (self.model, self.context)
 
     @cached_property
-    def domain(self) -> Domain:
+    def domain(self) -> ApplicabilityDomain:
         arrays = self.model.arrays
         ours = {
             name.removeprefix(DOMAIN): arrays[name] for name in arrays if name.startswith(DOMAIN)
         }
         try:
-            return Domain.load(ours, len(self.about.encoder.owners))
+            return ApplicabilityDomain.load(ours, len(self.metadata.encoder.owners))
         except (ValueError, LookupError) as error:
             raise _damaged(error) from None
 
     def predict(self, table: Table) -> Array:
-        return self.score(self.about.encoder.encode_table("factors", table)[0])
+        return self.score(self.metadata.encoder.encode_table("factors", table)[0])
 
     def score(self, features: Array) -> Array:
         scores = np.asarray(self.predictor(features), np.float32)
-        return scores.clip(0, 1) if self.about.task == "classification" else scores
+        return scores.clip(0, 1) if self.metadata.task == "classification" else scores
 
 
 @dataclass(frozen=True)
-class Method:
+class ModelSpec:
     """Everything about a fit but its samples. A search is part of the fit, so folds repeat it."""
 
     learner: str
@@ -107,7 +108,7 @@ class Method:
 
     def fit(
         self, samples: Table, groups: Array | None = None, encoder: Encoder | None = None
-    ) -> Fitted:
+    ) -> FittedModel:
         """A model that can predict. `groups` are the samples' spatial blocks."""
         encoder = encoder or Encoder.learn(samples, self.names, self.context.factors)
         training = self._training(samples, groups, encoder)
@@ -124,7 +125,7 @@ class Method:
             culprit = "space" if self.search else "parameters" if self.parameters else "samples"
             reason = str(error).partition("Stack trace")[0].strip()
             raise InputError(culprit, f"{self.learner} could not be fitted: {reason}") from None
-        about = About(
+        metadata = ModelMetadata(
             task=self.task,
             target=self.target,
             units=self._units(samples),
@@ -134,17 +135,22 @@ class Method:
             search=trials,
             samples=len(samples),
             sampler=samples.attrs.get("sampler"),
-            flood_share=training.target.mean() if self.task == "classification" else None,
+            flood_share=_flood_share(training) if self.task == "classification" else None,
         )
-        return Fitted.open(Model(self.learner, about.model_dump(), arrays), self.context)
+        return FittedModel.open(Model(self.learner, metadata.model_dump(), arrays), self.context)
 
-    def finish(self, samples: Table, groups: Array | None) -> Fitted:
+    def finish(self, samples: Table, groups: Array | None) -> FittedModel:
         """A model to keep, which also knows where it applies."""
         fitted = self.fit(samples, groups)
-        encoder = fitted.about.encoder
+        encoder = fitted.metadata.encoder
         training = self._training(samples, groups, encoder)
-        folds = inner_folds(training, 5) if groups is not None else np.zeros(len(samples), int)
-        domain = Domain.learn(fitted.score, training.features, encoder.owners, folds, self.seed)
+        folds = np.zeros(len(samples), int)
+        if groups is not None:
+            with suppress(InputError):  # A single flood cannot be dealt out.
+                folds = inner_folds(training, 5)
+        domain = ApplicabilityDomain.learn(
+            fitted.score, training.features, encoder.owners, folds, self.seed
+        )
         arrays = fitted.model.arrays | {DOMAIN + name: each for name, each in domain.arrays.items()}
         return replace(fitted, model=replace(fitted.model, arrays=arrays))
 
@@ -158,6 +164,7 @@ class Method:
             groups=groups,
             learners=self.context.learners,
             note=self.context.note,
+            names=[encoder.names[owner] for owner in encoder.owners],
         )
 
     def _units(self, samples: Table) -> str:
@@ -165,6 +172,11 @@ class Method:
             return str(samples.attrs.get("factors", {}).get(self.target, {}).get("units", ""))
         sampler = self.context.samplers.get(samples.attrs.get("sampler"))
         return "probability" if sampler and sampler.natural else "index"
+
+
+def _flood_share(training: Training) -> float | None:
+    floods = training.target.sum() * (training.parameters.get("scale_pos_weight") or 1)
+    return float(floods / (floods + np.count_nonzero(training.target == 0))) or None
 
 
 def _damaged(error: Exception) -> InputError:

@@ -1,15 +1,16 @@
 """Folds for cross-validation: square blocks of land, or rows at random."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import shapely
 from numpy.random import Generator
+from scipy.sparse.csgraph import connected_components
 
 from overbank.api import Array, InputError, Learner, Saved, Training
 from overbank_flood.compute import in_parallel
@@ -21,26 +22,47 @@ BLOCKS = 40
 # of a block wide around the held-out blocks is not trained on.
 GAP = 0.1
 
+# Floods in no more than this share of the blocks are clustered.
+CLUSTERED = 0.2
+
+
+class OneBlockError(InputError):
+    """Nothing can be held out."""
+
 
 @dataclass(frozen=True)
 class Folds:
+    """Rows that have been dealt into folds, as a splitter in scikit-learn's protocol."""
+
     fold_of: Array
     near: Array | None = None
     """For each row, the folds within the gap around it."""
     labels: Array | None = None
 
-    @property
-    def count(self) -> int:
+    def split(
+        self, X: Any = None, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[Array, Array]]:
+        """The gap around the held-out blocks gives way if it leaves too few rows to train on."""
+        for fold in range(self.get_n_splits()):
+            held, apart = self.fold_of == fold, self._apart(fold)
+            yield np.flatnonzero(~held if apart is None else apart), np.flatnonzero(held)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return int(self.fold_of.max()) + 1
 
-    def training(self, held: Array) -> Array:
-        """The rows to train on while one fold is `held`. The gap gives way if it leaves too few."""
+    @property
+    def crowded(self) -> bool:
+        """Whether the gap gives way in any fold."""
+        return any(self._apart(fold) is None for fold in range(self.get_n_splits()))
+
+    def _apart(self, fold: int) -> Array | None:
+        others = self.fold_of != fold
         if self.near is None:
-            return ~held
-        apart = ~(self.near == self.fold_of[held.argmax()]).any(axis=0)
-        classes = np.zeros(len(held), int) if self.labels is None else self.labels
-        left, had = (np.bincount(classes[rows], minlength=2) for rows in (apart, ~held))
-        return np.asarray(apart if (4 * left >= had).all() else ~held)
+            return np.asarray(others)
+        apart = ~(self.near == fold).any(axis=0)
+        classes = np.zeros(len(others), int) if self.labels is None else self.labels
+        left, had = (np.bincount(classes[rows], minlength=2) for rows in (apart, others))
+        return np.asarray(apart) if (4 * left >= had).all() else None
 
 
 @dataclass(frozen=True)
@@ -50,6 +72,8 @@ class Blocks:
     """Each row's block."""
     near: Array
     """The blocks one gap away from each row in nine directions; -1 for one that holds no row."""
+    corners: Array
+    """How many blocks east and north each block is."""
 
     @classmethod
     def of(cls, positions: Array, size: float, anchors: int | None = None) -> Self:
@@ -64,15 +88,32 @@ class Blocks:
         anchored = np.unique(own[:anchors])
         known = pd.Index(np.append(anchored, np.setdiff1d(own, anchored)))
         near = [known.get_indexer(keys(shift)) for shift in product((0, -GAP, GAP), repeat=2)]
-        return cls(size, near[0], np.array(near))
+        return cls(
+            size, near[0], np.array(near), np.column_stack(np.divmod(known.to_numpy(), 2**31))
+        )
 
     def folds(
         self, labels: Array | None, count: int, generator: Generator, anchors: int | None = None
     ) -> Folds:
         deciding = None if labels is None else labels[:anchors]
-        fold_of = block_folds(self.groups[:anchors], deciding, count, generator)
+        places = self._places(deciding)
+        fold_of = block_folds(places[self.groups[:anchors]], deciding, count, generator)[places]
         fold_of = np.append(np.resize(fold_of, self.groups.max() + 1), -1).astype(np.int8)
         return Folds(fold_of[self.groups], fold_of[self.near], labels)
+
+    def _places(self, labels: Array | None) -> Array:
+        """Each block's number. A town's floods are held out together, though they span blocks."""
+        numbers = np.arange(self.groups[: None if labels is None else len(labels)].max() + 1)
+        flooded = np.unique(self.groups[np.flatnonzero(0 if labels is None else labels)])
+        if not 1 < len(flooded) <= CLUSTERED * len(numbers):
+            return numbers
+        corners = self.corners[flooded]
+        count, towns = connected_components(
+            np.abs(corners[:, np.newaxis] - corners).max(axis=2) < 2
+        )
+        if count > 1:
+            numbers[flooded] = flooded[np.unique(towns, return_index=True)[1]][towns]
+        return numbers
 
 
 def default_block_size(area: float) -> float:
@@ -102,7 +143,7 @@ def block_folds(groups: Array, labels: Array | None, count: int, generator: Gene
         loads[:, fold] += floods[block], rows[block]
     if count < 2 or (labels is not None and len(np.unique(fold_of[groups[labels == 0]])) < 2):
         what = "samples" if labels is None else "floods" if count < 2 else "non-flood samples"
-        raise InputError(
+        raise OneBlockError(
             "block_size",
             f"all the {what} lie in one block, so none can be held out to score the map. Give a "
             "record that covers more ground, or choose a smaller block_size.",

@@ -12,12 +12,13 @@ from affine import Affine
 from overbank.api import Array, Context, InputError, Note, Stack
 from overbank.api.grid import NO_CODE, Grid
 from overbank_flood.compute import in_parallel, spans
-from overbank_flood.modelling.fitting import About, Fitted
+from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.sampling.encoding import Encoder
 from overbank_flood.sampling.labels import any_value, mapped_cells
+from overbank_flood.terrain.derivation import Derivation
 
 TILE = 512
-"""As the store's chunks."""
+"""The side of a tile in cells, which matches the store's chunks."""
 BAND = 128
 """Rows of a tile that fit in the processor's cache."""
 
@@ -37,7 +38,7 @@ class Tiles:
     within: Array | None
 
     def __call__(self, place: Place) -> tuple[Array, list[Array], Array]:
-        """Which cells have any factor; their values; and how many lack each factor."""
+        """A mask of the cells with any factor, their results, and a count of gaps by factor."""
         values = {name: layer[place].to_numpy() for name, layer in self.layers.items()}
         mapped = any_value(values.values())
         if self.within is not None:
@@ -70,6 +71,9 @@ def fill_maps(
             raise InputError(
                 "factors", f"{column.name} is in {units}; the model learned {column.units}"
             )
+    given = Derivation.of(factors[name].attrs for name in encoder.names)
+    for difference in encoder.derivation.differences(given) if encoder.derivation and given else ():
+        context.note(f"factors: {difference}, so the model may not suit them.")
     coder = Encoder(columns=[each.for_layer(factors[each.name].attrs) for each in encoder.columns])
     # A small grid needs smaller tiles, to be shared evenly among the cores, and is read only once.
     side = TILE // 2 ** int(np.clip(np.log2(6 * TILE / max(Grid.of(factors).shape)), 0, 3))
@@ -99,10 +103,10 @@ def fill_maps(
 
 
 def predict_stack(
-    fitted: Fitted, factors: Stack, within: Array | None, context: Context
+    fitted: FittedModel, factors: Stack, within: Array | None, context: Context
 ) -> tuple[Array, Array]:
     """The prediction, and 1 where the model applies and 0 where it does not."""
-    shape, encoder, _ = Grid.of(factors).shape, fitted.about.encoder, fitted.domain
+    shape, encoder, _ = Grid.of(factors).shape, fitted.metadata.encoder, fitted.domain
     maps = np.full(shape, np.nan, np.float32), np.full(shape, NO_CODE, np.uint8)
 
     def predict(features: Array, unusable: Array) -> tuple[Array, Array]:
@@ -114,7 +118,7 @@ def predict_stack(
 
 
 def spread_stack(
-    models: Sequence[Fitted], factors: Stack, within: Array | None, context: Context
+    models: Sequence[FittedModel], factors: Stack, within: Array | None, context: Context
 ) -> Array:
     """The standard deviation of the predictions of models that share an encoder."""
     spread = np.full(Grid.of(factors).shape, np.nan, np.float32)
@@ -122,24 +126,13 @@ def spread_stack(
     def measure(features: Array, _: Array) -> list[Array]:
         return [np.std([each.score(features) for each in models], axis=0, ddof=1)]
 
-    encoder = models[0].about.encoder
+    encoder = models[0].metadata.encoder
     fill_maps([spread], measure, encoder, factors, within, context, "Mapping the spread")
     return spread
 
 
-def at_prevalence(scores: Array, about: About, prevalence: float) -> Array:
-    """Probabilities, from scores that were learned at another share of floods."""
-    if about.flood_share is None or about.sampler not in (None, "random", "all-cells"):
-        raise InputError(
-            "prevalence",
-            "it can correct only a classifier whose non-flood cells are an even draw",
-        )
-    odds = prevalence / (1 - prevalence) * (1 - about.flood_share) / about.flood_share
-    return np.asarray(scores * odds / (scores * odds + 1 - scores))
-
-
 def thinned(factors: Stack, most: int) -> tuple[Stack, int]:
-    """Every so many cells each way, as a coarser grid with at most about `most` to map."""
+    """A coarser grid of every nth cell, with at most about `most` cells to map; and that n."""
     grid = Grid.of(factors)
     step = min(int(np.ceil(np.sqrt(np.count_nonzero(mapped_cells(factors)) / most))), *grid.shape)
     if step < 2:

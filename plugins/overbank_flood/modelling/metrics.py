@@ -1,4 +1,8 @@
-"""Scores of yes-or-no calls, and of predicted amounts."""
+"""Scores of yes-or-no calls, and of predicted amounts.
+
+They equal scikit-learn's. They are written out because scoring a map or a stored model needs
+nothing else of that library, whose import takes far longer than the scoring.
+"""
 
 import numpy as np
 
@@ -29,7 +33,7 @@ def skill(task: Task, predicted: Array, target: Array) -> float | None:
 
 
 def at_threshold(scores: Array, labels: Array, threshold: float, prevalence: float) -> Document:
-    """Calling a flood wherever the score is above the threshold."""
+    """The scores of calling a flood wherever the model is above the threshold."""
     caught, false = (np.mean(scores[labels == label] > threshold) for label in (1, 0))
     floods, others = prevalence, 1 - prevalence
     return confusion(floods * caught, floods * (1 - caught), others * false, others * (1 - false))

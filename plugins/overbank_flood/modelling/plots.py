@@ -1,4 +1,4 @@
-"""Plots of SHAP values: importance, beeswarm, dependence, and one sample's account."""
+"""Plots of SHAP values: importance, beeswarm, dependence, and the effects on one sample."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,27 +8,25 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from overbank.api import Array, Raster, Stack, Table
-from overbank_flood.modelling.explaining import Account
-from overbank_flood.pages import COLOURS, Section, literal, maps, panels
+from overbank.api import Array, Page, Raster, Stack, Table
+from overbank_flood.modelling.explanation import ShapResult
+from overbank_flood.pages import COLOURS, Section, literal, maps, panels, render
 
 SHOWN = 15
 MOST_DOTS = 5000
 RAISES, LOWERS = COLOURS[4], COLOURS[0]
 
 
-def summary(account: Account) -> Figure:
+def summary(result: ShapResult) -> Figure:
     """Importance beside the beeswarm."""
-    figure, (bars, swarm) = panels(2, 2, 1 + 0.27 * len(order := _order(account)[:SHOWN][::-1]))
-    sizes = np.abs(account.shapley.values).mean(axis=0)
-    bars.barh(
-        [literal(account.table.columns[place]) for place in order], sizes[order], color=LOWERS
-    )
+    figure, (bars, swarm) = panels(2, 2, 1 + 0.27 * len(order := _order(result)[:SHOWN][::-1]))
+    sizes = np.abs(result.shapley.values).mean(axis=0)
+    bars.barh([literal(result.table.columns[place]) for place in order], sizes[order], color=LOWERS)
     bars.set(
-        xlabel=f"Mean size of effect, {literal(account.shapley.unit)}",
+        xlabel=f"Mean size of effect, {literal(result.shapley.unit)}",
         ylim=(-0.6, len(order) - 0.4),
     )
-    _beeswarm(swarm, account, order)
+    _beeswarm(swarm, result, order)
     swarm.set_yticks([])
     key = figure.colorbar(swarm.collections[0], ax=swarm, ticks=[0, 1], aspect=40)
     key.set_ticklabels(["low", "high"])
@@ -37,25 +35,25 @@ def summary(account: Account) -> Figure:
     return figure
 
 
-def beeswarms(accounts: Mapping[str, Account]) -> Figure:
-    figure, each = panels(len(accounts), 2, 3.6)
-    for axes, (name, account) in zip(each, accounts.items(), strict=True):
-        _beeswarm(axes, account, order := _order(account)[:SHOWN][::-1])
-        axes.set_yticks(range(len(order)), map(literal, account.table.columns[order]), fontsize=8)
+def beeswarms(results: Mapping[str, ShapResult]) -> Figure:
+    figure, each = panels(len(results), 2, 3.6)
+    for axes, (name, result) in zip(each, results.items(), strict=True):
+        _beeswarm(axes, result, order := _order(result)[:SHOWN][::-1])
+        axes.set_yticks(range(len(order)), map(literal, result.table.columns[order]), fontsize=8)
         axes.set_title(literal(name), fontsize=10)
     return figure
 
 
-def dependence(account: Account, names: Sequence[str] | None = None) -> Figure:
+def dependence(result: ShapResult, names: Sequence[str] | None = None) -> Figure:
     """A factor's effect against its value, coloured by the factor that it most interacts with."""
-    names = names or list(account.table.columns[_order(account)[:6]])
+    names = names or list(result.table.columns[_order(result)[:6]])
     figure, each = panels(len(names), 3, 2.5)
-    account = _dots(account)
-    ranks = _ranks(account.table)
+    result = _dots(result)
+    ranks = _ranks(result.table)
     for axes, name in zip(each, names, strict=True):
         values, effects = (
-            account.table[name],
-            account.shapley.values[:, account.table.columns.get_loc(name)],
+            result.table[name],
+            result.shapley.values[:, result.table.columns.get_loc(name)],
         )
         if not pd.api.types.is_numeric_dtype(values):
             values = values.fillna("missing").map(literal)
@@ -67,12 +65,12 @@ def dependence(account: Account, names: Sequence[str] | None = None) -> Figure:
     return figure
 
 
-def single(account: Account, row: int) -> Figure:
+def single(result: ShapResult, row: int) -> Figure:
     """How the factors carry one sample from the base value to its output."""
-    effects = account.shapley.values[row]
+    effects = result.shapley.values[row]
     order = np.argsort(np.abs(effects), kind="stable")
     shown, rest = order[-SHOWN:], order[:-SHOWN]
-    pairs = account.table.iloc[row].iloc[shown].items()
+    pairs = result.table.iloc[row].iloc[shown].items()
     names = [
         f"{name} = {value if isinstance(value, str) else format(value, '.4g')}"
         for name, value in pairs
@@ -81,7 +79,7 @@ def single(account: Account, row: int) -> Figure:
     if len(rest):
         names, steps = [f"{len(rest)} others", *names], np.append(effects[rest].sum(), steps)
     figure, (axes,) = panels(1, 1, 1.2 + 0.27 * len(steps))
-    base = account.shapley.base
+    base = result.shapley.base
     colours = np.where(steps > 0, RAISES, LOWERS)
     bars = axes.barh(
         [literal(name) for name in names],
@@ -95,25 +93,38 @@ def single(account: Account, row: int) -> Figure:
     axes.margins(x=0.1)
     axes.set_xlabel(
         f"From the base of {base:.3g} to {base + effects.sum():.3g}, "
-        + literal(account.shapley.unit)
+        + literal(result.shapley.unit)
     )
-    figure.set_label("One sample's account")
+    figure.set_label("One sample's result")
     return figure
 
 
+def page(
+    result: ShapResult,
+    importance: Table,
+    names: Sequence[str] | None,
+    row: int | None,
+    maps: tuple[Stack, Raster] | None,
+) -> Page:
+    title = f"Explanation of the {result.fitted.model.learner} model"
+    return render(
+        "document.html", title=title, sections=sections(result, importance, names, row, maps)
+    )
+
+
 def sections(
-    account: Account,
+    result: ShapResult,
     importance: Table,
     names: Sequence[str] | None,
     row: int | None,
     mapped: tuple[Stack, Raster] | None = None,
 ) -> list[Section]:
-    highest = int(account.shapley.values.sum(axis=1).argmax())
-    place = highest if row is None else account.table.index.get_loc(row)
+    highest = int(result.shapley.values.sum(axis=1).argmax())
+    place = highest if row is None else result.table.index.get_loc(row)
     found = [
-        Section("What drives the model", [caption(account), summary(account), importance]),
-        Section("How each factor acts", [dependence(account, names)]),
-        Section(f"One sample: row {account.table.index[place]}", [single(account, place)]),
+        Section("What drives the model", [caption(result), summary(result), importance]),
+        Section("How each factor acts", [dependence(result, names)]),
+        Section(f"One sample: row {result.table.index[place]}", [single(result, place)]),
     ]
     if mapped:
         contributions, leading = mapped
@@ -127,43 +138,43 @@ def sections(
     return found
 
 
-def caption(account: Account) -> str:
+def caption(result: ShapResult) -> str:
     return (
-        f"SHAP values ({account.shapley.method}) of {len(account.table):,} samples, in "
-        f"{account.shapley.unit}. Each dot is a sample; rightward, the factor raised its output. "
+        f"SHAP values ({result.shapley.method}) of {len(result.table):,} samples, in "
+        f"{result.shapley.unit}. Each dot is a sample; rightward, the factor raised its output. "
         "They describe the model, and do not show what causes floods."
     )
 
 
-def _order(account: Account) -> Array:
-    return np.argsort(-np.abs(account.shapley.values).mean(axis=0), kind="stable")
+def _order(result: ShapResult) -> Array:
+    return np.argsort(-np.abs(result.shapley.values).mean(axis=0), kind="stable")
 
 
-def _dots(account: Account) -> Account:
+def _dots(result: ShapResult) -> ShapResult:
     """No more samples than a plot can show."""
-    rows = np.s_[:: -(-len(account.table) // MOST_DOTS)]
-    shapley = replace(account.shapley, values=account.shapley.values[rows])
-    return replace(account, table=account.table.iloc[rows], shapley=shapley)
+    rows = np.s_[:: -(-len(result.table) // MOST_DOTS)]
+    shapley = replace(result.shapley, values=result.shapley.values[rows])
+    return replace(result, table=result.table.iloc[rows], shapley=shapley)
 
 
 def _ranks(table: Table) -> Table:
     return table.rank(pct=True).fillna(0.5)
 
 
-def _beeswarm(axes: Axes, account: Account, order: Array) -> None:
-    account = _dots(account)
-    effects = account.shapley.values[:, order]
+def _beeswarm(axes: Axes, result: ShapResult, order: Array) -> None:
+    result = _dots(result)
+    effects = result.shapley.values[:, order]
     bins = pd.DataFrame(np.floor(100 * effects / (np.ptp(effects) or 1)))
     # Dots that would overlap stack to either side in turn.
     turns = bins.apply(lambda column: column.groupby(column).cumcount())
     offsets = (-1) ** turns * np.ceil(turns / 2)
     heights = np.arange(len(order)) + 0.4 * offsets / offsets.abs().max().clip(lower=5)
-    colours = _ranks(account.table.iloc[:, order])
+    colours = _ranks(result.table.iloc[:, order])
     axes.scatter(
         effects, heights, c=np.ravel(colours), s=5, cmap="coolwarm", vmin=0, vmax=1, linewidths=0
     )
     axes.axvline(0, color="#999999", linewidth=0.6)
-    axes.set(xlabel=f"Effect, {literal(account.shapley.unit)}", ylim=(-0.6, len(order) - 0.4))
+    axes.set(xlabel=f"Effect, {literal(result.shapley.unit)}", ylim=(-0.6, len(order) - 0.4))
 
 
 def _partner(ranks: Table, name: str, effects: Array) -> str:

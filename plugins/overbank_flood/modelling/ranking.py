@@ -1,4 +1,4 @@
-"""How well scores put flooded cells above the rest."""
+"""How well scores rank flooded cells above the rest: AUC, average precision and capture."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -21,7 +21,7 @@ class Ranking:
     """
 
     caught: Array
-    """Floods that score at least this."""
+    """The share of floods that score at least each step's score."""
     others_above: Array
     others_at_least: Array
     prevalence: float
@@ -90,8 +90,13 @@ class Ranking:
         return self.prevalence * floods + (1 - self.prevalence) * others
 
 
-def auc_interval(scores: Array, labels: Array, blocks: Array, seed: int) -> list[float]:
-    """A 95% bootstrap over whole blocks. One flood's cells are not separate pieces of evidence."""
+def interval(resampled: Array) -> list[float]:
+    """The middle 95%."""
+    return [float(end) for end in np.quantile(resampled, [0.025, 0.975])]
+
+
+def resampled_aucs(scores: Array, labels: Array, blocks: Array, seed: int) -> Array:
+    """A bootstrap over whole blocks. One flood's cells are not separate pieces of evidence."""
     blocks = blocks * MOST_BLOCKS // max(blocks.max() + 1, MOST_BLOCKS)
     count, flooded = blocks.max() + 1, labels == 1
     order = np.argsort(scores[flooded])
@@ -108,4 +113,4 @@ def auc_interval(scores: Array, labels: Array, blocks: Array, seed: int) -> list
         [draws @ np.bincount(blocks[rows], minlength=count) for rows in (flooded, ~flooded)], axis=0
     )
     won = (draws @ np.array([wins(block) for block in range(count)]) * draws).sum(axis=1)
-    return [float(end) for end in np.quantile(won[pairs > 0] / pairs[pairs > 0], [0.025, 0.975])]
+    return np.asarray(won[pairs > 0] / pairs[pairs > 0])

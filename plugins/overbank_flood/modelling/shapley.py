@@ -8,7 +8,8 @@ import numpy as np
 from overbank.api import Array, Predictor
 from overbank_flood.compute import in_parallel, spans
 from overbank_flood.modelling import tree_shapley
-from overbank_flood.modelling.fitting import Fitted
+from overbank_flood.modelling.fitting import FittedModel
+from overbank_flood.modelling.learners.anchored import Anchored
 from overbank_flood.modelling.learners.linear import Linear
 from overbank_flood.modelling.learners.margin import Margin
 from overbank_flood.modelling.learners.trees import Trees
@@ -28,22 +29,27 @@ class Shapley:
     method: str
 
 
-def is_quick(fitted: Fitted) -> bool:
+def has_fast_shap(fitted: FittedModel) -> bool:
     """Whether the model's structure gives the values, with no need to probe it."""
-    return isinstance(fitted.predictor, Trees | Linear)
+    return isinstance(fitted.predictor, Trees | Linear | Anchored)
 
 
-def explain(fitted: Fitted, features: Array, seed: int) -> Shapley:
-    predictor, owners = fitted.predictor, fitted.about.encoder.owners
+def explain(fitted: FittedModel, features: Array, seed: int) -> Shapley:
+    predictor, owners = fitted.predictor, fitted.metadata.encoder.owners
     background = fitted.domain.samples
     has_margin = isinstance(predictor, Margin)
     unit = (
-        "log-odds" if has_margin and getattr(predictor, "logistic", False) else fitted.about.units
+        "log-odds"
+        if has_margin and getattr(predictor, "logistic", False)
+        else fitted.metadata.units
     )
-    unit = unit or fitted.about.target
-    by_factor = owners[:, np.newaxis] == np.arange(len(fitted.about.factors))
+    unit = unit or fitted.metadata.target
+    by_factor = owners[:, np.newaxis] == np.arange(len(fitted.metadata.factors))
     if isinstance(predictor, Trees):
         values, base = tree_shapley.explain(predictor, features)
+        return Shapley(values @ by_factor, base, unit, "exact, along the trees' paths")
+    if isinstance(predictor, Anchored):
+        values, base = _anchored(predictor, features)
         return Shapley(values @ by_factor, base, unit, "exact, along the trees' paths")
     if isinstance(predictor, Linear):
         means = background.mean(axis=0, dtype=float)
@@ -59,6 +65,18 @@ def explain(fitted: Fitted, features: Array, seed: int) -> Shapley:
     values = _probe(margin, features, background, coalitions[..., owners], weights)
     method = f"{'exact' if exact else 'sampled'}, against {len(background)} training samples"
     return Shapley(values, float(np.mean(margin(background), dtype=float)), unit, method)
+
+
+def _anchored(model: Anchored, features: Array) -> tuple[Array, float]:
+    """The parts of a sum add up. A lift to the floodplain's floor is credited to that factor."""
+    values, base = tree_shapley.explain(model.trees, features)
+    values, base = values.astype(float), base + float(model.centres.sum())
+    for column in np.flatnonzero(model.weights).tolist():
+        values[:, column] += model.term(features, column) - model.centres[column]
+    if model.floodplain >= 0:
+        lift = np.maximum(model.floor - base - values.sum(axis=1), 0)
+        values[:, model.floodplain] += lift * (features[:, model.floodplain] > 0.5)
+    return values, base
 
 
 def _probe(

@@ -1,7 +1,7 @@
 """Drawing rasters as maps, thinned to what a page can show."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,9 +14,9 @@ from matplotlib.patches import Patch
 from overbank.api import Array, Raster
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.legend import Legend
-from overbank_flood.looks import RECORD_COLOUR
 from overbank_flood.pages import COLOURS, WIDTH, literal, panels
 from overbank_flood.pages.shading import shade
+from overbank_flood.symbology import RECORD_COLOUR
 
 PIXELS = 1100
 
@@ -68,7 +68,9 @@ class View:
         return self.rows, self.columns
 
 
-def class_map(classes: Raster, elevation: Raster, flooded: Array) -> Figure:
+def class_map(
+    classes: Raster, elevation: Raster, flooded: Array | None, labels: Sequence[str] | None = None
+) -> Figure:
     """The classes over a hillshade, with the recorded floods outlined."""
     view = View.of(classes)
     picture, keys = _coloured(classes, view)
@@ -78,13 +80,17 @@ def class_map(classes: Raster, elevation: Raster, flooded: Array) -> Figure:
     )
     figure, (axes,) = panels(1, 1, view.inches(WIDTH - 0.5) + 0.9)
     axes.imshow((255 * picture).astype(np.uint8), extent=view.extent)
-    outline = view.any(flooded) & mapped
+    outline = mapped & (False if flooded is None else view.any(flooded))
     if outline.any() and not outline.all() and min(outline.shape) > 1:
         style: dict[str, Any] = {"colors": RECORD_COLOUR, "linewidths": 0.5}
         axes.contour(outline, [0.5], extent=view.extent, origin="upper", **style)
     axes.set(xlabel="km east", ylabel="km north")
-    keys.append(Patch(fill=False, color=RECORD_COLOUR, label="flood record"))
-    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    for key, label in zip(keys, labels or (), strict=False):
+        key.set_label(label)
+    if outline.any():
+        keys.append(Patch(fill=False, color=RECORD_COLOUR, label="flood record"))
+    layout: dict[str, Any] = {"ncols": len(keys), "fontsize": 8, "columnspacing": 1}
+    figure.legend(handles=keys, loc="outside lower center", frameon=False, **layout)
     return figure
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from overbank.api import Array, Raster
 from overbank.api.grid import NO_CODE, Grid
-from overbank_flood import looks
+from overbank_flood import symbology
 from overbank_flood.compute import framed, in_parallel, strips
 
 LEVEL, CONTRAST, DARKEST = 0.92, 0.08, 0.65
@@ -38,4 +38,4 @@ def shade(heights: Array, width: float, height: float) -> Array:
 def hillshade(dem: Raster) -> Raster:
     grid = Grid.of(dem)
     width, height = (sizes.mean() for sizes in grid.cell_size)
-    return grid.raster(shade(dem.to_numpy(), width, height)).assign_attrs(looks.HILLSHADE)
+    return grid.raster(shade(dem.to_numpy(), width, height)).assign_attrs(symbology.HILLSHADE)

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, InputError, Note, Table, Task
+from overbank.api.columns import DEGREES, MAYBE_GROUPED, PROJECTED, is_named, require_clear_marks
 from overbank_flood.names import folded, plain
+from overbank_flood.sampling.projection import with_positions
 
-# A model that learns where or which a sample is scores well and maps nothing.
+# A model that learns from coordinates or identifiers scores well, but cannot map other places.
 NOT_FACTORS = (
     r"x|y|(point|coord)?[xy](coord|coordinate)?|lon|long|lng|longitude|lat|latitude"
     r"|eastings?|northings?|row|col|column|column1|unnamed0|index|[fo]?id|(object|point|sample)id"
@@ -29,7 +31,7 @@ class Samples:
     def read(
         cls, table: Table, target: str, task: Task | None, names: Sequence[str] | None, note: Note
     ) -> Self:
-        """Unless told, a target of 1 and 0, or one named label, is a class; any other an amount."""
+        """By default the target is a class if it holds 1 and 0 or is named label."""
         columns = [column for column in table.columns if column != "geometry"]
         target = _column(target, columns)
         factors = _factor_names(columns, target, names, note)
@@ -38,6 +40,8 @@ class Samples:
         for name in factors:
             if table.attrs.get("factors", {}).get(name, {}).get("kind") != "categorical":
                 _require_clean(table[name])
+        require_clear_marks("samples", table[target])
+        table = with_positions(table, target, note)
         known = table[table[target].notna()].reset_index(drop=True)
         if dropped := len(table) - len(known):
             note(f"samples: {dropped:,} rows have no {target}; dropped.")
@@ -60,18 +64,21 @@ class Samples:
         return self.values if self.task == "classification" else None
 
 
-def spoilt_number(values: pd.Series) -> str | None:
-    """If text is mostly numbers, and not identifiers, a value that kept it from being read so."""
+def text_among_numbers(values: pd.Series) -> str | None:
+    """In a text column that is mostly numbers, the first value that is not a clear number."""
     text = pd.Series(dtype=str) if values.dtype.kind in "biufmM" else values.dropna().astype(str)
     if text.str.match(r"0\d").any() or not text.str.fullmatch(r"[+-]?[\d.,]+").mean() > 0.5:
         return None
-    return next(iter(text[~np.isfinite(pd.to_numeric(text, errors="coerce"))]), None)
+    odd = text[~np.isfinite(pd.to_numeric(text, errors="coerce"))]
+    in_doubt = text.str.fullmatch(MAYBE_GROUPED.format(mark=".")).all()
+    return next(iter([*odd, *text[text.str.contains(".", regex=False) & in_doubt]]), None)
 
 
 def _require_clean(values: pd.Series) -> None:
     if pd.api.types.is_numeric_dtype(values):
         return
-    if odd := spoilt_number(values):
+    require_clear_marks("samples", values)
+    if odd := text_among_numbers(values):
         raise InputError("samples", f"{values.name} has {odd!r} among its numbers; correct it")
     spellings = values.dropna().astype(str).drop_duplicates()
     if len(twice := spellings[folded(spellings).duplicated(keep=False)]):
@@ -86,12 +93,17 @@ def _column(name: str, columns: Sequence[str]) -> str:
     return found[0]
 
 
+def _places_or_labels(name: str) -> bool:
+    is_coordinate = is_named(name, "|".join((*DEGREES, *PROJECTED)))
+    return is_coordinate or bool(re.fullmatch(NOT_FACTORS, plain(name)))
+
+
 def _factor_names(
     columns: Sequence[str], target: str, names: Sequence[str] | None, note: Note
 ) -> list[str]:
     if names is None:
         others = [name for name in columns if name != target]
-        skipped = [name for name in others if re.fullmatch(NOT_FACTORS, plain(name))]
+        skipped = [name for name in others if _places_or_labels(name)]
         names = [name for name in others if name not in skipped]
         if skipped:
             note(f"samples: {', '.join(skipped)} not used, as coordinates or identifiers.")

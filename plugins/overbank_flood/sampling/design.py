@@ -23,13 +23,14 @@ from overbank.api import (
 from overbank.api.grid import Grid
 from overbank_flood.sampling.labels import label_cells, mapped_cells
 from overbank_flood.sampling.pool import Pool, draw
+from overbank_flood.sampling.record import Record
 
 # Of more cells than this, all-cells takes an even draw, which has the same share of floods.
 MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Design:
+class SamplingDesign:
     sampler: Sampler
     ratio: float
     max_floods: int
@@ -60,10 +61,14 @@ class Design:
         return 2 * floods, int(2 * floods * self.ratio)
 
     def choose(self, pool: Pool, generator: Generator, allowed: Array | None = None) -> Features:
-        """Samples from the `allowed` part of the pool. Nothing is learned from the rest of it."""
-        cells = pool.cells if allowed is None else pool.cells[allowed]
-        floods, background = cells[cells["label"] == 1], cells[cells["label"] == 0]
+        """Samples from the `allowed` rows of the pool. Nothing is learned from the rest of it."""
+        cells = pool.cells if allowed is None else pool.cells.iloc[allowed]
+        floods = cells[cells["label"] == 1]
+        background = cells[(cells["label"] == 0) & ~cells.index.isin(pool.added)]
         count, wanted = self._counts(pool, len(floods), len(background))
+        # The record's own dry places come first, but leave room for the rest of the land.
+        dry = cells.index[cells.index.isin(pool.dry) & (not self.sampler.natural)]
+        wanted = max(wanted - len(dry), -(-wanted // 2))
         if allowed is None:
             places = pool.places(pool.flooded)
         else:
@@ -76,7 +81,7 @@ class Design:
         if others.empty:
             raise InputError("sampler", f"{self.sampler.name} leaves no non-flood cell to train on")
         chosen = floods.sample(count, random_state=generator).index.union(others.index.unique())
-        samples = cells.loc[chosen]
+        samples = cells.loc[chosen.union(dry)]
         samples.attrs["sampler"] = self.sampler.name
         return samples
 
@@ -94,23 +99,25 @@ class Design:
             return floods, max(round(floods * self.ratio), 1)
         # Thin whichever class the pool drew more densely.
         drawn = int(pool.cells["label"].sum())
-        excess = (drawn / len(pool.flooded)) / ((len(pool.cells) - drawn) / pool.others)
+        excess = (drawn / len(pool.flooded)) / (
+            (len(pool.cells) - len(pool.added) - drawn) / pool.others
+        )
         return max(round(floods / max(excess, 1)), 1), round(others * min(excess, 1))
 
 
 def draw_pool(
     factors: Stack,
-    floods: Raster | Features,
+    floods: Record,
     surveyed: Raster | Features | None,
     water: Raster | Features | None,
-    designs: Iterable[Design],
+    designs: Iterable[SamplingDesign],
     seed: int,
     note: Note,
 ) -> Pool:
     """A pool from the record that is large enough for each design."""
     labels = label_cells(mapped_cells(factors), Grid.of(factors), floods, surveyed, water, note)
-    counts: Any = [np.count_nonzero(labels == label) for label in (1, 0)]
+    counts: Any = [np.count_nonzero(labels.codes == label) for label in (1, 0)]
     wanted = np.max([(0, 0), *(design.wanted(*counts) for design in designs)], axis=0)
     wanted = np.minimum(wanted, counts)
     require_memory("ratio", (int(wanted.sum()), 1), 300 + 40 * len(factors))
-    return draw(factors, labels, (int(wanted[0]), int(wanted[1])), seed)
+    return draw([(factors, labels)], (int(wanted[0]), int(wanted[1])), seed)

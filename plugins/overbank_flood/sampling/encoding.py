@@ -1,4 +1,4 @@
-"""Factors to the numeric matrix that a learner sees. Columns are matched by name."""
+"""Turning factors into the numeric matrix that a learner sees. Columns are matched by name."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -9,6 +9,8 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from overbank.api import Array, Factor, InputError, Kind, Table
+from overbank.api.columns import require_clear_marks
+from overbank_flood.terrain.derivation import Derivation
 
 MOST_CATEGORIES = 256
 
@@ -69,13 +71,14 @@ class Column(BaseModel):
         """This factor's values from a table's column, in the type that it was trained on."""
         if any(isinstance(category, str) for category in self.categories):
             return np.asarray(values.astype(str).to_numpy(object))
+        require_clear_marks(name, values)
         try:
             return np.asarray(values.to_numpy(np.float32, na_value=np.nan))
         except (ValueError, TypeError):
             raise InputError(name, f"{self.name} must hold numbers, but holds text") from None
 
     def for_layer(self, attributes: Mapping[str, Any]) -> Self:
-        """With text classes turned into the codes that this particular layer gives them."""
+        """This column, with its text classes turned into the codes that a layer uses for them."""
         labels = json.loads(attributes.get("labels", "{}"))
         codes = {text: float(code) for code, text in labels.items()}
         categories = [
@@ -86,6 +89,8 @@ class Column(BaseModel):
 
 class Encoder(BaseModel):
     columns: list[Column]
+    derivation: Derivation | None = None
+    """How those of the factors that come from a DEM were derived."""
 
     @classmethod
     def learn(cls, table: Table, names: Iterable[str], registered: Mapping[str, Factor]) -> Self:
@@ -96,7 +101,9 @@ class Encoder(BaseModel):
             known = registered.get(name)
             return stated.get(name) or ({"kind": known.kind, "units": known.units} if known else {})
 
-        return cls(columns=[Column.learn(table[name], about(name)) for name in sorted(names)])
+        names = sorted(names)
+        columns = [Column.learn(table[name], about(name)) for name in names]
+        return cls(columns=columns, derivation=Derivation.of(map(about, names)))
 
     @property
     def names(self) -> list[str]:

@@ -13,7 +13,7 @@ from overbank.api import Array, Candidates, Features, InputError
 from overbank_flood import breaks
 from overbank_flood.compute import spans
 from overbank_flood.sampling.encoding import Encoder
-from overbank_flood.sampling.ground import ground_positions
+from overbank_flood.sampling.projection import ground_positions
 from overbank_flood.sampling.ratios import Ratios
 
 type Filter = Callable[[Features], Array]
@@ -37,7 +37,7 @@ def choose(candidates: Candidates, filters: Sequence[Filter]) -> Features:
     return background.iloc[passed]
 
 
-def far(candidates: Candidates) -> Filter:
+def beyond_buffer(candidates: Candidates) -> Filter:
     from scipy.spatial import KDTree
 
     crs, distance = candidates.floods.crs, candidates.parameters["distance"]
@@ -52,7 +52,7 @@ def far(candidates: Candidates) -> Filter:
     return passes
 
 
-def unlike(candidates: Candidates) -> Filter:
+def one_class_outlier(candidates: Candidates) -> Filter:
     """`nu` is about the share of the floods themselves that would pass."""
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -68,7 +68,7 @@ def unlike(candidates: Candidates) -> Filter:
     return lambda cells: model.predict(encoder.encode_table("factors", cells)[0]) == -1
 
 
-def low_ratio(candidates: Candidates) -> Filter:
+def low_frequency_ratio(candidates: Candidates) -> Filter:
     ratios = Ratios.learn(candidates.floods, candidates.background, candidates.prevalence)
     limits = breaks.natural(ratios.index(candidates.background), 5)[:2]
     limit = limits[-1] if len(limits) else np.inf

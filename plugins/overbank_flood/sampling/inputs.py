@@ -9,34 +9,83 @@ RATIO = 3.0
 MAX_FLOODS = 3000
 SEED = 0
 
-Factors = Annotated[Stack, Field(description="Factor layers, as the factors process gives them")]
-Floods = Annotated[
-    Raster | Features,
+Factors = Annotated[
+    Stack, Field(description="The factor layers, as the factors process gives them.")
+]
+_FLOODS = Field(
+    title="Flood record",
+    description="Where it has flooded (the flood inventory), in one file or several. Each "
+    "may be points, lines, polygons, a table with coordinates, or a raster with 1 for "
+    "flooded, 0 for dry and no data for unknown.",
+)
+Floods = Annotated[list[Raster | Features], _FLOODS]
+OptionalFloods = Annotated[list[Raster | Features] | None, _FLOODS]
+FloodsWhere = Annotated[
+    list[str] | None,
     Field(
-        title="Flood record",
-        description="Where it has flooded: points, lines, polygons, a table with coordinates, or a "
-        "raster of 1 flooded, 0 dry and no data unknown",
+        description="Use only the rows of the flood record that have these values, each "
+        "written as COLUMN=VALUE. By default all rows are used.",
+        examples=[["source=sea"]],
     ),
 ]
 Surveyed = Annotated[
     Raster | Features | None,
-    Field(description="Where the record can be trusted; by default, everywhere that is mapped"),
+    Field(
+        description="The area in which floods would have been recorded, as polygons or a "
+        "raster with 1 inside. By default it is all of the map."
+    ),
 ]
-SamplerChoice = Annotated[SamplerName, Field(description="How non-flood cells are chosen")]
-Ratio = Annotated[float, Field(gt=0, le=1000, description="Non-flood cells for each flood cell")]
-MaxFloods = Annotated[int, Field(ge=2, description="The most flood cells to train on")]
-Seed = Annotated[int, Field(ge=0, lt=2**31, description="Fixes every random choice")]
+SamplerChoice = Annotated[
+    SamplerName, Field(description="The method that chooses the non-flood cells.")
+]
+Ratio = Annotated[
+    float,
+    Field(gt=0, le=1000, description="The number of non-flood cells to draw for each flood cell."),
+]
+MaxFloods = Annotated[
+    int, Field(ge=2, description="The largest number of flood cells to train on.")
+]
+Seed = Annotated[
+    int,
+    Field(
+        ge=0,
+        lt=2**31,
+        description="The seed of every random choice. The same seed gives the same result.",
+    ),
+]
 SamplerParameters = Annotated[
     dict[str, Annotated[float, Field(gt=0)]] | None,
-    Field(description="The sampler's settings: a buffer's distance (500 m), an SVM's nu (0.1)"),
+    Field(
+        description="The sampler's settings. The buffer samplers take a distance in metres, "
+        "by default 500. The one-class SVM samplers take nu, by default 0.1.",
+        examples=[{"distance": 1000}],
+    ),
 ]
-SampleTable = Annotated[Table | Features, Field(description="A column per factor, and a target")]
-Target = Annotated[str, Field(description="The column to learn: 1 and 0, or an amount")]
+SampleTable = Annotated[
+    Table | Features,
+    Field(
+        description="The samples: a table with a column for each factor, and one for the target."
+    ),
+]
+Target = Annotated[
+    str,
+    Field(
+        description="The column to predict. It holds either 1 for flood and 0 for not, or an "
+        "amount."
+    ),
+]
 TaskChoice = Annotated[
     Literal["classification", "regression"] | None,
-    Field(description="By default, whichever the target's values suit"),
+    Field(
+        description="Whether the target is a class or an amount. By default it is a class if "
+        "it holds 1 and 0, or is named label."
+    ),
 ]
 Columns = Annotated[
     list[str] | None,
-    Field(description="Columns to learn from; by default all but coordinates and identifiers"),
+    Field(
+        description="The columns to learn from. By default they are all but coordinates and "
+        "identifiers.",
+        examples=[["elevation", "slope"]],
+    ),
 ]

@@ -1,14 +1,21 @@
 """What the record says of each cell: flooded, not flooded, or nothing."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from overbank.api import Array, Features, InputError, Note, Raster, Stack
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.masks import mask
-from overbank_flood.sampling.record import recorded
+from overbank_flood.sampling.record import Record
+
+
+class Labels(NamedTuple):
+    codes: Array
+    """1 flooded, 0 not, and `NO_CODE` for cells that belong in neither class."""
+    dry: Array
+    """The flat indices of the cells that the record itself calls dry."""
 
 
 def mapped_cells(factors: Stack) -> Array:
@@ -29,19 +36,19 @@ def any_value(layers: Iterable[Array]) -> Array:
 def label_cells(
     mapped: Array,
     grid: Grid,
-    floods: Raster | Features,
+    floods: Record,
     surveyed: Raster | Features | None,
     water: Raster | Features | None,
     note: Note,
-) -> Array:
-    """1 flooded, 0 not, and `NO_CODE` for cells that belong in neither class."""
-    record = recorded(floods, grid, note)
+) -> Labels:
+    record, dry = floods.cells(grid, note)
     flooded = record == 1
     if not flooded.any():
         raise InputError("floods", "it marks no cell of the DEM's grid as flooded")
     known = ~np.isnan(record)
     if np.array_equal(known, flooded) and surveyed is not None:
         known[:] = True  # a raster of floods alone: the survey says where it was dry
+    known.flat[dry] = True
 
     limits = {"lie where nothing is mapped": mapped}
     if surveyed is not None:
@@ -63,4 +70,4 @@ def label_cells(
             "every cell that it knows of is flooded, so there is nothing to compare them with. "
             "In a raster, mark dry land 0, or give surveyed.",
         )
-    return np.where(known, flooded, np.uint8(NO_CODE))
+    return Labels(np.where(known, flooded, np.uint8(NO_CODE)), dry[known.flat[dry]])

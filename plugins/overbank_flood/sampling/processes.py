@@ -11,6 +11,7 @@ from overbank_flood.sampling.inputs import (
     Columns,
     Factors,
     Floods,
+    FloodsWhere,
     MaxFloods,
     Ratio,
     SamplerChoice,
@@ -25,19 +26,34 @@ from overbank_flood.terrain.inputs import Water
 
 
 class FrequencyRatio(NamedTuple):
-    index: Annotated[Raster, Field(description="The sum of each cell's ratios")]  # type: ignore[assignment]
-    table: Annotated[Table, Field(description="Each grade's shares of floods and land, and ratio")]
+    index: Annotated[
+        Raster, Field(description="For each cell, the sum of its factors' frequency ratios.")
+    ]  # type: ignore[assignment]
+    table: Annotated[
+        Table,
+        Field(
+            description="A row for each grade of each factor, with its share of the floods, its "
+            "share of the land, and their ratio."
+        ),
+    ]
 
 
-@process(id="frequency-ratio", version="1.0.0")
+@process(id="frequency-ratio", version="1.0.0", title="Frequency ratio of floods")
 def frequency_ratio(
     factors: Factors,
     floods: Floods,
     *,
+    floods_where: FloodsWhere = None,
     surveyed: Surveyed = None,
     water: Water = None,
     grades: Annotated[
-        int, Field(ge=2, le=50, description="Equal shares of land to grade an amount into")
+        int,
+        Field(
+            ge=2,
+            le=50,
+            description="The number of grades that a continuous factor is divided into. Each "
+            "covers an equal share of the land.",
+        ),
     ] = 5,
     context: Context,
 ) -> FrequencyRatio:
@@ -48,24 +64,31 @@ def frequency_ratio(
     from overbank.api.grid import Grid
     from overbank_flood.sampling.labels import label_cells, mapped_cells
     from overbank_flood.sampling.ratios import map_ratios
+    from overbank_flood.sampling.record import Record
 
     grid, mapped = Grid.of(factors), mapped_cells(factors)
-    labels = label_cells(mapped, grid, floods, surveyed, water, context.note)
+    record = Record.of(floods, floods_where)
+    labels = label_cells(mapped, grid, record, surveyed, water, context.note).codes
     index, table = map_ratios(factors, labels, mapped, grades)
     return FrequencyRatio(grid.raster(index), table)
 
 
 class Sampled(NamedTuple):
     samples: Annotated[
-        Features, Field(description="A point per cell, with its factors and a label: 1 for flood")
+        Features,
+        Field(
+            description="A point for each cell drawn, with its factors and a label: 1 for flood, "
+            "and 0 for not."
+        ),
     ]
 
 
-@process(id="sample", version="1.0.0")
+@process(id="sample", version="1.0.0", title="Draw training samples")
 def sample(
     factors: Factors,
     floods: Floods,
     *,
+    floods_where: FloodsWhere = None,
     surveyed: Surveyed = None,
     water: Water = None,
     sampler: SamplerChoice = SAMPLER,
@@ -81,25 +104,49 @@ def sample(
     """
     import numpy as np
 
-    from overbank_flood.sampling.design import Design, draw_pool
+    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.record import Record
 
     context.progress(0, "Drawing samples")
-    design = Design.of(sampler, ratio, max_floods, sampler_parameters, context)
-    pool = draw_pool(factors, floods, surveyed, water, [design], seed, context.note)
+    design = SamplingDesign.of(sampler, ratio, max_floods, sampler_parameters, context)
+    record = Record.of(floods, floods_where)
+    pool = draw_pool(factors, record, surveyed, water, [design], seed, context.note)
     samples = design.choose(pool, np.random.default_rng(seed))
     design.note_shortfall(pool, samples, context.note)
     return Sampled(samples.reset_index(drop=True))
 
 
 class Screened(NamedTuple):
-    selected: Annotated[list[str], Field(description="The factors that pass every step")]
-    correlation: Annotated[Table, Field(description="Pearson's r between all the factors")]
-    vif: Annotated[Table, Field(description="Tolerance and VIF, and why a factor was dropped")]
-    pca: Annotated[Table, Field(description="Those left by correlation and VIF, ranked by PCA")]
-    aic: Annotated[Table, Field(description="The steps of forward selection")]
+    selected: Annotated[
+        list[str], Field(description="The names of the factors that pass every step.")
+    ]
+    correlation: Annotated[
+        Table, Field(description="Pearson's correlation between each pair of factors.")
+    ]
+    vif: Annotated[
+        Table,
+        Field(
+            description="Each factor's variance inflation factor (VIF) and tolerance, and the "
+            "reason if it was dropped."
+        ),
+    ]
+    pca: Annotated[
+        Table,
+        Field(
+            description="The factors that pass the correlation and VIF tests, ranked by principal "
+            "component analysis (PCA)."
+        ),
+    ]
+    aic: Annotated[
+        Table,
+        Field(
+            description="A row for each step of forward selection, with the term that it added "
+            "and the AIC after it."
+        ),
+    ]
 
 
-@process(id="screen", version="1.0.0")
+@process(id="screen", version="1.0.0", title="Select factors")
 def screen(
     samples: SampleTable,
     *,
@@ -107,15 +154,33 @@ def screen(
     task: TaskChoice = None,
     names: Columns = None,
     max_correlation: Annotated[
-        float, Field(gt=0, le=1, description="Of two factors more alike than this, one is dropped")
+        float,
+        Field(
+            gt=0,
+            le=1,
+            description="If two factors are more strongly correlated than this, one of them is "
+            "dropped.",
+        ),
     ] = 0.7,
     max_vif: Annotated[
-        float, Field(gt=1, description="VIF at which a factor is dropped; 10 is a tolerance of 0.1")
+        float,
+        Field(
+            gt=1,
+            description="The variance inflation factor (VIF) at which a factor is dropped. A VIF "
+            "of 10 is a tolerance of 0.1.",
+        ),
     ] = 10,
     keep: Annotated[
-        int | None, Field(ge=1, description="How many of the PCA ranking go on; by default all")
+        int | None,
+        Field(
+            ge=1,
+            description="The number of factors, from the top of the PCA ranking, that go on to "
+            "forward selection. By default all do.",
+        ),
     ] = None,
-    interactions: Annotated[bool, Field(description="Let products of two factors enter")] = True,
+    interactions: Annotated[
+        bool, Field(description="Whether forward selection may add the product of two factors.")
+    ] = True,
     context: Context,
 ) -> Screened:
     """Select factors by correlation and VIF, then PCA, then forward selection by AIC.

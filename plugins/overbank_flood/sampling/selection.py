@@ -14,7 +14,7 @@ class Selection:
     names: list[str]
     blocks: screening.Blocks
     reasons: dict[str, str]
-    """Why each factor that was dropped was."""
+    """For each dropped factor, the reason."""
     pca: Table
     aic: Table
 

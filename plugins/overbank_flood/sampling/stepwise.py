@@ -15,7 +15,7 @@ from overbank_flood.sampling.screening import Blocks
 type Term = tuple[str, ...]
 
 MOST_INTERACTIONS = 10
-# A quick test ranks the candidates at each step, and so many of the best are fitted in full.
+# A quick test ranks the candidates at each step, and this many of the best are fitted in full.
 SHORTLIST = 5
 
 
@@ -61,13 +61,13 @@ class Fit:
 
     @cached_property
     def residuals(self) -> tuple[Array, Array]:
-        """With the variance that the model expects of each."""
+        """The residuals, and the variance that the model expects of each."""
         fitted = self.columns @ self.weights
         if self.binary:
             return self.target - expit(fitted), expit(fitted) * expit(-fitted)
         return self.target - fitted, np.ones(len(fitted))
 
-    def promise(self, block: Array) -> float:
+    def score_test(self, block: Array) -> float:
         """About how far a block would lower the AIC: Rao's score test."""
         residuals, variances = self.residuals
         weighted = block.T * variances
@@ -98,7 +98,7 @@ def forward(blocks: Blocks, target: Array, binary: bool, interactions: bool) -> 
         if interactions and sum(len(term) == 2 for term in chosen) < MOST_INTERACTIONS:
             terms += [pair for pair in combinations(blocks, 2) if _may_enter(pair, chosen, blocks)]
         terms = [term for term in terms if term not in chosen]
-        terms.sort(key=lambda term: -fit.promise(columns(term)))
+        terms.sort(key=lambda term: -fit.score_test(columns(term)))
         fits = {term: fit.adding(columns(term)) for term in terms[:SHORTLIST]}
         best = min(fits, key=lambda term: fits[term].aic, default=None)
         if best is None or fits[best].aic >= fit.aic or len(fits[best].weights) > len(target) / 3:
@@ -116,7 +116,7 @@ def forward(blocks: Blocks, target: Array, binary: bool, interactions: bool) -> 
 
 
 def _may_enter(pair: Term, chosen: dict[Term, float], blocks: Blocks) -> bool:
-    """Two factors of many columns each would make more than the samples can bear."""
+    """The product of two wide factors would have too many columns for the samples to fit."""
     return (
         any((name,) in chosen for name in pair) and min(blocks[name].shape[1] for name in pair) < 3
     )

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from overbank.api import Array, Features, Table
 from overbank_flood.modelling.ranking import Ranking
 from overbank_flood.pages import COLOURS, literal, panels
-from overbank_flood.sampling.ground import positions_of
+from overbank_flood.sampling.projection import positions_of
 from overbank_flood.validation.comparison import Entry
 
 GREY = "#999999"

@@ -9,25 +9,35 @@ from overbank_flood.terrain.processes import factors
 
 
 class Demo(NamedTuple):
-    susceptibility: Annotated[Raster, Field(description="Learned from the simulated floods")]
-    classes: Annotated[Raster, Field(description="1 very low to 5 very high")]
-    scores: Annotated[Document, Field(description="Scores against the simulated floods")]
-    model: Annotated[Model, Field(description="The model that made the map")]
-    samples: Annotated[Features, Field(description="The cells that it was trained on")]
+    susceptibility: Annotated[
+        Raster, Field(description="The index from 0 to 1, as learned from the simulated floods.")
+    ]
+    classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
+    scores: Annotated[Document, Field(description="The scores against the simulated floods.")]
+    model: Annotated[Model, Field(description="The model that made the map.")]
+    samples: Annotated[Features, Field(description="The cells that the model was trained on.")]
     applicability: Annotated[
-        Raster, Field(description="1 where the land is like that trained on, else 0")
+        Raster,
+        Field(
+            description="1 where the land is like that which the model was trained on, and else 0."
+        ),
     ]
-    spread: Annotated[Raster, Field(description="How the index varies with the draw of samples")]
-    importance: Annotated[Table, Field(description="Each factor's mean effect on the index")]
-    report: Annotated[Page, Field(description="The map and its scores, as one page")]
+    spread: Annotated[
+        Raster,
+        Field(description="The standard deviation of the index over several draws of samples."),
+    ]
+    importance: Annotated[Table, Field(description="Each factor's mean effect on the index.")]
+    report: Annotated[Page, Field(description="The map and its scores, as one page.")]
     dem: Annotated[
-        Raster, Field(title="DEM", description="The real DEM, to try other processes on")
+        Raster, Field(title="DEM", description="The real DEM, to try other processes on.")
     ]
-    simulated_floods: Annotated[Raster, Field(description="1 where a flood was simulated")]
-    hillshade: Annotated[Raster, Field(description="The DEM shaded, to lay under the map")]
+    simulated_floods: Annotated[
+        Raster, Field(description="1 where a flood was simulated, and else 0.")
+    ]
+    hillshade: Annotated[Raster, Field(description="The shaded DEM, to lay under the map.")]
 
 
-@process(id="demo", version="1.0.0")
+@process(id="demo", version="1.1.0", title="Demonstration with simulated floods")
 def demo(*, seed: Seed = SEED, context: Context) -> Demo:
     """Run a whole study on a real DEM with simulated floods.
 
@@ -44,4 +54,5 @@ def demo(*, seed: Seed = SEED, context: Context) -> Demo:
     title = "Jacksboro Fault, Tennessee"
     result = context.run(study, dem=dem, floods=floods, seed=seed, title=title, simulated=True)
     outputs = {name: value for name, value in result._asdict().items() if name in Demo._fields}
+    assert result.flooded is not None
     return Demo(**outputs, dem=dem, simulated_floods=result.flooded)

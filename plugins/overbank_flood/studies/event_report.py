@@ -2,14 +2,15 @@
 
 import pandas as pd
 
-from overbank.api import Page, Raster
+from overbank.api import Array, Document, Page, Raster
 from overbank_flood.pages import Section, maps, render
-from overbank_flood.studies import charts, seoul
-from overbank_flood.studies.storms import Result
+from overbank_flood.studies import charts, coefficients
+from overbank_flood.studies.event_validation import HeldOut
 
 MODELS = {
     "model": "this model",
     "without_rain": "the same, without rain",
+    "floodplain_index": "the floodplain index alone",
     "hand": "HAND alone",
     "flooded_before": "where it flooded before",
 }
@@ -21,8 +22,14 @@ COLUMNS = {
 }
 
 
-def event_report(title: str, result: Result, elevation: Raster) -> Page:
-    scores = result.scores
+def event_report(
+    title: str,
+    scores: Document,
+    held_out: HeldOut,
+    classes: Raster,
+    elevation: Raster,
+    flooded: Array,
+) -> Page:
     rows = {"model": scores, **scores["baselines"]}
     summary = pd.DataFrame(
         [
@@ -35,7 +42,7 @@ def event_report(title: str, result: Result, elevation: Raster) -> Page:
         Section(
             "The map",
             [
-                maps.class_map(result.classes, elevation, result.flooded),
+                maps.class_map(classes, elevation, flooded),
                 f"Susceptibility{under}, with the floods that it was scored on outlined. It "
                 "gives no depth and no return period, and a low class does not mean safe.",
             ],
@@ -47,8 +54,8 @@ def event_report(title: str, result: Result, elevation: Raster) -> Page:
                 "it. That model did see the same land in other events, so this is skill at another "
                 "time, and not in a new place.",
                 summary,
-                charts.curves(result.curves, {name: MODELS[name] for name in rows}),
-                result.table[["event", "flood_cells", *COLUMNS]].rename(
+                charts.curves(held_out.curves, {name: MODELS[name] for name in rows}),
+                held_out.by_event.sort_values("event")[["event", "flood_cells", *COLUMNS]].rename(
                     columns={"event": "Event", "flood_cells": "Cells", **COLUMNS}
                 ),
             ],
@@ -58,7 +65,10 @@ def event_report(title: str, result: Result, elevation: Raster) -> Page:
         sections.append(
             Section(
                 "Coefficients",
-                [seoul.UNITS, seoul.coefficient_table({"Coefficient": scores["coefficients"]})],
+                [
+                    coefficients.UNITS,
+                    coefficients.coefficient_table({"Coefficient": scores["coefficients"]}),
+                ],
             )
         )
     if scores["notes"]:

@@ -1,16 +1,15 @@
 """The event study: train on some floods, and score on others."""
 
 import datetime as dt
+from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 from overbank.api import (
     Context,
     Document,
-    FactorName,
     Features,
     Field,
     InputError,
-    LearnerName,
     Model,
     Page,
     Raster,
@@ -19,71 +18,102 @@ from overbank.api import (
     process,
 )
 from overbank_flood.modelling.inputs import Parameters
-from overbank_flood.sampling.inputs import SEED, Seed, Surveyed
+from overbank_flood.modelling.processes import classify, predict, train
+from overbank_flood.sampling.inputs import (
+    RATIO,
+    SEED,
+    FloodsWhere,
+    SamplerParameters,
+    Seed,
+    Surveyed,
+)
+from overbank_flood.studies import inputs as choice
 from overbank_flood.studies.recipes import RECIPES
-from overbank_flood.studies.study import Simulated, Title
 from overbank_flood.terrain import inputs as terrain
-from overbank_flood.terrain.processes import factors
 
 
 class EventStudy(NamedTuple):
     susceptibility: Annotated[
-        Raster, Field(description="With rain, under the wettest event trained on")
+        Raster,
+        Field(
+            description="How prone each cell is to floods, from 0 to 1. If rain was given, this is "
+            "under the wettest event that was trained on."
+        ),
     ]
-    classes: Annotated[Raster, Field(description="1 very low to 5 very high")]
-    scores: Annotated[Document, Field(description="The scores on events held out, and baselines")]
-    table: Annotated[Table, Field(description="The same for each event that was held out")]
-    model: Annotated[Model, Field(description="Fitted to every event that was not set aside")]
-    report: Annotated[Page, Field(description="The map and its scores, as one page")]
-    factors: Annotated[Stack | None, Field(description="With rain: the terrain, for remap")]
+    classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
+    scores: Annotated[
+        Document, Field(description="The scores on the events held out, and their baselines.")
+    ]
+    table: Annotated[Table, Field(description="The scores of each event that was held out.")]
+    model: Annotated[
+        Model, Field(description="The model, fitted to every event that was not set aside.")
+    ]
+    report: Annotated[Page, Field(description="The map and its scores, as one page.")]
+    factors: Annotated[
+        Stack | None,
+        Field(description="The factors to pass to remap. Present only if rain was given."),
+    ]
 
 
-@process(id="event-study", version="1.0.0")
+@process(id="event-study", version="2.0.0", title="Study tested on other flood events")
 def event_study(
     dem: terrain.Dem,
     floods: Annotated[
-        Features | None, Field(description="A record with dates or event names")
+        Features | None,
+        Field(description="A flood record that has a column of dates or of event names."),
     ] = None,
     *,
     event: Annotated[
-        str | None, Field(description="That column, if its name does not show it")
+        str | None,
+        Field(
+            description="The column of dates or event names. By default it is found by its name."
+        ),
     ] = None,
+    floods_where: FloodsWhere = None,
     date_order: Annotated[
         Literal["day-first", "month-first"] | None,
-        Field(description="How to read 05/12/2015, if no date in the record settles it"),
+        Field(description="How to read 05/12/2015, if no other date in the record settles it."),
     ] = None,
     events: Annotated[
         dict[str, Raster | Features] | None,
-        Field(description="In place of floods: each event's record"),
+        Field(description="A record for each event, by the event's name, in place of floods."),
     ] = None,
     rain: Annotated[
         dict[str, Raster | Features] | None,
-        Field(description="Each event's rain: a raster or stations"),
+        Field(description="The rain of each event, as a raster or as stations, all in one unit."),
     ] = None,
     test_events: Annotated[
-        list[str] | None, Field(description="Events to set aside and score on")
+        list[str] | None,
+        Field(
+            description="Events to set aside and score on. By default each is held out in turn.",
+            examples=[["2015-12-05"]],
+        ),
     ] = None,
     test_from: Annotated[
-        dt.date | None, Field(description="Set aside the events from this day on")
+        dt.date | None,
+        Field(description="Set aside the events from this day on, and score on them."),
     ] = None,
     area: terrain.Area = None,
     surveyed: Surveyed = None,
     water: terrain.Water = None,
+    inflows: terrain.Inflows = None,
     layers: terrain.Layers = None,
     categorical: terrain.Categorical = None,
     continuous: terrain.Continuous = None,
     distances: terrain.Distances = None,
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
-    recipe: Annotated[
-        Literal["default", "seoul"], Field(description="The set of defaults")
-    ] = "default",
-    names: Annotated[list[FactorName] | None, Field(description="Factors to derive")] = None,
-    learner: Annotated[LearnerName | None, Field(description="The kind of model")] = None,
+    recipe: Annotated[Literal["default", "seoul"], choice.RECIPE] = "default",
+    names: choice.Names = None,
+    sampler: choice.Sampler = None,
+    sampler_parameters: SamplerParameters = None,
+    ratio: choice.Ratio = None,
+    max_floods: choice.MaxFloods = None,
+    learner: choice.Learner = None,
     parameters: Parameters = None,
     seed: Seed = SEED,
-    title: Title = "Flood susceptibility, tested on other floods",
-    simulated: Simulated = False,
+    title: choice.Title = "Flood susceptibility, tested on other floods",
+    simulated: choice.Simulated = False,
     context: Context,
 ) -> EventStudy:
     """Train on some flood events and score on others; no event is ever on both sides.
@@ -92,35 +122,87 @@ def event_study(
     follows the rain, and is scored beside one that does not.
     """
     from overbank_flood.events import records
+    from overbank_flood.modelling import flood_classes
+    from overbank_flood.modelling.fitting import FittedModel, ModelSpec
+    from overbank_flood.sampling.design import SamplingDesign
+    from overbank_flood.sampling.record import Record
+    from overbank_flood.studies.coefficients import coefficients
     from overbank_flood.studies.event_report import event_report
-    from overbank_flood.studies.steps import SUPPORTING
-    from overbank_flood.studies.storms import Storms
+    from overbank_flood.studies.event_validation import Events, hold_out
+    from overbank_flood.studies.land import Land
 
     if (floods is None) == (events is None):
         raise InputError("floods", "give either floods or events")
-    events = events or records.split(floods, event, date_order, context.note)
+    if "rain" in (layers or ()):
+        raise InputError("layers", "give rain as the input rain, with a layer for each event")
+    chosen = Record.of([floods] if events is None else list(events.values()), floods_where).chosen
+    if events is None:
+        events, chosen = records.split(floods, event, date_order, context.note, chosen), {}
     if len(events) < 2:
         raise InputError("floods", "it must hold at least two events")
-    if "rain" in (layers or ()):
-        raise InputError("layers", "give rain under rain, one for each event")
-    held = records.held_out(events, test_events, test_from)
+    tested = records.held_out(events, test_events, test_from)
     rain = records.by_event("rain", rain, events) if rain else {}
-    plan = RECIPES[recipe].overridden(names=names, learner=learner, parameters=parameters)
+    sampling = {"sampler": sampler, "ratio": ratio, "max_floods": max_floods}
+    plan = RECIPES[recipe].overridden(
+        names=names, learner=learner, parameters=parameters, **sampling
+    )
 
     context.progress(0, "Deriving factors", until=0.2)
-    supporting = [name for name in SUPPORTING if name not in plan.names]
-    own = {
-        "layers": layers,
-        "categorical": categorical,
-        "continuous": continuous,
-        "distances": distances,
+    deriving = {"dem": dem, "water": water, "inflows": inflows, "z_unit": z_unit}
+    deriving |= {"find_sea": find_sea, "layers": layers, "distances": distances}
+    deriving |= {"categorical": categorical, "continuous": continuous}
+    land = Land.derive(plan.names, deriving, area, surveyed, context)
+
+    context.progress(0.2, "Reading the events")
+    by_event = {name: Record([source], chosen) for name, source in events.items()}
+    storms = Events.read(by_event, rain, land, context.note)
+    trained = [name for name in storms.events if name not in tested]
+    aside = [name for name in storms.events if name in tested]
+    flood_cells = int(storms.flooded(trained).sum())
+    if tested and not (flood_cells and storms.flooded(aside).any()):
+        raise InputError("test_events", "the events on one side flood no surveyed cell")
+
+    plan = plan.settled(storms.names, flood_cells)
+    design = SamplingDesign.of(
+        plan.sampler, plan.ratio or RATIO, plan.max_floods, sampler_parameters, context
+    )
+    spec = ModelSpec(str(plan.learner), plan.parameters, storms.names, seed, context)
+    held_out = hold_out(storms, aside, design, spec)
+
+    context.progress(0.7, "Training", until=0.75)
+    samples = storms.sample(trained, design, seed)
+    model = context.run(
+        train, samples=samples, names=storms.names, folds=0, seed=seed, **plan.learning
+    ).model
+    fitted = FittedModel.open(model, context)
+    cells = held_out.cells.rename(columns={"model": "score"})
+    model = flood_classes.classed_by(plan.method, fitted, cells)
+
+    context.progress(0.75, "Mapping", until=0.9)
+    shown = storms.wettest(trained) if rain else None
+    factors, mapped = storms.factors(shown or trained[0]), land.raster(land.mapped)
+    index = context.run(predict, model=model, factors=factors, area=mapped).prediction
+    classing = flood_classes.classify_inputs(model, plan.method, plan.floor)
+    classes, breaks = context.run(classify, raster=index, **classing)
+    model = flood_classes.keeping_classes(model, plan.method, breaks, plan.floor)
+
+    scores: Document = ({"simulated": True} if simulated else {}) | held_out.scores
+    scores |= {
+        "trained_on": trained,
+        "scored_on": held_out.by_event["event"].tolist(),
+        "mapped_event": shown,
+        "breaks": breaks,
+        "coefficients": coefficients(fitted),
+        "notes": list(context.notes),
     }
-    land = {"dem": dem, "water": water, "area": area, "z_unit": z_unit, "find_sea": find_sea}
-    derived = context.run(factors, names=[*plan.names, *supporting], **land, **own).factors
-    storms = Storms.of(derived, supporting, events, rain, surveyed, plan, seed, context)
-    result = storms.study(held, simulated)
-    report = event_report(title, result, derived["elevation"])
-    maps = result.susceptibility, result.classes
+    label = {"simulated": "floods"} if simulated else {}
+    outlined = storms.flooded(scores["scored_on"])
     return EventStudy(
-        *maps, result.scores, result.table, result.model, report, storms.land if rain else None
+        susceptibility=index.assign_attrs(label),
+        classes=classes.assign_attrs(label),
+        scores=scores,
+        table=held_out.by_event.sort_values("event", ignore_index=True),
+        model=replace(model, metadata=model.metadata | {"simulated": simulated}),
+        report=event_report(title, scores, held_out, classes, land.layers["elevation"], outlined),
+        factors=land.without_rain() if rain else None,
     )

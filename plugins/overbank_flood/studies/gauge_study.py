@@ -2,13 +2,22 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Document, Features, Field, Model, Page, Table, process
+from overbank.api import (
+    Context,
+    Document,
+    Features,
+    Field,
+    LearnerName,
+    Model,
+    Page,
+    Table,
+    process,
+)
 from overbank_flood.events import inputs as given
 from overbank_flood.events.gauge_processes import gauge_features
 from overbank_flood.modelling.inputs import (
     FOLDS,
     FoldCount,
-    LearnerChoice,
     Parameters,
     SearchFolds,
     SearchMethod,
@@ -16,7 +25,7 @@ from overbank_flood.modelling.inputs import (
     Trials,
 )
 from overbank_flood.sampling.inputs import SEED, Seed
-from overbank_flood.studies.study import Title
+from overbank_flood.studies.inputs import Title
 from overbank_flood.terrain.inputs import ZUnit
 
 NETWORK = {"hidden_layer_sizes": [32, 16], "batch_size": 256, "n_iter_no_change": 5, "tol": 1e-3}
@@ -24,16 +33,27 @@ RANGES = {"alpha": (1.0, 30.0), "learning_rate_init": (0.005, 0.03)}
 
 
 class GaugeStudy(NamedTuple):
-    model: Annotated[Model, Field(description="Fitted to all the storms, for transfer")]
-    scores: Annotated[Document, Field(description="With storms, gauges and both held out")]
-    table: Annotated[Table, Field(description="A row for each storm, as held out")]
-    estimates: Annotated[
-        Features, Field(description="Each peak's estimate and interval, as held out")
+    model: Annotated[
+        Model, Field(description="The model fitted to all the storms, to pass to transfer.")
     ]
-    report: Annotated[Page, Field(description="The scores, plots and explanation, as one page")]
+    scores: Annotated[
+        Document,
+        Field(description="The scores with storms held out, with gauges held out, and with both."),
+    ]
+    table: Annotated[
+        Table, Field(description="The scores of each storm, from when it was held out.")
+    ]
+    estimates: Annotated[
+        Features,
+        Field(
+            description="Each peak's estimate and 90% interval in metres, from when it was held "
+            "out."
+        ),
+    ]
+    report: Annotated[Page, Field(description="The scores, plots and explanation, as one page.")]
 
 
-@process(id="gauge-study", version="1.0.0")
+@process(id="gauge-study", version="1.1.0", title="Study of peak levels at gauges")
 def gauge_study(
     gauges: given.Gauges,
     peaks: given.Peaks,
@@ -49,9 +69,9 @@ def gauge_study(
     tracks: given.Tracks = None,
     distances: given.Landmarks = None,
     select: Annotated[
-        bool, Field(description="Select features by correlation, PCA and AIC")
+        bool, Field(description="Whether to select the features by correlation, PCA and AIC.")
     ] = True,
-    learner: LearnerChoice = "mlp",
+    learner: Annotated[LearnerName, Field(description="The kind of model.")] = "mlp",
     parameters: Parameters = None,
     search: SearchMethod = None,
     space: SearchSpace = None,
@@ -66,9 +86,9 @@ def gauge_study(
 
     The MLP is tuned by Bayesian search unless you say otherwise; other learners are not tuned.
     """
-    from overbank_flood.modelling.fitting import Method
+    from overbank_flood.modelling.fitting import ModelSpec
     from overbank_flood.modelling.search import Search
-    from overbank_flood.studies.hudson import experiment
+    from overbank_flood.studies.gauge_experiment import experiment
 
     context.progress(0, "Describing the gauges", until=0.1)
     record = {"gauges": gauges, "peaks": peaks, "level_unit": level_unit, "roles": roles}
@@ -81,5 +101,5 @@ def gauge_study(
             name: {"low": low, "high": high, "log": True} for name, (low, high) in RANGES.items()
         }
     tuning = Search.of(search, space, trials, search_folds)
-    method = Method(learner, parameters or {}, [], seed, context, tuning, "regression", "rise")
-    return GaugeStudy(*experiment(samples, method, select, folds, title))
+    spec = ModelSpec(learner, parameters or {}, [], seed, context, tuning, "regression", "rise")
+    return GaugeStudy(*experiment(samples, spec, select, folds, title))

@@ -1,21 +1,26 @@
 """Recipes. A recipe is only a set of defaults: any input of the study overrides its part."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from overbank_flood.modelling.inputs import LEARNER, SEARCH_FOLDS
+from overbank_flood.modelling.inputs import SEARCH_FOLDS, default_learner
 from overbank_flood.sampling.inputs import MAX_FLOODS, RATIO, SAMPLER
 from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 from overbank_flood.validation.inputs import Variant
+
+# With so many non-flood cells, another draw of them gives nearly the same map.
+BACKGROUND = 30_000
 
 
 @dataclass(frozen=True)
 class Recipe:
     names: tuple[str, ...] = DEFAULT_NAMES
     sampler: str = SAMPLER
-    ratio: float = RATIO
+    ratio: float | None = None
+    """By default, enough to make up `BACKGROUND` cells for the anchored learner, and else 3."""
     max_floods: int = MAX_FLOODS
-    learner: str = LEARNER
+    learner: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     search: str = "none"
     space: dict[str, Any] | None = None
@@ -25,6 +30,17 @@ class Recipe:
     variants: dict[str, Variant] = field(default_factory=dict)
     """With `samplers`, what the report compares."""
     samplers: tuple[str, ...] = ()
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """Inputs of the sample process."""
+        return {"sampler": self.sampler, "ratio": self.ratio, "max_floods": self.max_floods}
+
+    @property
+    def learning(self) -> dict[str, Any]:
+        """Inputs of the train process."""
+        names = "learner", "parameters", "search", "space", "search_folds"
+        return {name: getattr(self, name) for name in names}
 
     def overridden(self, **given: Any) -> Self:
         """Settings for the recipe's learner do not carry over to another."""
@@ -37,6 +53,19 @@ class Recipe:
             if not given["space"]:
                 given["search"] = "none"
         return replace(self, **given)
+
+    def settled(self, names: Collection[str], floods: int) -> Self:
+        """With the defaults that hang on the factors, and on how many cells flooded."""
+        plan = replace(
+            self, learner=self.learner or default_learner(names), ratio=self.ratio or RATIO
+        )
+        if self.ratio or plan.learner != "anchored" or self.sampler == "all-cells" or not floods:
+            return plan
+        ratio = min(max(BACKGROUND / min(floods, self.max_floods), RATIO), 1000)
+        # Weighted back to the usual ratio, so that the index reads alike whatever the record.
+        return replace(
+            plan, ratio=ratio, parameters={"scale_pos_weight": ratio / RATIO} | self.parameters
+        )
 
 
 # The paper states no settings for its learners. These keep its sixteen models to a few minutes.
@@ -59,7 +88,7 @@ def _lssvm(kernel: str, space: dict[str, Any]) -> Variant:
 
 
 RECIPES = {
-    "default": Recipe(),
+    "default": Recipe(max_floods=5000, method="flood-shares"),
     "zijiang": Recipe(
         names=(
             *("elevation", "slope", "aspect", "curvature"),

@@ -1,23 +1,22 @@
-"""The study: from a DEM and a flood record to a scored map."""
+"""The study: from a DEM, with a flood record or a model if there is one, to a map and a report."""
 
-from typing import Annotated, Literal, NamedTuple
+from dataclasses import replace
+from typing import Annotated, Any, Literal, NamedTuple
 
 from overbank.api import (
     Context,
     Document,
-    FactorName,
     Features,
     Field,
-    LearnerName,
+    InputError,
     Model,
     Page,
     Raster,
-    SamplerName,
     Stack,
     Table,
     process,
 )
-from overbank_flood import looks
+from overbank_flood import symbology
 from overbank_flood.modelling.inputs import (
     FOLDS,
     BlockSize,
@@ -26,47 +25,91 @@ from overbank_flood.modelling.inputs import (
     SearchMethod,
     SearchSpace,
 )
-from overbank_flood.sampling.inputs import SEED, Floods, SamplerParameters, Seed, Surveyed
+from overbank_flood.modelling.processes import classify, predict, train
+from overbank_flood.sampling.inputs import (
+    SEED,
+    FloodsWhere,
+    OptionalFloods,
+    SamplerParameters,
+    Seed,
+    Surveyed,
+)
+from overbank_flood.sampling.processes import sample
+from overbank_flood.studies import inputs as choice
 from overbank_flood.studies.recipes import RECIPES
 from overbank_flood.terrain import inputs as terrain
 from overbank_flood.validation.inputs import DRAWS
-
-Title = Annotated[str, Field(max_length=200, description="Heads the report")]
-Simulated = Annotated[
-    bool, Field(description="Whether the floods are simulated; every result then says so")
-]
+from overbank_flood.validation.processes import cross_validate, spread, validate
 
 
 class Study(NamedTuple):
     susceptibility: Annotated[
-        Raster, Field(description="Likeness to the flooded places, 0 to 1; low does not mean safe")
+        Raster,
+        Field(description="How prone each cell is to floods, from 0 to 1. Low does not mean safe."),
     ]
-    classes: Annotated[Raster, Field(description="1 very low to 5 very high")]
-    scores: Annotated[Document, Field(description="The scores, their baselines and the notes")]
-    model: Annotated[Model, Field(description="The model that made the map")]
-    samples: Annotated[Features, Field(description="The cells that it was trained on")]
+    classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
+    scores: Annotated[
+        Document, Field(description="A verdict, the scores and their baselines, and the notes.")
+    ]
+    model: Annotated[
+        Model, Field(description="The model that made the map, with its factors and class breaks.")
+    ]
+    samples: Annotated[
+        Features | None, Field(description="The cells that the model was trained on, if it was.")
+    ]
     applicability: Annotated[
-        Raster, Field(description="1 where the land is like that trained on, else 0")
+        Raster | None,
+        Field(
+            description="1 where the land is like that which the model was trained on, and else 0. "
+            "Absent for a map from terrain alone."
+        ),
     ]
     spread: Annotated[
-        Raster | None, Field(description="How the index varies with the draw of samples")
+        Raster | None,
+        Field(description="The standard deviation of the index over several draws of samples."),
     ]
-    importance: Annotated[Table, Field(description="Each factor's mean effect on the index")]
-    report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page")]
-    comparison: Annotated[Table | None, Field(description="The models that a recipe compares")]
-    factors: Annotated[Stack | None, Field(description="With a layer named rain: those for remap")]
-    flooded: Annotated[Raster, Field(description="1 where the record has a flood, else 0")]
-    hillshade: Annotated[Raster, Field(description="The DEM shaded, to lay under the map")]
+    importance: Annotated[Table, Field(description="Each factor's mean effect on the index.")]
+    report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page.")]
+    comparison: Annotated[
+        Table | None, Field(description="The scores of the models that a paper's recipe compares.")
+    ]
+    factors: Annotated[
+        Stack | None,
+        Field(
+            description="The factors to pass to remap. Present only if a layer named rain was "
+            "given."
+        ),
+    ]
+    flooded: Annotated[
+        Raster | None, Field(description="1 where the record has a flood, and else 0.")
+    ]
+    hillshade: Annotated[Raster, Field(description="The shaded DEM, to lay under the map.")]
+    floodplain: Annotated[
+        Raster, Field(description="1 where terrain says that the land is floodplain, and else 0.")
+    ]
+    unrecorded: Annotated[
+        Raster,
+        Field(description="1 on floodplain that is over 1 km from any record, and else 0."),
+    ]
 
 
-@process(id="study", version="1.0.0")
+@process(id="study", version="2.0.0", title="Flood susceptibility study")
 def study(
     dem: terrain.Dem,
-    floods: Floods,
+    floods: OptionalFloods = None,
     *,
+    model: Annotated[
+        Model | None,
+        Field(
+            description="A model from another study, to apply here without training. Any floods "
+            "then only score it."
+        ),
+    ] = None,
+    floods_where: FloodsWhere = None,
     area: terrain.Area = None,
     surveyed: Surveyed = None,
     water: terrain.Water = None,
+    inflows: terrain.Inflows = None,
     layers: terrain.Layers = None,
     categorical: terrain.Categorical = None,
     continuous: terrain.Continuous = None,
@@ -74,88 +117,207 @@ def study(
     distances: terrain.Distances = None,
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
-    recipe: Annotated[
-        Literal["default", "zijiang", "yunnan", "seoul"], Field(description="The set of defaults")
-    ] = "default",
-    names: Annotated[
-        list[FactorName] | None, Field(title="Factors", description="Factors to derive")
-    ] = None,
-    sampler: Annotated[SamplerName | None, Field(description="How non-floods are chosen")] = None,
+    recipe: Annotated[Literal["default", "zijiang", "yunnan", "seoul"], choice.RECIPE] = "default",
+    names: choice.Names = None,
+    extra_names: terrain.ExtraNames = None,
+    sampler: choice.Sampler = None,
     sampler_parameters: SamplerParameters = None,
-    ratio: Annotated[float | None, Field(gt=0, le=1000, description="Non-floods per flood")] = None,
-    max_floods: Annotated[int | None, Field(ge=2, description="Most floods to train on")] = None,
-    learner: Annotated[LearnerName | None, Field(description="The kind of model")] = None,
+    ratio: choice.Ratio = None,
+    max_floods: choice.MaxFloods = None,
+    learner: choice.Learner = None,
     parameters: Parameters = None,
     search: SearchMethod = None,
     space: SearchSpace = None,
     compare: Annotated[
-        bool, Field(description="Whether a paper's recipe also compares that paper's models")
+        bool, Field(description="Whether a paper's recipe also compares that paper's models.")
     ] = True,
     draws: Annotated[
-        int, Field(ge=0, le=100, description="Models fitted for the spread; under 2 makes none")
+        int,
+        Field(
+            ge=0,
+            le=100,
+            description="How many models to fit for the spread. With fewer than 2 there is none.",
+        ),
     ] = DRAWS,
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,
     seed: Seed = SEED,
-    title: Title = "Flood susceptibility",
-    simulated: Simulated = False,
+    title: choice.Title = "Flood susceptibility",
+    simulated: choice.Simulated = False,
     context: Context,
 ) -> Study:
-    """Map flood susceptibility from a DEM and a record of past floods.
+    """Map flood susceptibility from a DEM, and a record of past floods if there is one.
 
-    Derives the factors, samples, trains, maps, classes and explains, and scores the method on
-    blocks of land that it never saw. Whatever you leave out comes from the recipe.
+    It derives the factors, trains a model, maps, classes and explains, and scores the method on
+    blocks of land that it never saw. Whatever you leave out comes from the recipe. With no record
+    the map is made from terrain alone, or by the model that you give.
     """
+    given = dict(locals())
+    from overbank.api.grid import Grid
+    from overbank_flood.modelling import flood_classes
+    from overbank_flood.modelling.fitting import FittedModel
+    from overbank_flood.modelling.folds import OneBlockError
     from overbank_flood.pages.shading import hillshade
-    from overbank_flood.studies.report import study_report, verdict
-    from overbank_flood.studies.seoul import keeping_classes
-    from overbank_flood.studies.steps import Steps
+    from overbank_flood.sampling.record import Record
+    from overbank_flood.studies import stored_models
+    from overbank_flood.studies.findings import Basis, Findings
+    from overbank_flood.studies.land import Land
+    from overbank_flood.studies.paper_comparison import compare_recipe
+    from overbank_flood.studies.record_quality import RecordedCells
+    from overbank_flood.studies.report import study_report
+    from overbank_flood.studies.verdict import verdict
 
+    basis: Basis = "model" if model else "record" if floods else "terrain"
+    _refuse_unusable(given, basis)
     plan = RECIPES[recipe].overridden(
-        names=names,
-        sampler=sampler,
-        ratio=ratio,
-        max_floods=max_floods,
-        learner=learner,
-        parameters=parameters,
-        search=search,
-        space=space,
-        variants=None if compare else {},
+        **{name: given[name] for name in OVERRIDES}, variants=None if compare else {}
     )
-    land = {"dem": dem, "water": water, "z_unit": z_unit, "find_sea": find_sea}
-    own = {"layers": layers, "distances": distances}
-    kinds = {"categorical": categorical, "continuous": continuous, "counts": counts}
-    steps = Steps(
+    deriving = {name: given[name] for name in DERIVING}
+    if basis != "record":
+        model = model or stored_models.terrain_model(context)
+        plan, deriving = stored_models.requirements(model, deriving, context)
+    # A paper's comparison takes longer than all the rest.
+    pace = 0.45 if plan.variants else 0.93
+
+    def step(message: str, start: float, end: float) -> None:
+        context.progress(pace * start, message, until=pace * end)
+
+    # The record comes first, so that one that misses the DEM is refused before the long work.
+    recorded = None
+    if floods:
+        recorded = RecordedCells.of(Record.of(floods, floods_where), Grid.of(dem), context.note)
+    step("Deriving factors", 0, 0.17)
+    land = Land.derive(plan.names, deriving, area, surveyed, context)
+    record = {"floods": floods, "floods_where": floods_where, "surveyed": surveyed}
+    record |= {"water": land.water}
+
+    samples = cross_validation = varied = comparison = None
+    if model is None:
+        assert recorded
+        plan = plan.settled(land.names, recorded.count(land))
+        sampling = record | plan.sampling | {"factors": land.factors, "seed": seed}
+        sampling |= {"sampler_parameters": sampler_parameters}
+        learning = plan.learning | {"block_size": block_size}
+
+        step("Sampling", 0.17, 0.2)
+        samples = context.run(sample, **sampling).samples
+
+        step("Cross-validating", 0.2, 0.52)
+        baselines = {name: land.layers[name] for name in ("hand", "floodplain_index")}
+        try:
+            cross_validation = context.run(
+                cross_validate, folds=folds, **sampling, **learning, **baselines
+            )
+        except OneBlockError:
+            # Only a map that is anchored to terrain is worth having without a score.
+            if plan.learner != "anchored" or "floodplain_index" not in land.names:
+                raise
+
+        step("Training", 0.52, 0.56)
+        model = context.run(
+            train, samples=samples, names=land.names, folds=0, seed=seed, **learning
+        ).model
+        held_out = cross_validation.held_out if cross_validation else None
+        model = flood_classes.classed_by(plan.method, FittedModel.open(model, context), held_out)
+
+        if draws > 1:
+            step("Mapping the spread", 0.56, 0.82)
+            tuned = {"learner": plan.learner, "parameters": model.metadata["parameters"]}
+            varied = context.run(spread, area=area, draws=draws, **sampling, **tuned).spread
+
+    step("Mapping", 0.82, 0.93)
+    prediction, applicability = context.run(predict, model=model, factors=land.factors)
+    susceptibility = land.clip(prediction)
+
+    step("Classing", 0.93, 1)
+    classing = flood_classes.classify_inputs(model, plan.method, plan.floor)
+    classified = context.run(classify, raster=susceptibility, **classing)
+    model = flood_classes.keeping_classes(model, plan.method, classified.breaks, plan.floor)
+    on_all_floods = None
+    if floods:
+        classes = classified.classes
+        if land.survey is not None and classified.breaks:  # It may reach beyond the map.
+            classing = {"breaks": classified.breaks, "floor": plan.floor}
+            classes = context.run(classify, raster=prediction, **classing).classes
+        on_all_floods = context.run(
+            validate, susceptibility=prediction, classes=classes, **record
+        ).scores
+
+    if plan.variants:
+
+        def progress(done: float) -> None:
+            context.progress(pace + (0.93 - pace) * done, "Comparing models")
+
+        comparison = compare_recipe(plan, sampling, folds, block_size, context, progress)
+
+    context.progress(0.93, "Writing the report")
+    found = Findings(
+        basis=basis,
         plan=plan,
-        terrain=land | own | kinds,
-        floods=floods,
-        area=area,
-        surveyed=surveyed,
-        sampler_parameters=sampler_parameters,
-        folds=folds,
-        block_size=block_size,
-        draws=draws,
+        land=land,
+        recorded=recorded,
+        record=record,
+        samples=samples,
+        fitted=FittedModel.open(model, context),
+        cross_validation=cross_validation,
+        classified=classified,
+        applicability=None if basis == "terrain" else land.clip(applicability),
+        spread=None if varied is None else land.clip(varied),
+        on_all_floods=on_all_floods,
+        comparison=comparison,
         seed=seed,
         context=context,
     )
-    steps.run()
-    scores = ({"simulated": True} if simulated else {}) | steps.scores(recipe)
+    simulated = simulated or bool(model.metadata.get("simulated"))
+    scores = ({"simulated": True} if simulated else {}) | found.scores(recipe)
     scores |= verdict(scores)
-    record = steps.grid.raster(steps.flooded.view("uint8")).assign_attrs(looks.RECORD)
-    label = {"simulated": "floods"} if simulated else {}
-    susceptibility, classes, applicability = (each.assign_attrs(label) for each in steps.maps)
+
+    def labelled(raster: Raster | None, **attributes: str) -> Any:
+        attributes |= {"simulated": "floods"} if simulated else {}
+        return None if raster is None else raster.assign_attrs(attributes)
+
     return Study(
-        susceptibility,
-        classes,
-        scores,
-        keeping_classes(steps.model, steps.classified.breaks, plan.floor, simulated),
-        steps.samples,
-        applicability,
-        None if steps.varied is None else steps.varied.assign_attrs(label),
-        steps.importance,
-        study_report(title, scores, steps),
-        steps.comparison.table() if steps.comparison else None,
-        steps.land_for_remap(),
-        record.assign_attrs(label, title="Simulated floods" if simulated else "Recorded floods"),
-        hillshade(dem),
+        susceptibility=labelled(susceptibility),
+        classes=labelled(classified.classes),
+        scores=scores,
+        model=replace(model, metadata=model.metadata | {"simulated": simulated}),
+        samples=samples,
+        applicability=labelled(found.applicability),
+        spread=labelled(found.spread),
+        importance=found.importance,
+        report=study_report(title, scores, found, given),
+        comparison=comparison.table() if comparison else None,
+        factors=land.without_rain() if "rain" in land.names else None,
+        flooded=labelled(
+            land.grid.raster(recorded.flooded.view("uint8")) if recorded else None,
+            title="Simulated floods" if simulated else "Recorded floods",
+            **symbology.RECORD,
+        ),
+        hillshade=hillshade(dem),
+        floodplain=land.raster(land.floodplain).assign_attrs(symbology.FLOODPLAIN),
+        unrecorded=labelled(found.unrecorded, **symbology.UNRECORDED),
     )
+
+
+DERIVING = (
+    *("dem", "water", "inflows", "z_unit", "find_sea", "extra_names"),
+    *("layers", "distances", "categorical", "continuous", "counts"),
+)
+OVERRIDES = ("names", "sampler", "ratio", "max_floods", "learner", "parameters", "search", "space")
+
+
+def _refuse_unusable(given: dict[str, Any], basis: str) -> None:
+    """An input that would have no effect is a mistake, and must not pass in silence."""
+    unusable = [] if given["floods"] else ["floods_where", "surveyed"]
+    if basis != "record":
+        unusable += [*OVERRIDES, "extra_names", "sampler_parameters", "recipe"]
+    if basis == "terrain":
+        unusable += ["layers", "distances"]
+    for name in unusable:
+        if given[name] is not None and (name, given[name]) != ("recipe", "default"):
+            cause = (
+                "it is for training, and the model given is already trained. Leave one of them out."
+                if basis == "model" and name not in ("floods_where", "surveyed")
+                else "it needs a flood record to learn from. Give floods, or leave it out."
+            )
+            raise InputError(name, cause)

@@ -23,7 +23,7 @@ from overbank_flood.terrain.neighbours import (
 
 
 @dataclass(frozen=True)
-class Order:
+class FlowOrder:
     """Flat indices of all cells, each before the cell that it drains to."""
 
     headwaters: list[Array]
@@ -36,7 +36,7 @@ class Order:
         in_parallel(lambda cells: walk(cells, *arguments), self.headwaters)
 
 
-def accumulate(directions: Array, cell_area: Array) -> tuple[Array, Order]:
+def accumulate(directions: Array, cell_area: Array) -> tuple[Array, FlowOrder]:
     """The area that drains through each cell, its own included."""
     columns = directions.shape[1]
     moves = offsets(columns)
@@ -59,7 +59,7 @@ def accumulate(directions: Array, cell_area: Array) -> tuple[Array, Order]:
     trunks = np.empty(directions.size - sum(map(len, headwaters)), np.uint32)
     _sum_trunks(*flat, np.concatenate(crossings), trunks)
     in_parallel(lambda rows: np.multiply(area[rows], np.float32(unit), out=area[rows]), parts)
-    return area, Order(list(headwaters), trunks)
+    return area, FlowOrder(list(headwaters), trunks)
 
 
 @kernel

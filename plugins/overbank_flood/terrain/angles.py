@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from overbank.api import Array
+from overbank.api.grid import Grid
 from overbank_flood.compute import inline
 
 type Float = np.float32
@@ -14,6 +16,17 @@ SERIES = (
     *(-0.0752896400, 0.0429096138, -0.0161657367, 0.0028662257),
 )
 TERMS = tuple(np.float32(np.degrees(term)) for term in SERIES)
+
+
+def face_north(bearings: Array, grid: Grid, circle: int = 360, first: int = 0) -> None:
+    """Count bearings from the side of the grid that faces north, where that is not its top.
+
+    They run from `first`, and there are `circle` in a turn. Any that is lower means none.
+    """
+    top, sense = grid.compass
+    if (top, sense) != (0, 1):
+        turned = (top * circle // 360 + sense * (bearings - first)) % circle % circle + first
+        np.copyto(bearings, turned, where=bearings >= first)
 
 
 @inline

@@ -10,7 +10,7 @@ from rasterio.features import shapes
 
 from overbank.api import Array
 from overbank_flood.compute import at, by_strips, in_parallel, kernel, strips
-from overbank_flood.terrain.drainage import Drainage
+from overbank_flood.terrain.drainage import D8Drainage
 from overbank_flood.terrain.neighbours import NO_DATA, offsets
 
 
@@ -18,7 +18,7 @@ from overbank_flood.terrain.neighbours import NO_DATA, offsets
 class Basins:
     """Outlets are numbered from 1, each before any that it drains to. 0 is all other land."""
 
-    drainage: Drainage
+    drainage: D8Drainage
     owners: Array
     """Each cell's first outlet."""
     below: Array
@@ -27,12 +27,12 @@ class Basins:
     """The number of each cell that was asked for."""
 
     @classmethod
-    def above(cls, drainage: Drainage, cells: Array) -> Self:
+    def above(cls, drainage: D8Drainage, cells: Array) -> Self:
         outlets, asked = np.unique(cells, return_inverse=True)
         marks = np.zeros(drainage.area.shape, np.float32)
         marks.flat[outlets] = np.arange(1, len(outlets) + 1)
-        owners = drainage.reached(marks, marks > 0, or_outlet=True)
-        onward = outlets + offsets(marks.shape[1])[drainage.directions.flat[outlets]]
+        owners = drainage.at_first_stream(marks, marks > 0, or_outlet=True)
+        onward = outlets + offsets(marks.shape[1])[drainage.pointers.flat[outlets]]
         below = np.r_[0, np.where(onward == outlets, 0, owners.flat[onward])].astype(int)
         number = _upstream_first(below)
         renumbered = by_strips(lambda own: number[own.astype(np.int32)], owners, dtype=np.int32)
@@ -52,7 +52,7 @@ class Basins:
     @cached_property
     def cut(self) -> Array:
         """Whether each reaches the edge of the data, beyond which it may go on."""
-        outside = np.pad(self.drainage.directions == NO_DATA, 1, constant_values=True)
+        outside = np.pad(self.drainage.pointers == NO_DATA, 1, constant_values=True)
         outside = outside[:-2] | outside[1:-1] | outside[2:]
         edge = outside[:, :-2] | outside[:, 1:-1] | outside[:, 2:]
         touches = np.bincount(self.owners[edge], minlength=len(self.below))
@@ -79,7 +79,7 @@ class Basins:
 
 
 def _upstream_first(below: Array) -> Array:
-    """New numbers for the outlets. Areas would do, but in float32 two neighbours' may tie."""
+    """New numbers for the outlets. Sorting by area could tie two neighbours in float32."""
     depth, reached = np.zeros(len(below), int), np.arange(len(below))
     while reached.any():
         depth += reached > 0

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from overbank.api import Array, Factor, InputError, factor
+from overbank.api import Array, Factor, InputError, Site, factor
 
 if TYPE_CHECKING:
-    from overbank_flood.terrain.site import Terrain
+    from overbank_flood.terrain.distance_transform import DistanceTransform
+    from overbank_flood.terrain.stream_network import StreamNetwork
 
 HORN = "Horn 1981"
 ZEVENBERGEN = "Zevenbergen and Thorne 1987"
@@ -22,154 +23,177 @@ D8 = "O'Callaghan and Mark 1984"
 STREAM_AREAS = (0.2, 1, 5, 25, 125)
 WINDOWS = (150, 500, 1500, 5000, 15000)
 
+# The weight of each part of the floodplain index. Those of the five sizes of river add up to 1.
+INDEX_PARTS = {
+    "flood_potential_0.2km2": 0.1,
+    "flood_potential_1km2": 0.13,
+    "flood_potential_5km2": 0.18,
+    "flood_potential_25km2": 0.25,
+    "flood_potential_125km2": 0.34,
+    "tidal_potential": 0.5,
+    "lowland_potential": 0.3,
+}
+# About 99%, 95%, 80% and 50% of the floods of the cases in docs/skill.md lie above these.
+INDEX_BREAKS = (0.22, 0.4, 0.7, 1.05)
 
-@factor(units="m", source="the DEM")
-def elevation(site: Terrain) -> Array:
+
+@factor(title="Elevation", units="m", source="the DEM")
+def elevation(site: Site) -> Array:
     """Height above the DEM's datum."""
-    return site.dem.heights.copy()
+    return site.heights.copy()
 
 
-@factor(units="degree", source=HORN)
-def slope(site: Terrain) -> Array:
-    """Steepness."""
-    return site.shape("slope")
+@factor(title="Slope", units="degree", source=HORN)
+def slope(site: Site) -> Array:
+    """How steep the ground is."""
+    return _shape(site, "slope")
 
 
-@factor(units="degree", source=HORN, kind="circular")
-def aspect(site: Terrain) -> Array:
+@factor(title="Aspect", units="degree", source=HORN, kind="circular")
+def aspect(site: Site) -> Array:
     """The way the ground faces, clockwise from grid north; -1 if level."""
-    return site.shape("aspect")
+    return _shape(site, "aspect")
 
 
-@factor(units="", source=HORN, kind="categorical")
-def aspect_class(site: Terrain) -> Array:
+@factor(title="Aspect in eight directions", units="", source=HORN, kind="categorical")
+def aspect_class(site: Site) -> Array:
     """0 level, 1 north, 2 north-east, and so round to 8 north-west."""
-    return site.shape("aspect_class")
+    return _shape(site, "aspect_class")
 
 
-@factor(units="1/(100 m)", source=ZEVENBERGEN)
-def curvature(site: Terrain) -> Array:
+@factor(title="Total curvature", units="1/(100 m)", source=ZEVENBERGEN)
+def curvature(site: Site) -> Array:
     """Total curvature; negative in hollows."""
-    return site.shape("curvature")
+    return _shape(site, "curvature")
 
 
-@factor(units="1/(100 m)", source=ZEVENBERGEN)
-def plan_curvature(site: Terrain) -> Array:
+@factor(title="Plan curvature", units="1/(100 m)", source=ZEVENBERGEN)
+def plan_curvature(site: Site) -> Array:
     """Curvature across the slope; negative where flow converges."""
-    return site.shape("plan_curvature")
+    return _shape(site, "plan_curvature")
 
 
-@factor(units="1/(100 m)", source=ZEVENBERGEN)
-def profile_curvature(site: Terrain) -> Array:
+@factor(title="Profile curvature", units="1/(100 m)", source=ZEVENBERGEN)
+def profile_curvature(site: Site) -> Array:
     """Curvature down the slope; positive where flow slows."""
-    return site.shape("profile_curvature")
+    return _shape(site, "profile_curvature")
 
 
-@factor(units="m", source=WILSON)
-def tpi(site: Terrain) -> Array:
+@factor(title="Topographic position index", units="m", source=WILSON)
+def tpi(site: Site) -> Array:
     """Topographic position: height above the mean of the eight neighbours."""
-    return site.shape("tpi")
+    return _shape(site, "tpi")
 
 
-@factor(units="m", source="Riley et al. 1999")
-def tri(site: Terrain) -> Array:
+@factor(title="Terrain ruggedness index", units="m", source="Riley et al. 1999")
+def tri(site: Site) -> Array:
     """Terrain ruggedness: root of the summed squared differences from the eight neighbours."""
-    return site.shape("tri")
+    return _shape(site, "tri")
 
 
-@factor(units="ln(m)", source="Beven and Kirkby 1979")
-def twi(site: Terrain) -> Array:
+@factor(title="Topographic wetness index", units="ln(m)", source="Beven and Kirkby 1979")
+def twi(site: Site) -> Array:
     """Topographic wetness, ln(a / tan b)."""
-    return site.index("twi")
+    return _wetness(site, "twi")
 
 
-@factor(units="ln(m)", source=MOORE)
-def spi(site: Terrain) -> Array:
+@factor(title="Stream power index", units="ln(m)", source=MOORE)
+def spi(site: Site) -> Array:
     """Stream power, ln(a tan b)."""
-    return site.index("spi")
+    return _wetness(site, "spi")
 
 
-@factor(units="", source=MOORE)
-def sti(site: Terrain) -> Array:
+@factor(title="Sediment transport index", units="", source=MOORE)
+def sti(site: Site) -> Array:
     """Sediment transport, (a / 22.13)^0.6 (sin b / 0.0896)^1.3."""
-    return site.index("sti")
+    return _wetness(site, "sti")
 
 
-@factor(units="km2", source=D8)
-def accumulation(site: Terrain) -> Array:
+@factor(title="Upstream area", units="km2", source=D8)
+def accumulation(site: Site) -> Array:
     """The area that drains through the cell, its own included."""
     return site.drainage.area
 
 
-@factor(units="", source=D8, kind="categorical")
-def flow_direction(site: Terrain) -> Array:
+@factor(title="Flow direction", units="", source=D8, kind="categorical")
+def flow_direction(site: Site) -> Array:
     """ESRI codes: 1 east, 2 south-east, and so round to 128 north-east; 0 at an outlet."""
-    return site.flow_direction()
+    return site.drainage.directions
 
 
-@factor(units="m", source=BARNES)
-def filled_elevation(site: Terrain) -> Array:
+@factor(title="Filled elevation", units="m", source=BARNES)
+def filled_elevation(site: Site) -> Array:
     """Elevation with the depressions filled and small voids bridged."""
     return site.drainage.filled
 
 
-@factor(units="m", source=BARNES)
-def routing_surface(site: Terrain) -> Array:
+@factor(title="Routing surface", units="m", source=BARNES)
+def routing_surface(site: Site) -> Array:
     """What the flow runs down: the DEM with any water lowered by `drop`, and then filled."""
-    return site.routing_surface()
+    return site.drainage.routing_surface
 
 
-@factor(units="", source=D8, kind="categorical")
-def rivers(site: Terrain) -> Array:
+@factor(title="Rivers", units="", source=D8, kind="categorical")
+def rivers(site: Site) -> Array:
     """1 on the water given, or else on the streams of `stream_area`."""
-    return site.rivers.streams
+    return _rivers(site).streams
 
 
-@factor(units="m", source=BARNES)
-def fill_depth(site: Terrain) -> Array:
+@factor(title="Depth of depressions", units="m", source=BARNES)
+def fill_depth(site: Site) -> Array:
     """How deep water would pond before it spilled."""
-    depth: Array = site.drainage.filled - site.dem.heights
+    depth: Array = site.drainage.filled - site.heights
     return depth
 
 
-@factor(units="m", source=RENNO)
-def hand(site: Terrain) -> Array:
+@factor(title="Height above the nearest stream", units="m", source=RENNO)
+def hand(site: Site) -> Array:
     """Height above the river that the cell drains to, or above its outlet if it meets none."""
-    return site.rivers.hand
+    return _rivers(site).hand
 
 
-@factor(units="m", source=D8)
-def outlet_distance(site: Terrain) -> Array:
+@factor(title="Flow distance to the outlet", units="m", source=D8)
+def outlet_distance(site: Site) -> Array:
     """Distance along the flow to the sea or the DEM's edge."""
-    return site.outlet_distance()
+    import numpy as np
+
+    return site.drainage.distance_to(np.zeros(site.grid.shape, bool))
 
 
-@factor(units="m", source=EUCLID)
-def river_distance(site: Terrain) -> Array:
+@factor(title="Distance to the nearest river", units="m", source=EUCLID)
+def river_distance(site: Site) -> Array:
     """Distance to the nearest river in a straight line."""
-    return site.nearest_river.distance
+    return _nearest_river(site).distance
 
 
-@factor(units="degree", source=EUCLID, kind="circular")
-def river_direction(site: Terrain) -> Array:
+@factor(title="Direction to the nearest river", units="degree", source=EUCLID, kind="circular")
+def river_direction(site: Site) -> Array:
     """Bearing to the nearest river, clockwise from grid north; -1 on it."""
-    return site.nearest_river.bearing
+    return _nearest_river(site).bearing
 
 
-@factor(units="km/km2", source="Horton 1945")
-def drainage_density(site: Terrain) -> Array:
+@factor(title="Drainage density", units="km/km2", source="Horton 1945")
+def drainage_density(site: Site) -> Array:
     """Length of the streams of `stream_area` per area of land, in a 2 km square."""
-    return site.drainage_density()
+    from overbank_flood.terrain.stream_network import stream_density
+
+    return stream_density(site)
 
 
-@factor(units="", source="the DEM and `water`", kind="categorical")
-def open_water(site: Terrain) -> Array:
+@factor(title="Open water", units="", source="the DEM and `water`", kind="categorical")
+def open_water(site: Site) -> Array:
     """1 on permanent water and the sea, else 0."""
-    return site.open_water()
+    return _sea(site) if site.water is None else _sea(site) | site.water
 
 
-@factor(units="", source="Rouse et al. 1974")
-def ndvi(site: Terrain) -> Array:
+@factor(title="Sea", units="", source="the DEM", kind="categorical")
+def sea(site: Site) -> Array:
+    """1 on the sea, else 0."""
+    return _sea(site)
+
+
+@factor(title="Vegetation index (NDVI)", units="", source="Rouse et al. 1974")
+def ndvi(site: Site) -> Array:
     """Vegetation index from reflectances in the layers named `red` and `nir`."""
     import numpy as np
 
@@ -180,62 +204,190 @@ def ndvi(site: Terrain) -> Array:
     return np.asarray(np.clip((infrared - red) / np.where(total > 0, total, np.nan), -1, 1))
 
 
-def _drainage_factor(name: str, area: float, units: str, source: str, text: str) -> Factor:
-    return Factor(
-        f"{name}_{area:g}km2",
-        lambda site: getattr(site.network(area), name),
-        text.format(f"river of {area:g} km² or more"),
-        units,
-        source,
-    )
+@factor(title="Floodplain index", units="", source=SAMELA)
+def floodplain_index(site: Site) -> Array:
+    """How readily a river, a lake or the sea could reach the land, from terrain alone."""
+    from overbank_flood.terrain.floodplain import index
+
+    return index(site)
 
 
-def _relief_factor(name: str, side: float, units: str, source: str, text: str) -> Factor:
-    return Factor(
-        f"{name}_{side:g}m",
-        lambda site: getattr(site.relief(side), name),
-        f"{text} in a {side:g} m square.",
-        units,
-        source,
+@factor(title="Floodplain", units="", source=SAMELA)
+def floodplain(site: Site) -> Array:
+    """1 where the floodplain index is above 0.4 or the land is under 1 m above a brook, else 0."""
+    from overbank_flood.terrain.floodplain import extent
+
+    return extent(site)
+
+
+@factor(title="Exposure to the tide", units="", source=SAMELA)
+def tidal_potential(site: Site) -> Array:
+    """How low the land is, and how near the coast; 0 from 13 m above the sea."""
+    from overbank_flood.terrain.floodplain import tidal_potential
+
+    return tidal_potential(site)
+
+
+@factor(title="Low-lying land", units="", source=SAMELA)
+def lowland_potential(site: Site) -> Array:
+    """How near in height to the lowest stream in a 5 km square; 0 from 14 m above it."""
+    from overbank_flood.terrain.floodplain import lowland_potential
+
+    return lowland_potential(site)
+
+
+@factor(title="Height above the main river", units="m", source=RENNO)
+def main_river_height(site: Site) -> Array:
+    """Height above the first river downstream that drains 25 km², or that enters the DEM."""
+    return _main_rivers(site).hand
+
+
+@factor(title="Upstream area of the main river", units="km2", source=D8)
+def main_river_area(site: Site) -> Array:
+    """Upstream area of the first main river downstream, to the nearest power of two."""
+    from overbank_flood.terrain.stream_network import rounded_area
+
+    return rounded_area(_main_rivers(site).river_area)
+
+
+@factor(title="Flow distance to the main river", units="m", source=D8)
+def main_river_distance(site: Site) -> Array:
+    """Distance along the flow to the first main river downstream."""
+    return _main_rivers(site).flow_distance
+
+
+def _shape(site: Site, formula: str) -> Array:
+    from overbank_flood.terrain.surface import shape
+
+    return shape(site, formula)
+
+
+def _wetness(site: Site, formula: str) -> Array:
+    from overbank_flood.terrain import wetness
+
+    return wetness.on_site(site, getattr(wetness, formula))
+
+
+def _rivers(site: Site) -> StreamNetwork:
+    from overbank_flood.terrain.stream_network import rivers
+
+    return site.once(rivers)
+
+
+def _main_rivers(site: Site) -> StreamNetwork:
+    from overbank_flood.terrain.stream_network import main_rivers
+
+    return site.once(main_rivers)
+
+
+def _nearest_river(site: Site) -> DistanceTransform:
+    from overbank_flood.terrain.stream_network import nearest_river
+
+    return site.once(nearest_river)
+
+
+def _sea(site: Site) -> Array:
+    import numpy as np
+
+    return np.zeros(site.grid.shape, bool) if (cells := site.sea) is None else cells
+
+
+class Family(NamedTuple):
+    """Describes a factor that is offered at several scales."""
+
+    title: str
+    units: str
+    source: str
+    description: str
+
+
+def _flood_potential(area: float) -> Factor:
+    def compute(site: Site) -> Array:
+        from overbank_flood.terrain.floodplain import flood_potential
+
+        return flood_potential(site, area)
+
+    text = (
+        f"How readily a river, lake or sea that drains {area:g} km² or more could reach the land."
     )
+    title = f"Flood potential of {area:g} km² rivers"
+    return Factor(f"flood_potential_{area:g}km2", compute, text, "", SAMELA, title=title)
+
+
+def _river_factor(name: str, family: Family, area: float) -> Factor:
+    def compute(site: Site) -> Array:
+        from overbank_flood.terrain.stream_network import network
+
+        values: Array = getattr(site.latest(network, area), name)
+        return values
+
+    text = family.description.format(f"river of {area:g} km² or more")
+    title = family.title.format(f"{area:g} km² river")
+    return Factor(f"{name}_{area:g}km2", compute, text, family.units, family.source, title=title)
+
+
+def _window_factor(name: str, family: Family, side: float) -> Factor:
+    def compute(site: Site) -> Array:
+        from overbank_flood.terrain.relief import Relief
+
+        values: Array = getattr(site.latest(Relief, side), name)
+        return values
+
+    square = f"in a {side:g} m square"
+    title, text = f"{family.title} {square}", f"{family.description} {square}."
+    return Factor(f"{name}_{side:g}m", compute, text, family.units, family.source, title=title)
 
 
 BY_STREAM_AREA = {
-    "hand": ("m", RENNO, "Height above the first {} downstream."),
-    "river_area": ("km2", D8, "Upstream area of the first {} downstream."),
-    "flood_index": ("", SAMELA, "ln(A^0.35 / (HAND + 0.3)) for the first {}."),
-    "flow_distance": ("m", D8, "Distance along the flow to the first {}."),
-    "river_distance": ("m", EUCLID, "Distance in a straight line to the nearest {}."),
-    "river_height": ("m", EUCLID, "Height above the nearest {} in a straight line."),
-    "nearest_area": ("km2", EUCLID, "Upstream area of the nearest {} in a straight line."),
+    "hand": Family("Height above a {}", "m", RENNO, "Height above the first {} downstream."),
+    "river_area": Family(
+        "Upstream area of the first {}", "km2", D8, "Upstream area of the first {} downstream."
+    ),
+    "flood_index": Family(
+        "Flood index of a {}", "", SAMELA, "ln(A^0.35 / (HAND + 0.3)) for the first {}."
+    ),
+    "flow_distance": Family(
+        "Flow distance to a {}", "m", D8, "Distance along the flow to the first {}."
+    ),
+    "river_distance": Family(
+        "Distance to the nearest {}", "m", EUCLID, "Distance in a straight line to the nearest {}."
+    ),
+    "river_height": Family(
+        "Height above the nearest {}",
+        "m",
+        EUCLID,
+        "Height above the nearest {} in a straight line.",
+    ),
+    "nearest_area": Family(
+        "Upstream area of the nearest {}",
+        "km2",
+        EUCLID,
+        "Upstream area of the nearest {} in a straight line.",
+    ),
 }
 BY_WINDOW = {
-    "relative_height": ("m", WILSON, "Height above the mean"),
-    "roughness": ("m", WILSON, "Standard deviation of the heights"),
-    "above_lowest": ("m", WILSON, "Height above the lowest ground"),
-    "largest_river": ("ln(km2)", D8, "The largest upstream area"),
-    "local_flood_index": ("", SAMELA, "The flood index of the largest river and the lowest ground"),
+    "relative_height": Family("Relative height", "m", WILSON, "Height above the mean"),
+    "roughness": Family("Roughness", "m", WILSON, "Standard deviation of the heights"),
+    "above_lowest": Family(
+        "Height above the lowest", "m", WILSON, "Height above the lowest ground"
+    ),
+    "largest_river": Family("Largest river", "ln(km2)", D8, "The largest upstream area"),
+    "local_flood_index": Family(
+        "Flood index", "", SAMELA, "The flood index of the largest river and the lowest ground"
+    ),
 }
 
 FACTORS = [
     *(value for value in list(globals().values()) if isinstance(value, Factor)),
-    *(
-        _drainage_factor(name, area, *details)
-        for area in STREAM_AREAS
-        for name, details in BY_STREAM_AREA.items()
-    ),
-    *(
-        _relief_factor(name, side, *details)
-        for side in WINDOWS
-        for name, details in BY_WINDOW.items()
-    ),
+    *map(_flood_potential, STREAM_AREAS),
+    *(_river_factor(*each, area) for area in STREAM_AREAS for each in BY_STREAM_AREA.items()),
+    *(_window_factor(*each, side) for side in WINDOWS for each in BY_WINDOW.items()),
 ]
 
-# Found by ablation on four real records: docs/skill.md.
+# Chosen on the cases in docs/skill.md. None says where a cell is, or looks far beyond a divide.
 DEFAULT_NAMES = (
-    *("elevation", "twi", "fill_depth", "outlet_distance", "hand", "river_distance"),
-    *("flood_index_25km2", "river_height_25km2", "nearest_area_25km2"),
-    *("hand_125km2", "nearest_area_125km2"),
-    *("relative_height_500m", "local_flood_index_500m", "largest_river_1500m"),
-    *("above_lowest_5000m", "relative_height_15000m"),
+    *("floodplain_index", "floodplain", *INDEX_PARTS),
+    *("elevation", "slope", "twi", "hand"),
+    *("main_river_height", "main_river_area", "main_river_distance"),
+    *("relative_height_500m", "relative_height_5000m", "largest_river_1500m"),
 )

@@ -4,19 +4,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyproj
 
 from overbank.api import Array, InputError, Note, Raster, require_memory
 from overbank.api.grid import Grid
+from overbank.api.units import METRES
+from overbank_flood.terrain.connected_components import ConnectedComponents
+from overbank_flood.terrain.edge import edge_cells
+from overbank_flood.terrain.georeferencing import (
+    holds_depths,
+    require_plausible_cells,
+    stated_metres,
+)
 from overbank_flood.terrain.neighbours import EASTWARD, SOUTHWARD
-from overbank_flood.terrain.patches import Patches
-from overbank_flood.terrain.units import METRES, height_unit
+from overbank_flood.terrain.sea import find_sea
+from overbank_flood.terrain.untagged_nodata import mask_untagged_nodata
 
 # A void is bridged if it is within either limit. A larger one may be an inland sea.
 LARGEST_VOID_KM2 = 1.0
 LARGEST_VOID_CELLS = 100
 
-SMALLEST_SEA_KM2 = 1.0
 MOST_CELLS = 2**31 - 1
 
 
@@ -36,30 +42,39 @@ class Dem:
         require_memory("dem", grid.shape, bytes_per_cell)
         if raster.size > MOST_CELLS:
             raise InputError("dem", f"it has more than the limit of {MOST_CELLS:,} cells")
-        _require_plausible_cells(grid)
-        metres = METRES[z_unit] if z_unit else _stated_metres(raster, grid)
+        require_plausible_cells(grid)
+        metres = METRES[z_unit] if z_unit else stated_metres(raster, grid)
+        metres *= -1 if holds_depths(raster, grid) else 1
         heights = raster.to_numpy()
         if all(np.isnan(row).all() for row in heights):
             raise InputError("dem", "every cell is no data")
         # Numba would compile every kernel again for a read-only array.
         heights = np.require(heights, requirements="W")
-        return cls(grid, heights if metres == 1 else heights * np.float32(metres), find_sea, note)
+        heights = heights if metres == 1 else heights * np.float32(metres)
+        return cls(
+            grid, mask_untagged_nodata(heights, note, edge_only=not find_sea), find_sea, note
+        )
 
     @cached_property
-    def missing(self) -> Patches:
-        return Patches.where(np.isnan, self.heights)
+    def missing(self) -> ConnectedComponents:
+        return ConnectedComponents.where(np.isnan, self.heights)
 
     @cached_property
     def voids(self) -> tuple[Array, Array, Array]:
         """The row, column and patch of each cell in a small hole, which water must cross."""
         holes = self.missing.only(self.missing.total(self.missing.on_edge) == 0)
         small = holes.total(holes.lengths) <= LARGEST_VOID_CELLS
-        small |= self._areas(holes) <= LARGEST_VOID_KM2
+        small |= holes.areas(self.grid) <= LARGEST_VOID_KM2
         if small.any():
             self.note(f"dem: flow is carried across {_tally(holes.only(small))}.")
         if not small.all():
             self.note(f"dem: flow ends at {_tally(holes.only(~small))}, too large to bridge.")
         return holes.only(small).cells()
+
+    @cached_property
+    def edge(self) -> Array:
+        """The cells at the edge of the data, as flat indices."""
+        return edge_cells(self.bridged())
 
     def bridged(self) -> Array:
         """The heights with each small void level with its lowest shore, where it dams nothing."""
@@ -74,60 +89,16 @@ class Dem:
         return bridged
 
     @cached_property
-    def sea(self) -> Patches | None:
-        """Expanses at exactly 0 m that reach the edge of the data, as global DEMs draw the sea."""
-        if not self.find_sea:
-            return None
-        level = Patches.where(lambda heights: heights == 0, self.heights)
-        sea = level.only(level.total(self._on_shore(level)) > 0)
-        sea = sea.only(self._areas(sea) >= SMALLEST_SEA_KM2)
-        if sea.lengths.sum() in (0, self.heights.size):
+    def sea(self) -> ConnectedComponents | None:
+        if not self.find_sea or not (sea := find_sea(self.heights, self.grid)):
             return None
         area = sea.lengths @ self.grid.cell_area[sea.rows]
-        self.note(f"dem: {area:,.0f} km² at exactly 0 m reach the edge and are taken as sea.")
+        levels = self.heights[sea.rows, [sea.starts, sea.stops - 1]]
+        low, high = levels.min(), levels.max()
+        height = f"{low:.3g} to {high:.3g}" if low < high else f"exactly {low:.3g}"
+        self.note(f"dem: {area:,.0f} km² at {height} m reach the edge and are taken as sea.")
         return sea
 
-    def _areas(self, patches: Patches) -> Array:
-        return patches.total(patches.lengths * self.grid.cell_area[patches.rows])
 
-    def _on_shore(self, runs: Patches) -> Array:
-        """Whether each run is on the grid's edge, or has no data beside either end."""
-        found = runs.on_edge
-        inner = ~found
-        rows = runs.rows[inner]
-        for columns in (runs.starts[inner], runs.stops[inner] - 1):
-            for south, east in zip(SOUTHWARD[:4], EASTWARD[:4], strict=True):
-                found[inner] |= np.isnan(self.heights[rows + south, columns + east])
-        return found
-
-
-def _tally(voids: Patches) -> str:
+def _tally(voids: ConnectedComponents) -> str:
     return f"{len(np.unique(voids.labels)):,} void(s) of {voids.lengths.sum():,} cell(s) in all"
-
-
-def _stated_metres(raster: Raster, grid: Grid) -> float:
-    """Metres in the height unit that the file states, or that its CRS makes safe to assume."""
-    crs = pyproj.CRS(grid.crs)
-    if (unit := height_unit(raster.attrs.get("units", ""))) in METRES:
-        return METRES[unit]
-    if upward := [axis for axis in crs.axis_info if axis.direction == "up"]:
-        return float(upward[0].unit_conversion_factor)
-    across = crs.axis_info[0]
-    if crs.is_geographic or across.unit_conversion_factor == 1:
-        return 1.0
-    raise InputError(
-        "z_unit",
-        f"the DEM's grid is measured by the {across.unit_name}, and it states no unit for its "
-        f"heights. Set z_unit to one of {', '.join(METRES)}.",
-    )
-
-
-def _require_plausible_cells(grid: Grid) -> None:
-    """A wrong CRS, such as degrees tagged as metres, would give absurd slopes and areas."""
-    sizes = np.array(grid.cell_size)
-    if not (np.isfinite(sizes).all() and sizes.min() >= 0.01):
-        raise InputError(
-            "dem",
-            f"cells of {grid.transform.a:g} at ({grid.transform.c:g}, {grid.transform.f:g}) make "
-            "no sense in its CRS. Check that the CRS is the right one.",
-        )

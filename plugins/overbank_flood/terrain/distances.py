@@ -8,8 +8,9 @@ from scipy.spatial import KDTree
 from overbank.api import Array, Features, InputError, Note, Raster
 from overbank.api.grid import Grid
 from overbank.api.masks import mask, touched
+from overbank.api.reprojection import note_ballpark, on_grid, reprojected, unwrapped
 from overbank_flood.compute import in_parallel, strips
-from overbank_flood.terrain.nearest import Nearest
+from overbank_flood.terrain.distance_transform import DistanceTransform
 
 MOST_POINTS = 1_000_000
 
@@ -17,19 +18,19 @@ MOST_POINTS = 1_000_000
 def distance_to(label: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
     """Metres from each cell's centre. Features on the grid count from the cells that they mark."""
     if isinstance(source, xr.DataArray):
-        return Nearest.of(mask(label, source, grid, note), grid).distance
-    features = source.to_crs(grid.crs)
+        return DistanceTransform.of(mask(label, source, grid, note), grid).distance
+    features = reprojected(unwrapped(source), grid)
     features = features[np.isfinite(features.bounds).all(axis=1)]
-    if features.empty:
+    marked = touched(on_grid(source, grid), grid)
+    if features.empty and not marked.any():
         raise InputError(label, "it cannot be placed in the DEM's CRS; check its own")
-    features = features.set_geometry(features.make_valid())
-    frame = shapely.box(*grid.bounds)
-    marked = touched(features[features.intersects(frame)], grid)
+    note_ballpark(label, source.crs, grid, note)
     if marked.any():
-        distances = Nearest.of(marked, grid).distance
+        distances = DistanceTransform.of(marked, grid).distance
     else:
         distances = np.full(grid.shape, np.inf, np.float32)
-    beyond = _points_beyond(features[~features.within(frame)].geometry.to_numpy(), grid)
+    outside = ~features.envelope.within(shapely.box(*grid.bounds))
+    beyond = _points_beyond(features[outside].make_valid().to_numpy(), grid)
     if len(beyond):
         _shorten(distances, beyond, grid)
     if not marked.any():

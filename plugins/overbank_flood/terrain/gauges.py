@@ -8,6 +8,7 @@ import shapely
 
 from overbank.api import Array, Features, InputError, Note
 from overbank.api.align import locate
+from overbank.api.columns import require_clear_marks
 from overbank.api.grid import Grid
 from overbank_flood.names import plain
 
@@ -21,12 +22,12 @@ AREA_TOLERANCE = 0.1
 
 # An area this close is as good as exact, so that a gauge moves no farther than it must.
 CLOSE_ENOUGH = 0.05
-# A gauge might as well belong to any river this near, m.
+# A gauge could equally belong to any river within this many metres.
 NEARBY = 200
 
 
 def distinct(gauges: Features, grid: Grid, note: Note) -> Features:
-    """A table of peaks repeats its gauges. Each keeps the columns that do not vary."""
+    """One row for each gauge, with the columns that do not vary among its repeated rows."""
     if not (
         gauges.geom_type.isin(["Point", "MultiPoint"]) & (gauges.count_geometries() == 1)
     ).all():
@@ -39,11 +40,14 @@ def distinct(gauges: Features, grid: Grid, note: Note) -> Features:
         constant = [name for name, most in values.nunique().max().items() if most <= 1]
         first = gauges[~gauge.duplicated()]
         gauges = first[["geometry"]].join(values.first()[constant].set_axis(first.index))
+    for name in _named(gauges, IDENTIFIER)[:1]:
+        if len(twice := gauges[name][gauges[name].duplicated()].dropna()):
+            note(f"gauges: {name} {twice.iloc[0]} is at several places; each is taken as a gauge.")
     return locate("gauges", gauges, grid, note).reset_index(drop=True)
 
 
 def stated_areas(gauges: Features, column: str | None, unit: str, note: Note) -> Array:
-    """In km², and NaN where none is stated."""
+    """Each gauge's catchment area in km², or NaN where none is stated."""
     if column is None:
         found = _named(gauges, AREA)
         if len(found) > 1:
@@ -55,6 +59,7 @@ def stated_areas(gauges: Features, column: str | None, unit: str, note: Note) ->
     if column not in gauges:
         columns = ", ".join(gauges.columns.drop("geometry"))
         raise InputError("stated_area", f"the gauges have no one {column!r} each, only {columns}")
+    require_clear_marks("stated_area", gauges[column])
     areas = pd.to_numeric(gauges[column], errors="coerce")
     if len(wrong := gauges[column][areas.isna() & gauges[column].notna()]):
         raise InputError("stated_area", f"{column} must hold numbers, but has {wrong.iloc[0]!r}")
@@ -62,13 +67,13 @@ def stated_areas(gauges: Features, column: str | None, unit: str, note: Note) ->
 
 
 def snap(
-    gauges: Features, stated: Array, area: Array, grid: Grid, reach: float, stream_area: float
+    gauges: Features, stated: Array, area: Array, grid: Grid, radius: float, stream_area: float
 ) -> pd.DataFrame:
     """Each gauge's `cell` (-1 if it has none), its `distance`, and the `largest` area nearby."""
     places = np.column_stack(grid.positions(*shapely.get_coordinates(gauges.geometry).T))
 
     def one(place: Array, wanted: float) -> tuple[int, float, float]:
-        cells, metres = _cells_near(place, grid, reach)
+        cells, metres = _cells_near(place, grid, radius)
         areas = area.ravel()[cells]
         if np.isnan(areas).all():
             return -1, np.nan, np.nan
@@ -86,14 +91,14 @@ def snap(
     return pd.DataFrame(map(one, places, stated), columns=["cell", "distance", "largest"])
 
 
-def _cells_near(place: Array, grid: Grid, reach: float) -> tuple[Array, Array]:
+def _cells_near(place: Array, grid: Grid, radius: float) -> tuple[Array, Array]:
     own = np.rint(place).astype(int).clip(0, np.array(grid.shape) - 1)
     size = np.array([grid.cell_size[1][own[0]], grid.cell_size[0][own[0]]])
-    span = np.ceil(reach / size).astype(int)
+    span = np.ceil(radius / size).astype(int)
     first, last = np.maximum(own - span, 0), np.minimum(own + span + 1, grid.shape)
     cells = np.indices(last - first).reshape(2, -1).T + first
     metres = np.hypot(*((cells - place) * size).T)
-    near = (metres <= reach) | (cells == own).all(axis=1)
+    near = (metres <= radius) | (cells == own).all(axis=1)
     return np.asarray(np.ravel_multi_index(cells[near].T, grid.shape)), metres[near]
 
 

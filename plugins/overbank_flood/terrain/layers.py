@@ -11,7 +11,9 @@ from rasterio.features import rasterize
 
 from overbank.api import Array, Features, InputError, Note, Raster
 from overbank.api.align import Quantity, locate, resample
+from overbank.api.columns import is_identifier, require_clear_marks
 from overbank.api.grid import Grid
+from overbank.api.reprojection import note_ballpark
 
 # An integer raster with no more values than this is taken for class codes, unless declared.
 MOST_GUESSED_CLASSES = 32
@@ -45,11 +47,15 @@ def align_layer(
     if isinstance(layer, xr.DataArray):
         quantity = quantity or layer.attrs.get("kind") or _guess(label, layer, note)
         if quantity not in ("continuous", "categorical", "circular", "count"):
-            raise InputError(label, f"its kind is {quantity!r}, which we do not know")
+            raise InputError(
+                label,
+                f"its kind is {quantity!r}, but must be continuous, categorical, circular or count",
+            )
         values = resample(label, layer, grid, quantity).copy()
+        note_ballpark(label, Grid.of(layer).crs, grid, note)
         attributes = {key: layer.attrs[key] for key in ("units", "labels") if key in layer.attrs}
     else:
-        values, quantity, attributes = _burn(label, layer, quantity, grid, note)
+        values, quantity, attributes = _rasterize(label, layer, quantity, grid, note)
     if np.isnan(values).all():
         raise InputError(label, "it has no data anywhere on the DEM")
     kind = "continuous" if quantity == "count" else quantity
@@ -68,11 +74,14 @@ def _guess(label: str, raster: Raster, note: Note) -> Quantity:
     return "continuous"
 
 
-def _burn(
+def _rasterize(
     label: str, features: Features, quantity: Quantity | None, grid: Grid, note: Note
 ) -> tuple[Array, Quantity, dict[str, str]]:
     column = _value_column(label, features)
-    features = locate(label, features[features[column].notna()], grid, note)
+    if quantity != "categorical" and not is_identifier(column):
+        require_clear_marks(label, features[column])
+    known = features[features[column].notna()]
+    features = locate(label, known, grid, note, whole=quantity == "count")
     values, attributes = features[column], {}
     if not pd.api.types.is_numeric_dtype(values):
         if quantity not in (None, "categorical"):
@@ -107,8 +116,8 @@ def _value_column(label: str, features: Features) -> str:
         raise InputError(label, "it has no column of values; pass bare features under distances")
     raise InputError(
         label,
-        f"it has the columns {', '.join(columns)}. Choose one by adding #column={columns[0]} to "
-        "its path.",
+        f"it has the columns {', '.join(columns)}. Choose one by adding "
+        f"#column={min(columns, key=is_identifier)} to its path.",
     )
 
 

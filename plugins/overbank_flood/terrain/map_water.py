@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from overbank.api import Array, InputError, Stack
+from overbank.api import Array, InputError, Note, Raster, Stack, require_memory
+from overbank.api.grid import NO_CODE, Grid
 from overbank_flood.compute import in_parallel
 
 EIGHT_WAYS = np.ones((3, 3), bool)
@@ -23,6 +24,32 @@ SMALLEST_GROUP = 6
 # An outline's length over that of its bounding box: 1 for a line or a pond, more for a letter.
 LETTER_WINDING = 1.3
 WORD_WINDING = 2.2
+
+
+def find_water(
+    bands: Stack,
+    lower: Sequence[int] | None,
+    upper: Sequence[int] | None,
+    letter_size: int,
+    note: Note,
+) -> Raster:
+    """1 where the colour is between the bounds, or with no bounds is blue, and is not lettering."""
+    grid = Grid.of(bands)
+    require_memory("map", grid.shape, 60)
+    rgb = colours(bands)
+    if lower or upper:
+        coloured = in_bounds(rgb, lower or [0] * 3, upper or [255] * 3)
+    else:
+        coloured = without_specks(bluish(rgb))
+    wet = without_lettering(coloured, rgb[0], letter_size) if letter_size else coloured
+    if not wet.any():
+        colour = "between lower and upper" if lower or upper else "blue"
+        cause = "only lettering is" if coloured.any() else "nothing on it is"
+        raise InputError("map", f"{cause} {colour}. Give the water's colour as lower and upper.")
+    if removed := np.count_nonzero(coloured & ~wet):
+        note(f"map: {removed:,} cells in the water's colour are lettering; left out.")
+    codes = np.where(np.isnan(rgb[0]), np.uint8(NO_CODE), wet)
+    return grid.raster(codes, kind="categorical")
 
 
 def colours(bands: Stack) -> Array:
@@ -62,14 +89,14 @@ def bluish(rgb: Array) -> Array:
 
 
 def without_specks(blue: Array) -> Array:
-    """A scan's noise has no company, while a faint river's pieces lie close together."""
+    """Drop isolated specks of noise. The pieces of a faint river lie close together, and stay."""
     groups, _ = ndimage.label(ndimage.maximum_filter(blue, 5), EIGHT_WAYS)
     sizes = np.bincount(groups[blue], minlength=groups.max() + 1)
     return np.asarray(blue & (sizes >= SMALLEST_GROUP)[groups])
 
 
 def without_lettering(blue: Array, red: Array, letter_size: int) -> Array:
-    """What the lettering covered takes after its surroundings, so a lake keeps no scars."""
+    """Remove lettering, and restore any lake that it was printed over."""
     open_water = ndimage.binary_erosion(blue, EIGHT_WAYS, iterations=3)
     if open_water.any():
         ink = blue & (red < np.median(red[open_water]) - INK_CONTRAST)
@@ -102,7 +129,7 @@ def _lettering(marked: Array, size: int) -> Array:
     letters = strokes & (long <= size) & (narrow >= 4) & (winding >= LETTER_WINDING)
     words = strokes & (winding >= WORD_WINDING) & (area >= 0.2 * narrow * long)
 
-    # An l, an L or a dot is as plain as a piece of river: only its company gives it away.
+    # An l, an L or a dot looks like a piece of river, and is known only by the letters beside it.
     candidates = np.r_[False, words | (strokes & (long <= size))][labels]
     lines, _ = ndimage.label(ndimage.maximum_filter(candidates, max(size // 3, 1)), EIGHT_WAYS)
     line_of = np.zeros(count + 1, int)

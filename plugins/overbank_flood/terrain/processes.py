@@ -13,6 +13,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 from overbank_flood.terrain.inputs import (
     DROP,
     DROPS,
@@ -25,7 +26,9 @@ from overbank_flood.terrain.inputs import (
     Distances,
     Drop,
     Drops,
+    ExtraNames,
     FindSea,
+    Inflows,
     Layers,
     RequiredWater,
     StreamArea,
@@ -35,19 +38,24 @@ from overbank_flood.terrain.inputs import (
 
 
 class Flow(NamedTuple):
-    filled: Annotated[Raster, Field(description="The DEM with its depressions filled, m")]
+    filled: Annotated[Raster, Field(description="The DEM with its depressions filled, in metres.")]
     direction: Annotated[
-        Raster, Field(description="ESRI codes: 1 east, 2 south-east ... 128 north-east; 0 outlet")
+        Raster,
+        Field(
+            description="The direction of flow as an ESRI code, from 1 east and 2 south-east "
+            "round to 128 north-east. An outlet is 0."
+        ),
     ]
-    area: Annotated[Raster, Field(description="Area that drains through each cell, km²")]
+    area: Annotated[Raster, Field(description="The area that drains through each cell, in km².")]
 
 
-@process(id="flow", version="1.0.0")
+@process(id="flow", version="1.1.0", title="Flow directions and upstream area")
 def flow(
     dem: Dem,
     *,
     z_unit: ZUnit = None,
     water: Water = None,
+    inflows: Inflows = None,
     drop: Drop = DROP,
     find_sea: FindSea = True,
     context: Context,
@@ -58,54 +66,71 @@ def flow(
     """
     from overbank_flood.terrain import routing
 
-    drainage, _ = routing.drain(dem, z_unit, find_sea, water, drop, context)
+    drainage, _ = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows)
+    drainage.note_entering_rivers()
     grid = drainage.dem.grid
     return Flow(
         grid.raster(drainage.filled, units="m"),
-        grid.raster(routing.esri_codes(drainage), kind="categorical"),
+        grid.raster(drainage.directions, kind="categorical"),
         grid.raster(drainage.area, units="km2"),
     )
 
 
 class Hand(NamedTuple):
-    hand: Annotated[Raster, Field(description="Height above the stream drained to, m")]
-    streams: Annotated[Raster, Field(description="1 on a stream, else 0")]
+    hand: Annotated[
+        Raster,
+        Field(description="Each cell's height above the stream that it drains to, in metres."),
+    ]
+    streams: Annotated[Raster, Field(description="The streams: 1 on a stream, and 0 elsewhere.")]
 
 
-@process(id="hand", version="1.0.0")
+@process(id="hand", version="1.1.0", title="Height above the nearest stream (HAND)")
 def hand(
     dem: Dem,
     *,
     stream_area: Annotated[
         float | None,
         Field(
-            gt=0, description="Upstream area at which a stream begins, km²; 1 if there is no water"
+            gt=0,
+            description="The upstream area at which a stream begins, in km². By default the "
+            "streams are the water given, or without water they begin at 1 km².",
         ),
     ] = None,
     z_unit: ZUnit = None,
     water: Water = None,
+    inflows: Inflows = None,
     drop: Drop = DROP,
     find_sea: FindSea = True,
     context: Context,
 ) -> Hand:
     """Find each cell's height above the stream that it drains to (HAND).
 
-    The streams are the water given, the cells that drain the stream area, or both if both are
-    given. Land that drains off the data before it meets a stream has no value, and is counted.
+    The streams are the water given, the cells that drain at least stream_area, or both together.
+    Land that drains off the data before it meets a stream has no value; a note says how much.
     """
     from overbank_flood.terrain import routing
 
-    drainage, wet = routing.drain(dem, z_unit, find_sea, water, drop, context)
+    drainage, wet = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows)
+    drainage.note_entering_rivers()
     streams = routing.streams(drainage, wet, stream_area)
     return Hand(routing.hand(drainage, streams), routing.stream_raster(drainage, streams))
 
 
 class Nhand(NamedTuple):
-    nhand: Annotated[Raster, Field(description="Height above the water drained to, m")]
-    flow_change: Annotated[Table, Field(description="Cells whose direction each drop changes")]
+    nhand: Annotated[
+        Raster,
+        Field(description="Each cell's height above the water that it drains to, in metres."),
+    ]
+    flow_change: Annotated[
+        Table,
+        Field(
+            description="For each of drops, the number and percentage of cells whose flow "
+            "direction it changes."
+        ),
+    ]
 
 
-@process(id="nhand", version="1.0.0")
+@process(id="nhand", version="1.1.0", title="Height above mapped water (NHAND)")
 def nhand(
     dem: Dem,
     water: RequiredWater,
@@ -132,7 +157,10 @@ def nhand(
 
 
 class FoundWater(NamedTuple):
-    water: Annotated[Raster, Field(description="1 on water, else 0, on the map's own grid")]
+    water: Annotated[
+        Raster,
+        Field(description="The water found, on the map's own grid: 1 on water, and 0 elsewhere."),
+    ]
 
 
 Colour = Annotated[
@@ -140,63 +168,75 @@ Colour = Annotated[
 ]
 
 
-@process(id="water-from-map", version="1.0.0")
+@process(id="water-from-map", version="1.0.0", title="Rivers and lakes from a printed map")
 def water_from_map(
-    map: Annotated[Stack, Field(description="A georeferenced map: RGB bands, or a palette")],
+    map: Annotated[
+        Stack,
+        Field(description="A georeferenced map, with red, green and blue bands or with a palette."),
+    ],
     *,
-    lower: Annotated[Colour, Field(description="Water's least red, green and blue")] = None,
-    upper: Annotated[Colour, Field(description="Water's greatest red, green and blue")] = None,
+    lower: Annotated[
+        Colour,
+        Field(
+            description="The lowest red, green and blue of the water's colour, each from 0 to "
+            "255. If only upper is given, they are 0.",
+            examples=[[0, 100, 180]],
+        ),
+    ] = None,
+    upper: Annotated[
+        Colour,
+        Field(
+            description="The highest red, green and blue of the water's colour, each from 0 to "
+            "255. If only lower is given, they are 255.",
+            examples=[[170, 220, 255]],
+        ),
+    ] = None,
     letter_size: Annotated[
-        int, Field(ge=0, le=1000, description="Height of the tallest lettering, pixels; 0 keeps it")
+        int,
+        Field(
+            ge=0,
+            le=1000,
+            description="The height of the tallest lettering to leave out, in pixels. With 0, "
+            "lettering is kept as water.",
+        ),
     ] = 40,
     context: Context,
 ) -> FoundWater:
     """Find the rivers and lakes on a printed map by their colour.
 
-    With no bounds, water is whatever is blue. Lettering in the water's colour is left out.
+    Without lower and upper, water is whatever is blue. Lettering in its colour is left out.
     """
-    import numpy as np
+    from overbank_flood.terrain.map_water import find_water
 
-    from overbank.api import require_memory
-    from overbank.api.grid import NO_CODE, Grid
-    from overbank_flood.terrain import map_water
-
-    grid = Grid.of(map)
-    require_memory("map", grid.shape, 60)
-    rgb = map_water.colours(map)
-    if lower or upper:
-        coloured = map_water.in_bounds(rgb, lower or [0] * 3, upper or [255] * 3)
-    else:
-        coloured = map_water.without_specks(map_water.bluish(rgb))
-    wet = map_water.without_lettering(coloured, rgb[0], letter_size) if letter_size else coloured
-    if not wet.any():
-        colour = "between lower and upper" if lower or upper else "blue"
-        cause = "only lettering is" if coloured.any() else "nothing on it is"
-        raise InputError("map", f"{cause} {colour}. Give the water's colour as lower and upper.")
-    if removed := np.count_nonzero(coloured & ~wet):
-        context.note(f"map: {removed:,} cells in the water's colour are lettering; left out.")
-    codes = np.where(np.isnan(rgb[0]), np.uint8(NO_CODE), wet)
-    return FoundWater(grid.raster(codes, kind="categorical"))
+    return FoundWater(find_water(map, lower, upper, letter_size, context.note))
 
 
 class Factors(NamedTuple):
-    factors: Annotated[Stack, Field(description="One layer for each factor, on the DEM's grid")]
+    factors: Annotated[
+        Stack,
+        Field(description="A layer for each factor, on the DEM's grid. Each states its own unit."),
+    ]
 
 
-@process(id="factors", version="1.0.0")
+@process(id="factors", version="1.1.0", title="Flood conditioning factors")
 def factors(
     dem: Dem,
     *,
     names: Annotated[
         list[FactorName] | None,
-        Field(description="Factors to derive; by default, those of the default study"),
+        Field(
+            description="The factors to derive. By default they are those of the default study.",
+            examples=[["slope", "twi", "hand"]],
+        ),
     ] = None,
+    extra_names: ExtraNames = None,
     layers: Layers = None,
     categorical: Categorical = None,
     continuous: Continuous = None,
     counts: Counts = None,
     distances: Distances = None,
     water: Water = None,
+    inflows: Inflows = None,
     area: Area = None,
     stream_area: StreamArea = STREAM_AREA,
     drop: Drop = DROP,
@@ -209,56 +249,73 @@ def factors(
     Water is routed over the whole DEM before the area is cut out. The rivers of hand,
     river_distance and river_direction are the water given, or else the streams of the stream area.
     """
-    import xarray as xr
-
     from overbank_flood.terrain import stacking
-    from overbank_flood.terrain.catalogue import DEFAULT_NAMES
     from overbank_flood.terrain.dem import Dem as Surface
     from overbank_flood.terrain.layers import declared_quantities
 
-    request = stacking.Request(
-        names=list(dict.fromkeys(DEFAULT_NAMES if names is None else names)),
-        layers=layers or {},
-        quantities=declared_quantities(layers, categorical, continuous, counts),
-        distances=distances or {},
-    )
-    if not request.size:
+    wanted = [*(DEFAULT_NAMES if names is None else names), *(extra_names or ())]
+    quantities = declared_quantities(layers, categorical, continuous, counts)
+    contents = stacking.Contents.of(wanted, layers, quantities, distances)
+    if not contents.size:
         raise InputError("names", "the list is empty, and there are no layers")
-    surface = Surface.of(dem, z_unit, find_sea, context.note, request.bytes_per_cell)
-    outside = None if area is None else stacking.beyond(area, surface)
-    derived, _ = stacking.derive(surface, water, drop, stream_area, request, context)
-    stacking.cut_out(derived, surface, outside, request.layers)
-    variables = {name: layer.variable for name, layer in derived.items()}
-    return Factors(xr.Dataset(variables, surface.grid.coordinates))
+    surface = Surface.of(dem, z_unit, find_sea, context.note, contents.bytes_per_cell)
+    outside = None if area is None else stacking.cells_outside(area, surface)
+    derived, _ = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)
+    stacking.cut_out(derived, surface, outside, contents.layers)
+    bands = ("red", "nir") if "ndvi" in (extra_names or ()) else ()
+    return Factors(stacking.as_stack(derived, surface, without=bands))
 
 
 class Watersheds(NamedTuple):
     watersheds: Annotated[
-        Features, Field(description="A polygon for each gauge, with its area, flags and statistics")
+        Features,
+        Field(
+            description="A polygon for each gauge, with its area in km², any doubts about it, and "
+            "a summary of each layer."
+        ),
     ]
 
 
-@process(id="watersheds", version="1.0.0")
+@process(id="watersheds", version="1.1.0", title="Watersheds of gauges")
 def watersheds(
     dem: Dem,
-    gauges: Annotated[Features, Field(description="Points, or a table with coordinates")],
+    gauges: Annotated[
+        Features, Field(description="The gauges, as points or as a table with coordinates.")
+    ],
     *,
     layers: Layers = None,
-    names: Annotated[list[FactorName] | None, Field(description="Factors to summarise too")] = None,
+    names: Annotated[
+        list[FactorName] | None,
+        Field(
+            description="Factors to summarise over each watershed, as well as the layers. By "
+            "default there are none.",
+            examples=[["slope"]],
+        ),
+    ] = None,
     stated_area: Annotated[
         str | None,
-        Field(description="The gauges' column of known areas, if its name does not show it"),
+        Field(
+            description="The column of the gauges that holds their known catchment areas. By "
+            "default it is found by its name, such as drainage_area."
+        ),
     ] = None,
     area_unit: Annotated[
-        Literal["km2", "mi2", "ha", "m2"], Field(description="Unit of the stated areas")
+        Literal["km2", "mi2", "ha", "m2"],
+        Field(description="The unit of the areas in that column."),
     ] = "km2",
     snap_distance: Annotated[
-        float, Field(ge=0, le=20_000, description="The farthest that a gauge may move, m")
+        float,
+        Field(
+            ge=0,
+            le=20_000,
+            description="The farthest that a gauge may be moved to reach its river, in metres.",
+        ),
     ] = 1000,
     categorical: Categorical = None,
     continuous: Continuous = None,
     counts: Counts = None,
     water: Water = None,
+    inflows: Inflows = None,
     stream_area: StreamArea = STREAM_AREA,
     drop: Drop = DROP,
     z_unit: ZUnit = None,
@@ -267,8 +324,8 @@ def watersheds(
 ) -> Watersheds:
     """Outline the land that drains to each gauge, and summarise layers over it.
 
-    A gauge moves to the nearest cell that fits its stated area, or else to the nearest
-    stream. A watershed that is cut by the DEM's edge, or over 10% from that area, is flagged.
+    A gauge is moved to the nearest cell that fits its stated area, or else to the nearest stream.
+    A watershed is flagged if the DEM's edge cuts it, or if it is over 10% from the stated area.
     """
     from overbank_flood.terrain import stacking
     from overbank_flood.terrain.dem import Dem as Surface
@@ -277,11 +334,11 @@ def watersheds(
     from overbank_flood.terrain.watersheds import delineate
 
     quantities = declared_quantities(layers, categorical, continuous, counts)
-    request = stacking.Request(list(dict.fromkeys(names or ())), layers or {}, quantities, {})
-    surface = Surface.of(dem, z_unit, find_sea, context.note, request.bytes_per_cell + 12)
+    contents = stacking.Contents.of(names or (), layers, quantities, None)
+    surface = Surface.of(dem, z_unit, find_sea, context.note, contents.bytes_per_cell + 12)
     gauges = distinct(gauges, surface.grid, context.note)
     stated = stated_areas(gauges, stated_area, area_unit, context.note)
-    derived, site = stacking.derive(surface, water, drop, stream_area, request, context)
+    derived, site = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)
     context.progress(0.9, "Outlining watersheds")
     return Watersheds(
         delineate(site.drainage, gauges, stated, snap_distance, stream_area, derived, counts or ())

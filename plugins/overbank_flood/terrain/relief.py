@@ -1,12 +1,11 @@
-"""How each cell stands among the ground around it."""
+"""Each cell's height compared with the ground in a square window around it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from overbank.api import Array
+from overbank.api import Array, Site
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.wetness import flood_index
@@ -14,15 +13,18 @@ from overbank_flood.terrain.wetness import flood_index
 
 @dataclass(frozen=True)
 class Relief:
-    heights: Array
-    reach: windows.Reach
-    area: Callable[[], Array]
-    """Upstream areas, which need routing and so are asked for only if wanted."""
+    site: Site
+    side: float
+    """The side of the window, in metres."""
+
+    @property
+    def radius(self) -> windows.Radius:
+        return windows.radius(self.side, self.site.grid)
 
     @cached_property
     def _spread(self) -> tuple[Array, Array]:
-        means, deviations = windows.mean_and_deviation(self.heights, self.reach)
-        return by_strips(np.subtract, self.heights, means, out=means), deviations
+        means, deviations = windows.mean_and_deviation(self.site.heights, self.radius)
+        return by_strips(np.subtract, self.site.heights, means, out=means), deviations
 
     @property
     def relative_height(self) -> Array:
@@ -34,12 +36,12 @@ class Relief:
 
     @cached_property
     def above_lowest(self) -> Array:
-        lowest = windows.extreme(np.fmin, self.heights, self.reach)
-        return by_strips(np.subtract, self.heights, lowest, out=lowest)
+        lowest = windows.extreme(np.fmin, self.site.heights, self.radius)
+        return by_strips(np.subtract, self.site.heights, lowest, out=lowest)
 
     @cached_property
     def largest_river(self) -> Array:
-        largest = windows.extreme(np.fmax, self.area(), self.reach)
+        largest = windows.extreme(np.fmax, self.site.drainage.area, self.radius)
         return by_strips(np.log, largest, out=largest)
 
     @property

@@ -8,11 +8,11 @@ import pandas as pd
 from overbank.api import Array, Context, Features, InputError, Raster, Table
 from overbank.api.grid import NO_CODE
 from overbank.api.masks import mask
-from overbank_flood.compute import by_strips, in_parallel, strips
+from overbank_flood.compute import in_parallel, strips
 from overbank_flood.terrain.dem import Dem
-from overbank_flood.terrain.drainage import BYTES_PER_CELL, Drainage, route
+from overbank_flood.terrain.drainage import BYTES_PER_CELL, D8Drainage, route
+from overbank_flood.terrain.inflows import read_inflows
 from overbank_flood.terrain.inputs import STREAM_AREA
-from overbank_flood.terrain.neighbours import ESRI_CODES
 
 
 def drain(
@@ -22,25 +22,22 @@ def drain(
     water: Raster | Features | None,
     drop: float,
     context: Context,
-) -> tuple[Drainage, Array | None]:
+    inflows: Raster | Features | None = None,
+) -> tuple[D8Drainage, Array | None]:
     dem = Dem.of(raster, z_unit, find_sea, context.note, BYTES_PER_CELL)
-    wet = water_cells(water, dem)
+    wet, entering = water_cells(water, dem), read_inflows(inflows, dem)
     context.progress(0.1, "Routing water")
-    return Drainage.of(dem, wet, drop), wet
+    return D8Drainage.of(dem, wet, drop, entering), wet
 
 
 def water_cells(water: Raster | Features | None, dem: Dem) -> Array | None:
     return None if water is None else mask("water", water, dem.grid, dem.note)
 
 
-def esri_codes(drainage: Drainage) -> Array:
-    return by_strips(ESRI_CODES.take, drainage.directions, dtype=np.uint8)
-
-
-def streams(drainage: Drainage, water: Array | None, least_area: float | None) -> Array:
+def streams(drainage: D8Drainage, water: Array | None, least_area: float | None) -> Array:
     if water is not None:
         return water | drainage.streams(least_area) if least_area else water
-    found = drainage.streams(least_area or STREAM_AREA)
+    found = drainage.streams(least_area) if least_area else drainage.rivers(STREAM_AREA)
     if not found.any():
         raise InputError(
             "stream_area",
@@ -50,9 +47,9 @@ def streams(drainage: Drainage, water: Array | None, least_area: float | None) -
     return found
 
 
-def hand(drainage: Drainage, streams: Array) -> Raster:
+def hand(drainage: D8Drainage, streams: Array) -> Raster:
     dem = drainage.dem
-    heights = drainage.height_above(streams, or_outlet=False)
+    heights = drainage.height_above(streams)
     dem.missing.paint(heights, np.nan)
     if dem.sea:
         dem.sea.paint(heights, 0)
@@ -78,7 +75,7 @@ def flow_change(dem: Dem, water: Array, drops: Iterable[float]) -> Table:
     return table
 
 
-def stream_raster(drainage: Drainage, streams: Array) -> Raster:
+def stream_raster(drainage: D8Drainage, streams: Array) -> Raster:
     """Takes over `streams`. A stream goes on across a bridged void."""
     codes = streams.view(np.uint8)
     rows, columns, _ = drainage.dem.voids

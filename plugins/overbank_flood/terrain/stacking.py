@@ -1,29 +1,45 @@
 """Putting derived factors and the user's layers together as one stack."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import xarray as xr
 
-from overbank.api import Context, Features, InputError, Raster
+from overbank.api import Context, Features, InputError, Raster, Stack
 from overbank.api.align import Quantity
 from overbank.api.masks import mask
+from overbank_flood.terrain.catalogue import INDEX_PARTS
+from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.derivation import Derivation
 from overbank_flood.terrain.distances import distance_to
+from overbank_flood.terrain.inflows import read_inflows
 from overbank_flood.terrain.layers import align_layer
-from overbank_flood.terrain.patches import Patches
-from overbank_flood.terrain.site import Terrain
+from overbank_flood.terrain.site import DemSite
 from overbank_flood.terrain.surface import Shapes
 
 
 @dataclass(frozen=True)
-class Request:
+class Contents:
     """What the stack is to hold."""
 
     names: Sequence[str]
     layers: Mapping[str, Raster | Features]
     quantities: Mapping[str, Quantity]
     distances: Mapping[str, Raster | Features]
+
+    @classmethod
+    def of(
+        cls,
+        names: Iterable[str],
+        layers: Mapping[str, Raster | Features] | None,
+        quantities: Mapping[str, Quantity],
+        distances: Mapping[str, Raster | Features] | None,
+    ) -> Self:
+        """A factor that is named twice is derived once."""
+        return cls(list(dict.fromkeys(names)), layers or {}, quantities, distances or {})
 
     def __post_init__(self) -> None:
         wanted = [*self.names, *self.layers, *(f"{name}_distance" for name in self.distances)]
@@ -40,43 +56,64 @@ class Request:
     @property
     def bytes_per_cell(self) -> int:
         """The layers themselves, and what it takes to derive them."""
-        return 25 + 4 * self.size + min(4 * self.size, 35)
+        names = set(self.names)
+        parts = (
+            len(INDEX_PARTS.keys() - names) + 8 if names & {"floodplain_index", "floodplain"} else 0
+        )
+        return 25 + 4 * (self.size + parts) + min(4 * self.size, 35)
 
 
-def beyond(area: Raster | Features, dem: Dem) -> Patches:
+def cells_outside(area: Raster | Features, dem: Dem) -> ConnectedComponents:
     """The cells outside the area or the DEM's data."""
     outside = ~mask("area", area, dem.grid, dem.note) | np.isnan(dem.heights)
     if outside.all():
         raise InputError("area", "it lies only where the DEM has no data")
-    return Patches.where(np.asarray, outside)
+    return ConnectedComponents.where(np.asarray, outside)
 
 
 def derive(
     dem: Dem,
     water: Raster | Features | None,
     drop: float,
+    inflows: Raster | Features | None,
     stream_area: float,
-    request: Request,
+    contents: Contents,
     context: Context,
-) -> tuple[dict[str, Raster], Terrain]:
+) -> tuple[dict[str, Raster], DemSite]:
     grid, note = dem.grid, context.note
     context.progress(0, "Aligning layers")
     own = {
-        name: align_layer(name, layer, request.quantities.get(name), grid, note)
-        for name, layer in request.layers.items()
+        name: align_layer(name, layer, contents.quantities.get(name), grid, note)
+        for name, layer in contents.layers.items()
     }
     wet = None if water is None else mask("water", water, grid, note)
     arrays = {name: layer.to_numpy() for name, layer in own.items()}
-    site = Terrain(dem, wet, drop, stream_area, arrays, context.factors, request.names)
+    site = DemSite(
+        dem,
+        wet,
+        drop,
+        read_inflows(inflows, dem),
+        stream_area,
+        arrays,
+        context.factors,
+        contents.names,
+    )
 
     layers = {}
-    for done, name in enumerate(sorted(request.names, key=_scale)):
-        context.progress(0.1 + 0.9 * done / len(request.names), f"Deriving {name}")
+    derivation = Derivation(
+        cell_size=float(1000 * np.sqrt(grid.cell_area.mean())),
+        stream_area=stream_area,
+        drop=drop,
+        water=water is not None,
+    )
+    for done, name in enumerate(sorted(contents.names, key=_scale)):
+        context.progress(0.1 + 0.9 * done / len(contents.names), f"Deriving {name}")
         factor = context.factors[name]
         about = {"description": factor.description, "source": factor.source}
+        about["derivation"] = derivation.model_dump_json()
         layers[name] = grid.raster(site.factor(name), units=factor.units, kind=factor.kind, **about)
-    layers = {name: layers[name] for name in request.names} | own
-    for name, source in request.distances.items():
+    layers = {name: layers[name] for name in contents.names} | own
+    for name, source in contents.distances.items():
         metres = distance_to(f"distances ({name})", source, grid, note)
         layers[f"{name}_distance"] = grid.raster(metres, units="m", source="the user's features")
     return layers, site
@@ -89,14 +126,22 @@ def _scale(name: str) -> str:
 
 
 def cut_out(
-    layers: Mapping[str, Raster], dem: Dem, outside: Patches | None, own: Collection[str]
+    layers: Mapping[str, Raster],
+    dem: Dem,
+    outside: ConnectedComponents | None,
+    own: Collection[str],
 ) -> None:
-    """Call it last, because factors build on each other's values beyond the area."""
+    """Blank the cells outside the area. Call it last: factors use each other's values there."""
     for name, layer in layers.items():
-        # The shapes lack a value just where the DEM does, and need no search for its gaps.
+        # Slope and its kin already lack a value just where the DEM does.
         if outside is None and name in Shapes._fields and name not in own:
             continue
         blank = outside or dem.missing
         blank.paint(layer.to_numpy(), np.nan)
         if name in own and (gaps := np.isnan(layer.to_numpy()).sum() - blank.lengths.sum()):
             dem.note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")
+
+
+def as_stack(layers: Mapping[str, Raster], dem: Dem, without: Collection[str]) -> Stack:
+    variables = {name: layer.variable for name, layer in layers.items() if name not in without}
+    return xr.Dataset(variables, dem.grid.coordinates)

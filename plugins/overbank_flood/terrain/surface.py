@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from overbank.api import Array
-from overbank.api.grid import Grid
+from overbank.api import Array, Site
 from overbank_flood.compute import at, framed, in_parallel, inline, kernel, strips
-from overbank_flood.terrain.angles import Float, angle, bearing
+from overbank_flood.terrain.angles import Float, angle, bearing, face_north
 
 # A bare number would widen the arithmetic to float64, at half the speed.
 ZERO, ONE, TWO, HUNDRED = np.float32(0), np.float32(1), np.float32(2), np.float32(100)
@@ -53,8 +52,17 @@ class Shapes(NamedTuple):
     tri: Array
 
 
-def measure(names: Collection[str], heights: Array, grid: Grid) -> Shapes:
+def shape(site: Site, formula: str) -> Array:
+    """One of the formulas below. All those that are wanted as factors share one pass."""
+    together = frozenset(site.wanted).intersection(Shapes._fields)
+    names = together if formula in together else frozenset([formula])
+    values: Array = getattr(site.once(_measure, names), formula)
+    return values
+
+
+def _measure(site: Site, names: Collection[str]) -> Shapes:
     """The named formulas at every cell that has a height, in one pass."""
+    heights, grid = site.heights, site.grid
     rows, columns = heights.shape
     widths = (columns if name in names else 0 for name in Shapes._fields)
     shapes = Shapes(*(np.empty((rows, width), np.float32) for width in widths))
@@ -62,6 +70,8 @@ def measure(names: Collection[str], heights: Array, grid: Grid) -> Shapes:
     in_parallel(
         lambda part: _sweep(framed(heights, part), part.start, scales, shapes), strips(grid.shape)
     )
+    face_north(shapes.aspect, grid)
+    face_north(shapes.aspect_class, grid, circle=8, first=1)
     return shapes
 
 

@@ -10,22 +10,22 @@ import pandas as pd
 
 from overbank.api import Array, Features, InputError, Raster
 from overbank_flood.terrain.basins import Basins
-from overbank_flood.terrain.drainage import Drainage
+from overbank_flood.terrain.drainage import D8Drainage
 from overbank_flood.terrain.gauges import AREA_TOLERANCE, snap
 from overbank_flood.terrain.layers import values_at
 
 
 def delineate(
-    drainage: Drainage,
+    drainage: D8Drainage,
     gauges: Features,
     stated: Array,
-    reach: float,
+    radius: float,
     stream_area: float,
     layers: Mapping[str, Raster],
     counts: Collection[str],
 ) -> Features:
     grid, note = drainage.dem.grid, drainage.dem.note
-    snapped = snap(gauges, stated, drainage.area, grid, reach, stream_area)
+    snapped = snap(gauges, stated, drainage.area, grid, radius, stream_area)
     placed = (snapped["cell"] >= 0).to_numpy()
     if not placed.any():
         raise InputError("gauges", "they all lie where the DEM has no data")

@@ -3,22 +3,27 @@
 `specific_area` is the upslope area per unit of width in metres, and `gradient` the slope's tangent.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from overbank.api import Array
-from overbank.api.grid import Grid
+from overbank.api import Array, Site
+from overbank_flood.compute import by_strips
+from overbank_flood.terrain.surface import shape
 
 # Level ground would otherwise have an infinite index.
 LEAST_GRADIENT = np.float32(0.001)
 
 
-def per_width(grid: Grid) -> Array:
-    """What turns upslope km² into specific area, taking a square cell of equal area as width."""
-    return np.asarray(1e3 / np.sqrt(grid.cell_area), np.float32)[:, np.newaxis]
+def on_site(site: Site, index: Callable[[Array, Array], Array]) -> Array:
+    """An index at every cell. A cell's width is taken as the side of a square of its area."""
+    per_width = np.asarray(1e3 / np.sqrt(site.grid.cell_area), np.float32)[:, np.newaxis]
+    grids = site.drainage.area, per_width, shape(site, "gradient")
+    return by_strips(lambda area, scale, gradient: index(area * scale, gradient), *grids)
 
 
 def flood_index(log_area: Array, height: Array) -> Array:
-    """A river's flood depth grows as a power of its area; compare that with our height above it."""
+    """Compare a river's flood depth, a power of its area, with a cell's height above it."""
     return np.asarray(np.float32(0.35) * log_area - np.log(height + np.float32(0.3)))
 
 

@@ -9,29 +9,29 @@ from overbank.api import Array
 from overbank.api.grid import Grid
 from overbank_flood.compute import in_parallel, kernel, spans
 
-type Reach = tuple[int, int]
+type Radius = tuple[int, int]
 
 
-def reach(side: float, grid: Grid) -> Reach:
+def radius(side: float, grid: Grid) -> Radius:
     """The rows and columns each way that best make a square `side` metres across."""
     width, height = (sizes[len(sizes) // 2] for sizes in grid.cell_size)
     down, across = (max(round((side / size - 1) / 2 + 1e-6), 1) for size in (height, width))
     return min(down, grid.shape[0]), min(across, grid.shape[1])
 
 
-def mean_and_deviation(values: Array, reach: Reach) -> tuple[Array, Array]:
+def mean_and_deviation(values: Array, radius: Radius) -> tuple[Array, Array]:
     means, deviations = np.empty_like(values), np.empty_like(values)
     in_parallel(
-        lambda rows: _moments(values, rows.start, rows.stop, *reach, means, deviations),
-        _bands(values, reach),
+        lambda rows: _moments(values, rows.start, rows.stop, *radius, means, deviations),
+        _bands(values, radius),
     )
     return means, deviations
 
 
-def extreme(pick: np.ufunc, values: Array, reach: Reach) -> Array:
+def extreme(pick: np.ufunc, values: Array, radius: Radius) -> Array:
     """The lowest with `np.fmin`, and the highest with `np.fmax`."""
     found = np.empty_like(values)
-    down, across = reach
+    down, across = radius
 
     def band(rows: slice) -> None:
         top, bottom = max(rows.start - down, 0), min(rows.stop + down, len(values))
@@ -39,18 +39,18 @@ def extreme(pick: np.ufunc, values: Array, reach: Reach) -> Array:
         padded = np.pad(values[top:bottom], margins, constant_values=np.nan)
         found[rows] = _running(pick, _running(pick, padded, down).T, across).T
 
-    in_parallel(band, _bands(values, reach))
+    in_parallel(band, _bands(values, radius))
     return found
 
 
-def _bands(values: Array, reach: Reach) -> list[slice]:
+def _bands(values: Array, radius: Radius) -> list[slice]:
     """Bands tall enough that their margins cost little."""
-    return spans(len(values), max(4 * reach[0], 64))
+    return spans(len(values), max(4 * radius[0], 64))
 
 
-def _running(pick: np.ufunc, values: Array, reach: int) -> Array:
+def _running(pick: np.ufunc, values: Array, radius: int) -> Array:
     """Down the first axis, doubling the span covered at each pass."""
-    covered, span = 1, 2 * reach + 1
+    covered, span = 1, 2 * radius + 1
     while covered < span:
         shift = min(covered, span - covered)
         values, covered = pick(values[:-shift], values[shift:]), covered + shift

@@ -6,9 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Raster, Table
-from overbank.api.grid import Grid
+from overbank.api import Array, Note, Raster, Table
+from overbank.api.grid import NO_CODE, Grid
 from overbank_flood.compute import in_parallel, strips
+
+
+def compare_classes(
+    before: Raster, after: Raster, top: int, uses: Sequence[Raster], note: Note
+) -> tuple[Raster, Table, Table | None]:
+    """Each cell's change of class, the transitions, and the use of land that entered the `top`."""
+    old, new = before.to_numpy(), after.to_numpy()
+    both = (old != NO_CODE) & (new != NO_CODE)
+    if lone := np.count_nonzero((old != NO_CODE) ^ (new != NO_CODE)):
+        note(f"{lone:,} cells have a value in only one of the maps, and are left out.")
+    steps = np.where(both, new.astype(np.float32) - old, np.nan)
+    return (
+        Grid.of(before).raster(steps, kind="categorical"),
+        class_transitions(before, after, both),
+        land_use(uses, both & (new == top) & (old != top)) if uses else None,
+    )
 
 
 def transitions(before: Raster, after: Raster, within: Array) -> Table:

@@ -27,6 +27,41 @@ def class_table(classes: Raster, labels: Array, grid: Grid) -> list[Document]:
     ]
 
 
+def held_out_table(
+    classes: Raster, codes: Array, flooded: Array, prevalence: float
+) -> list[Document]:
+    """Each class's area on the map, and how it fared on cells that were held out.
+
+    `codes` are the classes of those cells, of which `flooded` are the floods.
+    """
+    rows = area_table(classes)
+    floods, others = (
+        share * np.array([np.mean(codes[which] == row["class"]) for row in rows])
+        for which, share in ((flooded, prevalence), (~flooded, 1 - prevalence))
+    )
+    return [held | row for held, row in zip(shares(floods + others, floods), rows, strict=True)]
+
+
+def area_table(classes: Raster) -> list[Document]:
+    grid, codes = Grid.of(classes), classes.to_numpy()
+    names = {int(code): name for code, name in json.loads(classes.attrs["labels"]).items()}
+    areas = [grid.area(codes == code) for code in names]
+    return [
+        {"class": code, "name": name, "area_km2": area, "area_share": area / sum(areas)}
+        for (code, name), area in zip(names.items(), areas, strict=True)
+    ]
+
+
+def claiming_at_most(rows: list[Document], caught: Array) -> list[Document]:
+    """The table with no more than the shares `caught` of the floods above each break."""
+    above = np.cumsum([row["flood_share"] for row in rows[::-1]])[::-1]
+    capped = -np.diff(np.minimum(above, [1, *caught]), append=0)
+    return [
+        row | {"flood_share": share, "precision": None, "scai": None}
+        for row, share in zip(rows, capped.tolist(), strict=True)
+    ]
+
+
 def shares(areas: Array, floods: Array) -> list[Document]:
     """SCAI, the seed cell area index, is a class's share of land over its share of floods."""
     return [

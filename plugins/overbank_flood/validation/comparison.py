@@ -6,13 +6,14 @@ from typing import Self
 
 import pandas as pd
 
-from overbank.api import Context, Document, Features, InputError, Raster, Stack, Table
-from overbank_flood.modelling.fitting import Method
+from overbank.api import Context, Document, InputError, Note, Table
+from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.modelling.inputs import SEARCH_FOLDS, TRIALS
 from overbank_flood.modelling.search import Search
-from overbank_flood.modelling.trial import Outcome, Run, Trial, cross_validate
+from overbank_flood.modelling.split import Outcome, Run, Split, held_out
 from overbank_flood.sampling.columns import Samples
-from overbank_flood.sampling.design import Design, draw_pool
+from overbank_flood.sampling.design import SamplingDesign
+from overbank_flood.sampling.pool import Pool
 from overbank_flood.validation.holdout import Holdout, hold_out
 from overbank_flood.validation.inputs import Variant
 
@@ -21,14 +22,14 @@ from overbank_flood.validation.inputs import Variant
 class Entry:
     learner: str
     sampler: str
-    trial: Trial
+    split: Split
     outcome: Outcome
     holdout: Holdout
 
     def row(self) -> Document:
         folds = pd.DataFrame(self.outcome.folds).astype(float)
-        scores = self.trial.measure(self.outcome.scores)
-        if interval := self.trial.interval(self.outcome.scores):
+        scores = self.split.measure(self.outcome.scores)
+        if interval := self.split.interval(self.outcome.scores):
             scores |= {"auc_low": interval[0], "auc_high": interval[1]}
         return {
             "learner": self.learner,
@@ -49,19 +50,19 @@ class Comparison:
     @classmethod
     def of(
         cls,
-        trials: Mapping[str, Trial],
-        methods: Mapping[str, Method],
+        splits: Mapping[str, Split],
+        specs: Mapping[str, ModelSpec],
         progress: Callable[[float], None],
     ) -> Self:
-        """Every method on every trial, which is named for its sampler."""
-        runs = [Run(trial, trial.headline, list(methods.values())) for trial in trials.values()]
-        outcomes = cross_validate(runs, lambda done: progress(0.85 * done))
+        """Every method on every split, which is named for its sampler."""
+        runs = [Run(split, split.headline, list(specs.values())) for split in splits.values()]
+        outcomes = held_out(runs, lambda done: progress(0.85 * done))
         return cls(
             [
-                Entry(learner, sampler, run.trial, outcome, holdout)
-                for sampler, run, found in zip(trials, runs, outcomes, strict=True)
+                Entry(learner, sampler, run.split, outcome, holdout)
+                for sampler, run, found in zip(splits, runs, outcomes, strict=True)
                 for learner, outcome, holdout in zip(
-                    methods, found, hold_out(run.trial, run.methods), strict=True
+                    specs, found, hold_out(run.split, run.specs), strict=True
                 )
             ]
         )
@@ -71,7 +72,7 @@ class Comparison:
         table = pd.DataFrame([entry.row() for entry in self.entries])
         table = table.sort_values("auc" if "auc" in table else "r2", ascending=False, kind="stable")
         table.insert(0, "rank", range(1, len(table) + 1))
-        table["held_out"] = "blocks" if self.entries[0].trial.spatial else "random folds"
+        table["held_out"] = "blocks" if self.entries[0].split.spatial else "random folds"
         return table.reset_index(drop=True)
 
     def folds(self) -> Table:
@@ -82,30 +83,23 @@ class Comparison:
         )
 
 
-def sampler_trials(
-    factors: Stack,
-    floods: Raster | Features,
-    surveyed: Raster | Features | None,
-    water: Raster | Features | None,
-    samplers: Iterable[str],
-    ratio: float,
-    max_floods: int,
+def sampler_splits(
+    pool: Pool,
+    designs: Iterable[SamplingDesign],
     folds: int,
     block_size: float | None,
     seed: int,
-    context: Context,
-) -> dict[str, Trial]:
-    """A trial for each sampler, all with the same cells and folds."""
-    designs = {name: Design.of(name, ratio, max_floods, None, context) for name in samplers}
-    pool = draw_pool(factors, floods, surveyed, water, designs.values(), seed, context.note)
-    trial = Trial.of_pool(pool, folds, block_size, seed, context.note)
-    return {name: trial.sampled_by(design, pool) for name, design in designs.items()}
+    note: Note,
+) -> dict[str, Split]:
+    """A split for each sampler, all with the same cells and folds."""
+    split = Split.of_pool(pool, folds, block_size, seed, note)
+    return {design.sampler.name: split.sampled_by(design, pool) for design in designs}
 
 
-def methods_of(
+def specs_of(
     variants: Mapping[str, Variant], samples: Samples, seed: int, context: Context
-) -> dict[str, Method]:
-    methods = {}
+) -> dict[str, ModelSpec]:
+    specs = {}
     for name, variant in variants.items():
         learner = variant.get("learner", name)
         if learner not in context.learners:
@@ -120,7 +114,7 @@ def methods_of(
         names = [each for each in samples.names if each not in variant.get("without", ())]
         if not names:
             raise InputError("variants", f"{name} is left without any factor")
-        methods[name] = Method(
+        specs[name] = ModelSpec(
             learner, parameters, names, seed, context, search, samples.task, samples.target
         )
-    return methods
+    return specs

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 import xarray as xr
-from affine import Affine
 
 from overbank.api import Array, Features, InputError, Note, Raster, Table
 from overbank.api.align import Quantity, locate, resample
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.masks import touched
 from overbank_flood.terrain.layers import align_layer
+from overbank_flood.validation.tallies import tally
 
 type Zone = tuple[object, tuple[slice, slice], Array | bool]
 """A name, a window of the grid, and the cells in that window."""
@@ -40,11 +40,13 @@ def tabulate(
     names |= {
         int(code): name for code, name in json.loads(classes.attrs.get("labels", "{}")).items()
     }
-    quantities = {name: declared.get(name) or _quantity(layer) for name, layer in layers.items()}
-    aligned = {
-        name: align_layer(name, _valued(layers[name]), each, grid, note)
-        for name, each in quantities.items()
-    }
+    aligned: dict[str, Raster] = {}
+    quantities: dict[str, Quantity] = {}
+    for name, layer in layers.items():
+        column, aligned_layer, quantity = _aligned(name, layer, declared.get(name), grid, note)
+        if column in aligned:
+            raise InputError("layers", f"two layers would give the column {column}; rename one")
+        aligned[column], quantities[column] = aligned_layer, quantity
     areas = np.broadcast_to(grid.cell_area[:, np.newaxis], grid.shape)
 
     rows: list[dict[str, object]] = []
@@ -57,7 +59,7 @@ def tabulate(
                 name, quantities[name], layer, layer.to_numpy()[window][cells], own, area
             )
         # Whatever is counted where the map has no class must not vanish from the totals.
-        lost = any(columns[name][UNMAPPED] for name in layers if quantities[name] == "count")
+        lost = any(columns[name][UNMAPPED] for name in aligned if quantities[name] == "count")
         for code, name in [*sorted(names.items()), *[(UNMAPPED, "not mapped")] * lost]:
             amounts = {column: each[code] for column, each in columns.items()}
             rows.append({"zone": zone, "class": code, "name": name} | amounts)
@@ -66,19 +68,17 @@ def tabulate(
     return table.fillna(dict.fromkeys(shares, 0)).drop(columns="zone" if zones is None else [])
 
 
-def _quantity(layer: Raster | Features) -> Quantity:
-    """Unless declared, numbers are totals to be kept."""
+def _aligned(
+    name: str, layer: Raster | Features, declared: Quantity | None, grid: Grid, note: Note
+) -> tuple[str, Raster, Quantity]:
+    """A layer on the grid, under its column's name. Unless declared, numbers are totals."""
     if isinstance(layer, xr.DataArray):
-        return "categorical" if layer.attrs.get("kind") == "categorical" else "count"
-    numeric = layer.drop(columns="geometry").dtypes.map(pd.api.types.is_numeric_dtype).all()
-    return "count" if numeric or (layer.geom_type == "Point").all() else "categorical"
-
-
-def _valued(layer: Raster | Features) -> Raster | Features:
-    """Features that hold no amount, such as named schools, count one each."""
-    if isinstance(layer, xr.DataArray) or _quantity(layer) != "count":
-        return layer
-    return layer if layer.select_dtypes("number").size else layer[["geometry"]].assign(count=1)
+        usual: Quantity = "categorical" if layer.attrs.get("kind") == "categorical" else "count"
+    elif declared is None and (found := tally(name, layer, grid, note)):
+        return *found, "count"
+    else:
+        usual = "count" if layer.select_dtypes("number").size else "categorical"
+    return name, align_layer(name, layer, declared or usual, grid, note), declared or usual
 
 
 def _columns(
@@ -135,10 +135,10 @@ def _polygon_zones(zones: Features, grid: Grid, note: Note) -> Iterator[Zone]:
     names = zones.index + 1 if column is None else zones[column]
     for name, shapes in zones.groupby(names, sort=False, dropna=False):
         west, south, east, north = shapes.total_bounds
+        west, east = np.clip([west, east], grid.bounds[0], grid.bounds[2])
         corners = np.rint(grid.positions(np.array([west, east]), np.array([north, south])))
         (top, bottom), (left, right) = np.clip(
             corners, 0, np.array(grid.shape)[:, np.newaxis] - 1
         ).astype(int)
-        shape = int(bottom - top + 1), int(right - left + 1)
-        part = Grid(grid.crs, grid.transform @ Affine.translation(left, top), shape)
-        yield name, np.s_[top : bottom + 1, left : right + 1], touched(shapes, part)
+        window = slice(int(top), int(bottom) + 1), slice(int(left), int(right) + 1)
+        yield name, window, touched(shapes, grid.part(*window))

@@ -8,15 +8,15 @@ import numpy as np
 from overbank.api import Array, Document, Table
 from overbank_flood.compute import in_parallel
 from overbank_flood.modelling import metrics
-from overbank_flood.modelling.fitting import Fitted, Method
-from overbank_flood.modelling.trial import Trial
+from overbank_flood.modelling.fitting import FittedModel, ModelSpec
+from overbank_flood.modelling.split import Split
 
 TEST_SHARE = 0.3
 
 
 @dataclass(frozen=True)
 class Holdout:
-    fitted: Fitted
+    fitted: FittedModel
     samples: Table
     predicted: Array
     tested: Array
@@ -37,22 +37,22 @@ class Holdout:
 
     @property
     def target(self) -> Array:
-        return np.asarray(self.samples[self.fitted.about.target])
+        return np.asarray(self.samples[self.fitted.metadata.target])
 
     def _scores(self, rows: Array) -> Document:
-        return metrics.of_task(self.fitted.about.task, self.predicted[rows], self.target[rows])
+        return metrics.of_task(self.fitted.metadata.task, self.predicted[rows], self.target[rows])
 
 
-def hold_out(trial: Trial, methods: Sequence[Method]) -> list[Holdout]:
-    samples, groups = trial.training(None)
-    classes = samples[trial.samples.target] * (trial.samples.task == "classification")
-    generator, tested = np.random.default_rng(trial.seed), np.zeros(len(samples), bool)
+def hold_out(split: Split, specs: Sequence[ModelSpec]) -> list[Holdout]:
+    samples, groups = split.training(None)
+    classes = samples[split.samples.target] * (split.samples.task == "classification")
+    generator, tested = np.random.default_rng(split.seed), np.zeros(len(samples), bool)
     for each in np.unique(classes):
         rows = np.flatnonzero(classes == each)
         tested[generator.permutation(rows)[: max(round(TEST_SHARE * len(rows)), 1)]] = True
 
-    def one(method: Method) -> Holdout:
-        fitted = method.finish(samples[~tested], None if groups is None else groups[~tested])
+    def one(spec: ModelSpec) -> Holdout:
+        fitted = spec.finish(samples[~tested], None if groups is None else groups[~tested])
         return Holdout(fitted, samples, fitted.predict(samples), tested)
 
-    return in_parallel(one, methods)
+    return in_parallel(one, specs)

@@ -26,8 +26,11 @@ class Variant(TypedDict, total=False):
 
 Variants = Annotated[
     dict[str, Variant] | None,
-    Field(description="Learners to compare by any name, each with its learner and parameters"),
+    Field(
+        description="Learners to compare under names of your own, each with its settings.",
+        examples=[{"shallow": {"learner": "xgboost", "parameters": {"max_depth": 2}}}],
+    ),
 ]
 Draws = Annotated[
-    int, Field(ge=2, le=100, description="Models to fit, each on its own draw of samples")
+    int, Field(ge=2, le=100, description="How many models to fit, each on its own draw of samples.")
 ]

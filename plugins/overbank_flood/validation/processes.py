@@ -16,10 +16,9 @@ from overbank.api import (
     Table,
     process,
 )
-from overbank_flood import looks
+from overbank_flood import symbology
 from overbank_flood.modelling.inputs import (
     FOLDS,
-    LEARNER,
     SEARCH_FOLDS,
     TRIALS,
     BlockSize,
@@ -30,6 +29,7 @@ from overbank_flood.modelling.inputs import (
     SearchMethod,
     SearchSpace,
     Trials,
+    default_learner,
 )
 from overbank_flood.modelling.processes import ClassMethod, classify
 from overbank_flood.sampling.inputs import (
@@ -40,7 +40,9 @@ from overbank_flood.sampling.inputs import (
     Columns,
     Factors,
     Floods,
+    FloodsWhere,
     MaxFloods,
+    OptionalFloods,
     Ratio,
     SamplerChoice,
     SamplerParameters,
@@ -54,26 +56,45 @@ from overbank_flood.validation.inputs import DRAWS, Draws, Variant, Variants
 
 
 class CrossValidated(NamedTuple):
-    scores: Annotated[Document, Field(description="The scores, beside their baselines")]
-    curves: Annotated[Table, Field(description="ROC and success-rate curves, with the baselines'")]
-    held_out: Annotated[Features, Field(description="Each cell scored: label, fold and score")]
+    scores: Annotated[
+        Document, Field(description="The scores on the held-out cells, beside their baselines.")
+    ]
+    curves: Annotated[
+        Table, Field(description="The ROC and success-rate curves of the model and its baselines.")
+    ]
+    held_out: Annotated[
+        Features,
+        Field(description="A point for each scored cell, with its label, its fold and its score."),
+    ]
 
 
-@process(id="cross-validate", version="1.0.0")
+@process(id="cross-validate", version="1.1.0", title="Score on held-out land")
 def cross_validate(
     factors: Factors,
     floods: Floods,
     *,
+    floods_where: FloodsWhere = None,
     surveyed: Surveyed = None,
     water: Water = None,
     hand: Annotated[
-        Raster | None, Field(description="HAND for the baseline; by default the factor hand")
+        Raster | None,
+        Field(
+            description="The height above the nearest stream in metres, as a baseline. By default "
+            "it is the factor hand, if there is one."
+        ),
+    ] = None,
+    floodplain_index: Annotated[
+        Raster | None,
+        Field(
+            description="The floodplain index, as a baseline. By default it is the factor of this "
+            "name, if there is one."
+        ),
     ] = None,
     sampler: SamplerChoice = SAMPLER,
     sampler_parameters: SamplerParameters = None,
     ratio: Ratio = RATIO,
     max_floods: MaxFloods = MAX_FLOODS,
-    learner: LearnerChoice = LEARNER,
+    learner: LearnerChoice = None,
     parameters: Parameters = None,
     search: SearchMethod = None,
     space: SearchSpace = None,
@@ -89,52 +110,60 @@ def cross_validate(
     The sampler shapes only the training folds. The score is taken on an even draw of all the
     surveyed cells, so easy non-flood samples cannot flatter it.
     """
-    from overbank.api.align import resample
-    from overbank_flood.modelling.fitting import Method
+    from overbank_flood.modelling.fitting import ModelSpec
     from overbank_flood.modelling.search import Search
-    from overbank_flood.modelling.trial import Trial
-    from overbank_flood.sampling.design import Design, draw_pool
-    from overbank_flood.validation.scoring import assess
+    from overbank_flood.modelling.split import Split
+    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.record import Record
+    from overbank_flood.validation.scoring import assess, baselines_at
 
     context.progress(0, "Drawing cells to score on")
-    design = Design.of(sampler, ratio, max_floods, sampler_parameters, context)
-    plain = Design.of("random", ratio, max_floods, None, context)
-    pool = draw_pool(factors, floods, surveyed, water, [design], seed, context.note)
-    trial = Trial.of_pool(pool, folds, block_size, seed, context.note)
+    design = SamplingDesign.of(sampler, ratio, max_floods, sampler_parameters, context)
+    plain = SamplingDesign.of("random", ratio, max_floods, None, context)
+    record = Record.of(floods, floods_where)
+    pool = draw_pool(factors, record, surveyed, water, [design], seed, context.note)
+    split = Split.of_pool(pool, folds, block_size, seed, context.note)
     tuning = Search.of(search, space, trials, search_folds)
-    method = Method(learner, parameters or {}, trial.samples.names, seed, context, tuning)
-    hand = factors.get("hand") if hand is None else hand
-    heights = None
-    if hand is not None:
-        heights = resample("hand", hand, pool.grid, "continuous").ravel()[
-            pool.cells.index[: pool.scored]
-        ]
+    names = split.samples.names
+    spec = ModelSpec(
+        learner or default_learner(names), parameters or {}, names, seed, context, tuning
+    )
+    terrain = baselines_at(pool, factors, {"hand": hand, "floodplain_index": floodplain_index})
     return CrossValidated(
         *assess(
-            trial.sampled_by(design, pool),
-            trial.sampled_by(plain, pool),
-            method,
-            heights,
+            split.sampled_by(design, pool),
+            split.sampled_by(plain, pool),
+            spec,
+            terrain,
             lambda done: context.progress(0.1 + 0.85 * done, "Scoring on held-out land"),
         )
     )
 
 
 class Validated(NamedTuple):
-    scores: Annotated[Document, Field(description="The scores over all surveyed cells")]
-    curves: Annotated[Table, Field(description="ROC and success-rate curves")]
+    scores: Annotated[Document, Field(description="The scores over all the surveyed cells.")]
+    curves: Annotated[Table, Field(description="The ROC and success-rate curves.")]
 
 
-@process(id="validate", version="1.0.0")
+@process(id="validate", version="1.1.0", title="Score a finished map")
 def validate(
-    susceptibility: Annotated[Raster, Field(description="A map that is higher where floods are")],
+    susceptibility: Annotated[
+        Raster, Field(description="The map to score. Its values should be higher where floods are.")
+    ],
     floods: Floods,
     *,
+    floods_where: FloodsWhere = None,
     surveyed: Surveyed = None,
     water: Water = None,
-    classes: Annotated[Raster | None, Field(description="The map's classes, to tabulate")] = None,
+    classes: Annotated[
+        Raster | None, Field(description="The map's classes, if a table of them is wanted.")
+    ] = None,
     threshold: Annotated[
-        float, Field(description="Above this, accuracy and its like take a cell as flooded")
+        float,
+        Field(
+            description="The map's value above which a cell counts as flooded, for accuracy, "
+            "precision, recall, F1 and kappa."
+        ),
     ] = 0.5,
     context: Context,
 ) -> Validated:
@@ -143,48 +172,54 @@ def validate(
     If the map was trained on these same floods, the score flatters it: use a later record, or
     cross-validate.
     """
-    import numpy as np
 
-    from overbank.api.grid import NO_CODE, Grid
-    from overbank_flood.modelling.metrics import at_threshold
-    from overbank_flood.modelling.ranking import Ranking
+    from overbank.api.grid import Grid
     from overbank_flood.sampling.labels import label_cells
-    from overbank_flood.validation.classes import class_table
+    from overbank_flood.sampling.record import Record
+    from overbank_flood.validation.map_scores import score_map
 
-    grid, values = Grid.of(susceptibility), susceptibility.to_numpy()
-    labels = label_cells(~np.isnan(values), grid, floods, surveyed, water, context.note)
-    ranking = Ranking.of(values, labels)
-    scores: Document = {
-        **ranking.scores(),
-        **at_threshold(values, labels, threshold, ranking.prevalence),
-        "threshold": threshold,
-        "prevalence": ranking.prevalence,
-        "cells_scored": int(np.count_nonzero(labels != NO_CODE)),
-        "flood_cells": int(np.count_nonzero(labels == 1)),
-    }
-    if classes is not None:
-        scores["classes"] = class_table(classes, labels, grid)
-    return Validated(scores, ranking.curve())
+    record, mapped = Record.of(floods, floods_where), susceptibility.notnull().to_numpy()
+    labels = label_cells(mapped, Grid.of(susceptibility), record, surveyed, water, context.note)
+    return Validated(*score_map(susceptibility, classes, labels.codes, threshold))
 
 
 class Compared(NamedTuple):
-    table: Annotated[Table, Field(description="A row per learner and sampler, the best first")]
-    folds: Annotated[Table, Field(description="Each fold's AUC or R², and training time")]
+    table: Annotated[
+        Table, Field(description="A row of scores for each learner and sampler, the best first.")
+    ]
+    folds: Annotated[
+        Table, Field(description="Each fold's AUC or R², and its training time in seconds.")
+    ]
 
 
-@process(id="compare", version="1.0.0")
+@process(id="compare", version="1.1.0", title="Compare learners and samplers")
 def compare(
-    factors: Annotated[Stack | None, Field(description="Factor layers, to go with floods")] = None,
-    floods: Annotated[Raster | Features | None, Field(description="The flood record")] = None,
+    factors: Annotated[
+        Stack | None, Field(description="The factor layers to sample, together with floods.")
+    ] = None,
+    floods: OptionalFloods = None,
     *,
     samples: Annotated[
-        Table | Features | None, Field(description="Ready samples, in place of factors and floods")
+        Table | Features | None,
+        Field(description="A table of samples, in place of factors and floods."),
     ] = None,
     learners: Annotated[
-        list[LearnerName] | None, Field(description="By default lasso, random-forest and xgboost")
+        list[LearnerName] | None,
+        Field(
+            description="The learners to compare. By default they are lasso, random-forest and "
+            "xgboost.",
+            examples=[["anchored", "random-forest"]],
+        ),
     ] = None,
     variants: Variants = None,
-    samplers: Annotated[list[SamplerName] | None, Field(description="By default random")] = None,
+    samplers: Annotated[
+        list[SamplerName] | None,
+        Field(
+            description="The samplers to compare. By default there is only random.",
+            examples=[["random", "buffer"]],
+        ),
+    ] = None,
+    floods_where: FloodsWhere = None,
     surveyed: Surveyed = None,
     water: Water = None,
     ratio: Ratio = RATIO,
@@ -201,38 +236,47 @@ def compare(
 
     Columns ending in _own_samples are the papers' kind of score: 30% of the sampler's own samples.
     """
-    from overbank_flood.modelling.trial import Trial
+    from overbank_flood.modelling.split import Split
     from overbank_flood.sampling.columns import Samples
-    from overbank_flood.validation.comparison import Comparison, methods_of, sampler_trials
+    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.record import Record
+    from overbank_flood.validation.comparison import Comparison, sampler_splits, specs_of
 
     if samples is not None and floods is None and not samplers:
         given = Samples.read(samples, target, task, names, context.note)
-        trials = {"as given": Trial.of_samples(given, folds, block_size, seed)}
+        splits = {"as given": Split.of_samples(given, folds, block_size, seed)}
     elif samples is None and factors is not None and floods is not None:
         if unknown := set(names or ()) - set(factors):
             raise InputError("names", f"there is no factor {', '.join(sorted(unknown))}")
-        record = factors[names] if names else factors, floods, surveyed, water
-        sizes = ratio, max_floods, folds, block_size
-        trials = sampler_trials(*record, samplers or [SAMPLER], *sizes, seed, context)
+        designs = [
+            SamplingDesign.of(name, ratio, max_floods, None, context)
+            for name in samplers or [SAMPLER]
+        ]
+        stack, record = factors[names] if names else factors, Record.of(floods, floods_where)
+        pool = draw_pool(stack, record, surveyed, water, designs, seed, context.note)
+        splits = sampler_splits(pool, designs, folds, block_size, seed, context.note)
     else:
         raise InputError("samples", "give factors and floods, with any samplers; or samples alone")
     usual = () if variants else ("lasso", "random-forest", "xgboost")
     chosen = {name: Variant() for name in learners or usual} | (variants or {})
-    methods = methods_of(chosen, next(iter(trials.values())).samples, seed, context)
-    found = Comparison.of(trials, methods, lambda done: context.progress(done, "Comparing"))
+    specs = specs_of(chosen, next(iter(splits.values())).samples, seed, context)
+    found = Comparison.of(splits, specs, lambda done: context.progress(done, "Comparing"))
     return Compared(found.table(), found.folds())
 
 
 class Spread(NamedTuple):
-    spread: Annotated[Raster, Field(description="Standard deviation of the index over the draws")]
+    spread: Annotated[
+        Raster, Field(description="The standard deviation of the index over the draws.")
+    ]
 
 
-@process(id="spread", version="1.0.0")
+@process(id="spread", version="1.1.0", title="Spread over draws of samples")
 def spread(
     factors: Factors,
     floods: Floods,
     *,
     area: Area = None,
+    floods_where: FloodsWhere = None,
     surveyed: Surveyed = None,
     water: Water = None,
     draws: Draws = DRAWS,
@@ -240,7 +284,7 @@ def spread(
     sampler_parameters: SamplerParameters = None,
     ratio: Ratio = RATIO,
     max_floods: MaxFloods = MAX_FLOODS,
-    learner: LearnerChoice = LEARNER,
+    learner: LearnerChoice = None,
     parameters: Parameters = None,
     seed: Seed = SEED,
     context: Context,
@@ -249,45 +293,52 @@ def spread(
 
     A model is fitted to each of several draws. Errors that all of them share do not show.
     """
-    import numpy as np
 
     from overbank.api.masks import mask
-    from overbank_flood.compute import in_parallel
-    from overbank_flood.modelling.fitting import Fitted, Method
+    from overbank_flood.modelling.fitting import ModelSpec
     from overbank_flood.modelling.mapping import spread_stack
-    from overbank_flood.sampling.design import Design, draw_pool
-    from overbank_flood.sampling.encoding import Encoder
+    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.record import Record
+    from overbank_flood.validation.spread import fit_draws
 
-    design = Design.of(sampler, ratio, max_floods, sampler_parameters, context)
-    pool = draw_pool(factors, floods, surveyed, water, [design], seed, context.note)
-    encoder = Encoder.learn(pool.cells, map(str, factors.data_vars), context.factors)
-
-    def fit(draw: int) -> Fitted:
-        samples = design.choose(pool, np.random.default_rng([seed, draw]))
-        method = Method(learner, parameters or {}, encoder.names, seed + draw, context)
-        return method.fit(samples, encoder=encoder)
-
+    design = SamplingDesign.of(sampler, ratio, max_floods, sampler_parameters, context)
+    record = Record.of(floods, floods_where)
+    pool = draw_pool(factors, record, surveyed, water, [design], seed, context.note)
+    names = list(map(str, factors))
+    spec = ModelSpec(learner or default_learner(names), parameters or {}, names, seed, context)
     context.progress(0, "Fitting to each draw")
-    models = in_parallel(fit, range(draws))
+    models = fit_draws(pool, design, spec, draws)
     within = None if area is None else mask("area", area, pool.grid, context.note)
     varied = spread_stack(models, factors, within, context)
-    return Spread(pool.grid.raster(varied).assign_attrs(looks.SPREAD))
+    return Spread(pool.grid.raster(varied).assign_attrs(symbology.SPREAD))
 
 
 class Exposure(NamedTuple):
-    table: Annotated[Table, Field(description="A row per zone and class: its area and its totals")]
+    table: Annotated[
+        Table,
+        Field(description="A row for each zone and class, with its area in km² and its totals."),
+    ]
 
 
-@process(id="exposure", version="1.0.0")
+@process(id="exposure", version="1.1.0", title="What lies in each class")
 def exposure(
-    classes: Annotated[Raster, Field(description="Classes from 1, as classify gives them")],
+    classes: Annotated[
+        Raster, Field(description="A map of classes from 1, as classify or study gives it.")
+    ],
     *,
     zones: Annotated[
-        Raster | Features | None, Field(description="Polygons, such as districts, or their codes")
+        Raster | Features | None,
+        Field(
+            description="The zones to report on, such as districts, as polygons or a raster of "
+            "codes. By default the whole map is one zone."
+        ),
     ] = None,
     layers: Annotated[
         dict[str, Raster | Features] | None,
-        Field(description="What to add up, by name: people in each cell or polygon, or buildings"),
+        Field(
+            description="The layers to add up, by name, such as buildings, roads, or the people in "
+            "each cell or polygon."
+        ),
         Around("classes"),
     ] = None,
     categorical: Categorical = None,
@@ -296,7 +347,8 @@ def exposure(
 ) -> Exposure:
     """Add up the land, and whatever is on it, in each class and zone.
 
-    A layer's total is kept, whatever its cells. Categories give areas, and amounts means.
+    A layer's total is kept, whatever the size of its cells. A layer of categories gives the area of
+    each, and a continuous layer gives its mean.
     """
     from overbank_flood.terrain.layers import declared_quantities
     from overbank_flood.validation.exposure import tabulate
@@ -307,36 +359,55 @@ def exposure(
 
 class Change(NamedTuple):
     change: Annotated[
-        Raster, Field(description="How many classes each cell rose, or fell if negative")
+        Raster,
+        Field(description="How many classes each cell rose. It is negative where the class fell."),
     ]
-    table: Annotated[Table, Field(description="The km² that went from each class to each")]
-    classes: Annotated[Raster, Field(description="The later map, on the earlier one's breaks")]
-    land_use: Annotated[Table | None, Field(description="Its changes where land became very high")]
+    table: Annotated[
+        Table, Field(description="The area in km² that went from each class to each other.")
+    ]
+    classes: Annotated[
+        Raster, Field(description="The later map, classed on the earlier one's breaks.")
+    ]
+    land_use: Annotated[
+        Table | None,
+        Field(
+            description="How land use changed where the land entered the top class. Present "
+            "only if layers were given."
+        ),
+    ]
 
 
-@process(id="change", version="1.0.0")
+@process(id="change", version="1.1.0", title="Change between two maps")
 def change(
-    before: Annotated[Raster, Field(description="The earlier map's index, which sets the breaks")],
-    after: Annotated[Raster, Field(description="The later map's, from the same model")],
+    before: Annotated[
+        Raster, Field(description="The earlier map's index, from which the class breaks are taken.")
+    ],
+    after: Annotated[Raster, Field(description="The later map's index, from the same model.")],
     *,
     layers: Annotated[
         dict[str, Raster | Features] | None,
-        Field(description="Land use by any names: one layer, or the earlier and then the later"),
+        Field(
+            description="Land use, under any names. Give one layer, or the earlier and then the "
+            "later."
+        ),
         Around("before"),
     ] = None,
-    method: ClassMethod = "natural-breaks",
+    method: ClassMethod = None,
     breaks: Annotated[
-        list[float] | None, Field(description="Your own, in place of a method's")
+        list[float] | None,
+        Field(
+            description="Your own class breaks, in place of those that the method would find.",
+            examples=[[0.2, 0.4, 0.6, 0.8]],
+        ),
     ] = None,
     context: Context,
 ) -> Change:
     """Compare two periods or scenarios, on the first one's class breaks."""
-    import numpy as np
 
     from overbank.api.align import resample
-    from overbank.api.grid import NO_CODE, Grid
+    from overbank.api.grid import Grid
     from overbank_flood.terrain.layers import align_layer
-    from overbank_flood.validation.change import class_transitions, land_use
+    from overbank_flood.validation.change import compare_classes
 
     if len(layers or ()) > 2:
         raise InputError("layers", "give one land use, or the earlier and the later")
@@ -350,15 +421,7 @@ def change(
         raise InputError("before", "it has a single value, and so no breaks; give your own")
     later = grid.raster(resample("after", after, grid, "continuous"))
     second = context.run(classify, raster=later, breaks=breaks).classes
-    old, new, top = first.to_numpy(), second.to_numpy(), len(breaks) + 1
-    both = (old != NO_CODE) & (new != NO_CODE)
-    if lone := np.count_nonzero((old != NO_CODE) ^ (new != NO_CODE)):
-        context.note(f"{lone:,} cells have a value in only one of the maps; left out.")
     named = sorted((layers or {}).items(), key=lambda pair: pair[0] == "after")
     uses = [align_layer(name, layer, "categorical", grid, context.note) for name, layer in named]
-    return Change(
-        grid.raster(np.where(both, new.astype(np.float32) - old, np.nan), kind="categorical"),
-        class_transitions(first, second, both),
-        second,
-        land_use(uses, both & (new == top) & (old != top)) if uses else None,
-    )
+    steps, table, used = compare_classes(first, second, len(breaks) + 1, uses, context.note)
+    return Change(steps, table, second, used)

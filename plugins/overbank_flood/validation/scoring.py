@@ -1,66 +1,88 @@
 """A method's honest scores, beside its baselines and the more flattering kinds of score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Document, Features, Table
+from overbank.api import Array, Document, Features, Raster, Stack, Table
+from overbank.api.align import resample
 from overbank_flood.modelling import metrics
-from overbank_flood.modelling.fitting import Method
-from overbank_flood.modelling.ranking import Ranking
-from overbank_flood.modelling.trial import Run, Trial, cross_validate
+from overbank_flood.modelling.fitting import ModelSpec
+from overbank_flood.modelling.ranking import Ranking, interval
+from overbank_flood.modelling.split import Run, Split, held_out
+from overbank_flood.sampling.pool import Pool
 from overbank_flood.validation.holdout import hold_out
 
 LOWLAND_HAND = 10
 
 
 def assess(
-    trial: Trial,
-    plain: Trial,
-    method: Method,
-    hand: Array | None,
+    split: Split,
+    plain: Split,
+    spec: ModelSpec,
+    terrain: Mapping[str, Array],
     progress: Callable[[float], None],
 ) -> tuple[Document, Table, Features]:
-    """The scores, the curves and the held-out cells. `plain` samples for the baseline."""
-    logistic = Method("logistic", {}, method.names, method.seed, method.context)
+    """The scores, the curves and the held-out cells. `plain` samples for the baseline.
+
+    `terrain` may hold `hand` and `floodplain_index` at the scored cells, as baselines.
+    """
+    logistic = ModelSpec("logistic", {}, spec.names, spec.seed, spec.context)
     runs = [
-        Run(trial, trial.headline, [method]),
-        Run(trial, trial.shuffled, [method]),
-        Run(plain, trial.headline, [logistic]),
+        Run(split, split.headline, [spec]),
+        Run(split, split.shuffled, [spec]),
+        Run(plain, split.headline, [logistic]),
     ]
-    (blocks,), (between,), (linear,) = cross_validate(runs, progress)
+    (blocks,), (between,), (linear,) = held_out(runs, progress)
     baselines = {"logistic": linear.scores}
-    if hand is not None:
-        baselines["hand"] = np.nan_to_num(-hand, nan=-np.inf)
-    (own,) = hold_out(trial, [method])
+    for name, values in terrain.items():
+        baselines[name] = np.nan_to_num(-values if name == "hand" else values, nan=-np.inf)
+    (own,) = hold_out(split, [spec])
 
     def summary(scores: Array) -> Document:
-        return trial.ranking(scores).scores() | _lowland(scores, trial.target, hand)
+        return split.ranking(scores).scores() | _lowland(scores, split.target, terrain.get("hand"))
 
-    assert trial.blocks
-    scores = trial.measure(blocks.scores) | summary(blocks.scores)
+    def lead(baseline: Array) -> Document:
+        return {"lead_interval": interval(split.resampled_aucs(baseline) - aucs)}
+
+    aucs = split.resampled_aucs(blocks.scores)
+    assert split.blocks
+    scores = split.measure(blocks.scores) | summary(blocks.scores)
     scores |= {
-        "auc_interval": trial.interval(blocks.scores),
+        "auc_interval": interval(aucs),
         "auc_by_fold": [fold["held_out"] for fold in blocks.folds],
-        "auc_random": trial.ranking(between.scores).auc,
+        "auc_random": split.ranking(between.scores).auc,
         "auc_own_samples": own.test["auc"],
         "own_samples": own.test,
-        "baselines": {name: summary(values) for name, values in baselines.items()},
+        "baselines": {name: summary(each) | lead(each) for name, each in baselines.items()},
         "threshold": metrics.THRESHOLD,
-        "prevalence": trial.prevalence,
-        "folds": trial.headline.count,
-        "block_size": trial.blocks.size,
-        "cells_scored": trial.scored,
+        "prevalence": split.prevalence,
+        "folds": split.headline.get_n_splits(),
+        "block_size": split.blocks.size,
+        "cells_scored": split.scored,
     }
     curves = [
-        trial.ranking(values).curve().assign(model=name)
+        split.ranking(values).curve().assign(model=name)
         for name, values in {"model": blocks.scores, **baselines}.items()
     ]
-    points = trial.samples.table[: trial.scored][["label", "geometry"]]
-    points = points.assign(fold=trial.headline.fold_of[: trial.scored] + 1, score=blocks.scores)
+    points = split.samples.table[: split.scored][["label", "geometry"]]
+    points = points.assign(fold=split.headline.fold_of[: split.scored] + 1, score=blocks.scores)
     points.attrs = {}
     return scores, pd.concat(curves, ignore_index=True), points.reset_index(drop=True)
+
+
+def baselines_at(
+    pool: Pool, factors: Stack, given: Mapping[str, Raster | None]
+) -> dict[str, Array]:
+    """At the scored cells, each layer that was given or else is among the factors."""
+    layers = {name: factors.get(name) if each is None else each for name, each in given.items()}
+    cells = pool.cells.index[: pool.scored]
+    return {
+        name: resample(name, layer, pool.grid, "continuous").ravel()[cells]
+        for name, layer in layers.items()
+        if layer is not None
+    }
 
 
 def _lowland(scores: Array, labels: Array, hand: Array | None) -> Document:

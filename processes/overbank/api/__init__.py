@@ -1,30 +1,30 @@
 """All that a plugin may import.
 
-This module stays light, so that listing processes is quick. The parts that need the geospatial
-libraries are `overbank.api.grid`, `overbank.api.align` and `overbank.api.masks`.
+This module stays light, so that listing processes is quick. What needs the geospatial
+libraries is in its submodules, such as `overbank.api.grid` and `overbank.api.align`.
 """
 
 from pydantic import Field
 
-from overbank.api.context import Context, Note
-from overbank.api.errors import InputError, OverbankError, PluginError
-from overbank.api.extensions import (
+from overbank.core.context import Context, Note
+from overbank.core.errors import InputError, OverbankError, PluginError
+from overbank.core.extensions import (
     Candidates,
     Factor,
     Learner,
     Predictor,
     Sampler,
     Saved,
-    Site,
     Task,
     Training,
     factor,
 )
-from overbank.api.hooks import hookimpl
-from overbank.api.memory import require_memory
-from overbank.api.ports import Around, FactorName, LearnerName, SamplerName
-from overbank.api.process import Process, process
-from overbank.api.types import (
+from overbank.core.hooks import hookimpl
+from overbank.core.memory import require_memory
+from overbank.core.ports import Around, FactorName, LearnerName, SamplerName
+from overbank.core.process import Process
+from overbank.core.site import Drainage, Site
+from overbank.core.types import (
     Array,
     Document,
     Explanation,
@@ -37,6 +37,7 @@ from overbank.api.types import (
     Stack,
     Table,
 )
+from overbank.functions.process import process
 
 __all__ = [
     "Around",
@@ -44,6 +45,7 @@ __all__ = [
     "Candidates",
     "Context",
     "Document",
+    "Drainage",
     "Explanation",
     "Factor",
     "FactorName",

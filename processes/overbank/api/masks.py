@@ -6,20 +6,25 @@ import xarray as xr
 from rasterio.features import rasterize
 from scipy import ndimage
 
-from overbank.api.align import is_finer, locate, resample
-from overbank.api.context import Note
-from overbank.api.errors import InputError
-from overbank.api.grid import Grid
-from overbank.api.types import Array, Features, Raster
+from overbank.core.align import is_finer, locate, resample
+from overbank.core.context import Note
+from overbank.core.errors import InputError
+from overbank.core.grid import Grid
+from overbank.core.reprojection import note_ballpark
+from overbank.core.types import Array, Features, Raster
 
 
 def mask(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
-    """The marked cells, of which there must be some. No data counts as unmarked."""
+    """Return the cells that the input `name` marks, and refuse it if it marks none.
+
+    A cell with no data counts as unmarked.
+    """
     if not isinstance(source, xr.DataArray):
         marked = touched(locate(name, source, grid, note), grid)
     else:
         marked = _marked(name, source.to_numpy())
         if Grid.of(source) != grid:
+            note_ballpark(name, Grid.of(source).crs, grid, note)
             marked = _resampled(name, source.copy(data=marked.astype(np.float32)), grid) == 1
     if not marked.any():
         raise InputError(name, "it marks no cell of the DEM's grid")
@@ -27,8 +32,9 @@ def mask(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
 
 
 def marks(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
-    """1 where marked, 0 where not, and NaN where a raster does not say."""
+    """Return 1 where the input marks a cell, 0 where it does not, and NaN where it has no data."""
     if isinstance(source, xr.DataArray):
+        note_ballpark(name, Grid.of(source).crs, grid, note)
         values = source.to_numpy()
         ones = _marked(name, values) + values * np.float32(0)
         return _resampled(name, source.copy(data=ones), grid)
@@ -36,7 +42,11 @@ def marks(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array
 
 
 def touched(features: Features, grid: Grid) -> Array:
-    """Cells whose centre is in a polygon, or that a point, a line or a thin polygon touches."""
+    """Return the cells that features cover.
+
+    A polygon covers the cells whose centres it holds. A point, a line or a thin polygon covers
+    every cell that it touches.
+    """
     parts = shapely.get_parts(shapely.get_parts(features.geometry.to_numpy()))
     width = 2 * shapely.area(parts) / np.maximum(shapely.length(parts), 1e-30)
     thin = width < min(grid.transform.a, -grid.transform.e) / 2
@@ -55,10 +65,10 @@ def touched(features: Features, grid: Grid) -> Array:
 
 
 def _marked(name: str, values: Array) -> Array:
-    """Any one positive value may stand for yes, as 255 does in a picture."""
+    """Read a raster as yes and no. Any single positive value may mean yes, as 255 often does."""
     mark = np.fmax.reduce(values, axis=None)
     marked: Array = values == (mark if mark > 0 else 1)
-    # In parts, which stay in the processor's cache.
+    # Count in chunks that are small enough to stay in the processor's cache.
     parts = np.array_split(values.ravel(), values.size // 2**16 + 1)
     if sum(np.count_nonzero(np.abs(part) > 0) for part in parts) != np.count_nonzero(marked):
         found = ", ".join(f"{value:g}" for value in np.unique(values[~np.isnan(values)])[:6])
@@ -75,6 +85,6 @@ def _resampled(name: str, ones: Raster, grid: Grid) -> Array:
         return resample(name, ones, grid, "categorical")
     share = resample(name, ones, grid, "continuous")
     mostly = share >= 0.5
-    # A feature thinner than our cells wins none of them, and must not vanish.
+    # A feature thinner than our cells covers half of none of them, but must not vanish.
     thin = (share > 0.05) & ~ndimage.maximum_filter(mostly, size=3)
     return np.where(np.isnan(share), share, mostly | thin)

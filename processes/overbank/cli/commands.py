@@ -1,14 +1,15 @@
-"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+"""The commands. Each imports what it needs only when it runs, so that `--help` is quick."""
 
 import json
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
-from overbank.api import InputError, OverbankError
-from overbank.cli.run import SERVER, Runnables, run_request
+from overbank.cli.run import SERVER, RunGroup, run_request
+from overbank.core.errors import InputError, OverbankError
 from overbank.engine.description import describe as description
 from overbank.engine.registry import installed
 
@@ -27,7 +28,7 @@ def overbank() -> None:
     """Flood susceptibility maps, with an honest score."""
 
 
-@overbank.group(cls=Runnables, subcommand_metavar="PROCESS|FILE [ARGS]...")
+@overbank.group(cls=RunGroup, subcommand_metavar="PROCESS|FILE [ARGS]...")
 @click.option("--server", metavar="URL", help=SERVER)
 def run(server: str | None) -> None:
     """Run a process, or a chain in a JSON or YAML file, and write its outputs to a folder."""
@@ -63,6 +64,19 @@ def describe(id: str) -> None:
     click.echo(
         json.dumps(description(installed().find(id), installed()), indent=2, ensure_ascii=False)
     )
+
+
+@overbank.command()
+@click.argument("module")
+def stub(module: str) -> None:
+    """Print a type stub for a plugin's module, so that editors see its processes' parameters."""
+    from overbank.functions.stubs import stub_for
+
+    try:
+        imported = import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError("module", f"{error}. Install the plugin first.") from None
+    click.echo(stub_for(imported).encode(), nl=False)
 
 
 @overbank.command()

@@ -1,23 +1,33 @@
 """A flag for each input of a process, made from its OGC description."""
 
 import json
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from overbank.api import InputError
-from overbank.engine.description import data_types, is_named
+from overbank.core.errors import InputError
+from overbank.engine.description import choice_titles, data_types, is_named
 
 
 def option(name: str, port: Mapping[str, Any]) -> click.Option:
-    """Every flag may repeat, so that one given twice by mistake is caught, not overridden."""
-    schema = port["schema"]
+    """Make the flag for an input.
+
+    Every flag accepts repeats, so that we can refuse one that is given twice by mistake. Click
+    would silently keep the last.
+    """
+    schema, flag = port["schema"], f"--{name.replace('_', '-')}"
     remarks = [port["description"].removesuffix(".") + "."]
     if port["maxOccurs"] != 1 or is_named(schema):
         remarks.append("Repeat for more.")
-    if "enum" in schema:
+    if titles := choice_titles(port):
+        choices = (f"{choice} ({title})" for choice, title in titles.items())
+        remarks.append(f"One of: {', '.join(choices)}.")
+    elif "enum" in schema:
         remarks.append(f"One of: {', '.join(map(str, schema['enum']))}.")
+    for example in port.get("examples", ()):
+        remarks.append(f"Example: {_as_typed(flag, port, example)}")
     if "default" in schema:
         remarks.append(f"[default: {schema['default']}]")
     if data_types(schema):
@@ -26,7 +36,7 @@ def option(name: str, port: Mapping[str, Any]) -> click.Option:
         kind = schema.get("type", "value")
         metavar = {"object": "JSON", "string": "TEXT"}.get(kind, kind.upper())
     return click.Option(
-        [f"--{name.replace('_', '-')}", name],
+        [flag, name],
         multiple=True,
         required=bool(port["minOccurs"]),
         metavar=metavar,
@@ -35,7 +45,7 @@ def option(name: str, port: Mapping[str, Any]) -> click.Option:
 
 
 def value(name: str, port: Mapping[str, Any], texts: tuple[str, ...]) -> Any:
-    """A flag's texts, as an execute request would give them."""
+    """Convert the texts given for a flag to the input's value in an execute request."""
     schema = port["schema"]
     if is_named(schema):
         pairs = [text.partition("=") for text in texts]
@@ -56,3 +66,13 @@ def value(name: str, port: Mapping[str, Any], texts: tuple[str, ...]) -> Any:
     if len(values) > 1:
         raise InputError(name, f"it takes one value, but got {len(values)}")
     return values[0]
+
+
+def _as_typed(flag: str, port: Mapping[str, Any], example: Any) -> str:
+    """An input's example, as one would type it in a shell."""
+    if is_named(port["schema"]):
+        items = [f"{name}={path}" for name, path in example.items()]
+    else:
+        items = example if port["maxOccurs"] != 1 and isinstance(example, list) else [example]
+    texts = (each if isinstance(each, str) else json.dumps(each) for each in items)
+    return " ".join(f"{flag} {shlex.quote(text)}" for text in texts)

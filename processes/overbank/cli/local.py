@@ -1,68 +1,84 @@
 """Running a request on this machine."""
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import gettempdir, mkdtemp
 from typing import Any
 
-from overbank.api import InputError
-from overbank.api.errors import hint
-from overbank.cli.folder import OutputFolder
 from overbank.cli.requests import local_source
+from overbank.core.errors import FormatError
 from overbank.engine import provenance
-from overbank.engine.calls import run_call, run_plan
+from overbank.engine.calls import link_to, run_call, run_plan
 from overbank.engine.description import describe
-from overbank.engine.outputs import typed
+from overbank.engine.output_folder import OutputFolder
+from overbank.engine.outputs import require_declared, with_data_types
 from overbank.engine.plan import FromFile, Plan
 from overbank.engine.registry import installed
-from overbank.engine.request import Href, Inline, Reader
+from overbank.engine.request import Href, Inline, RequestParser
 from overbank.engine.runner import Result, Runner
-from overbank.formats.source import FormatError, Source, parse_options, without_secrets
+from overbank.formats.source import Source, parse_options, without_secrets
 from overbank.formats.suffixes import with_suffix_for
+from overbank.store.scratch import sweep, temporary_folder
 from overbank.terminal import Terminal
 
+SCRATCH = ".overbank-scratch-"
 
-def run_here(request: dict[str, Any], base: Path, out: Path, workspace: Path | None) -> list[Path]:
+
+def run_locally(
+    request: dict[str, Any], base: Path, out: Path, workspace: Path | None, max_cache_mb: int
+) -> list[Path]:
     registry = installed()
-    with TemporaryDirectory() as scratch:
-        files = Files(base, out, Path(scratch))
-        process = Reader(registry, files.at_hand).process(request["process"])
+    sweep(Path(gettempdir()), SCRATCH)
+    with temporary_folder(Path(gettempdir()), SCRATCH) as scratch:
+        files = LocalFiles(base, out, scratch)
+        process = RequestParser(registry, files.on_disk).process(request["process"])
         wanted = list(request.get("outputs") or process.outputs)
-        for name in set(wanted) - set(process.outputs):
-            raise InputError("outputs", f"there is no {name}{hint(name, process.outputs)}")
+        require_declared(process, wanted)
         # The whole request is checked before anything is downloaded.
-        Reader(registry, files.at_hand).plan(process, request.get("inputs") or {})
-        folder = OutputFolder(out, describe(process, registry)["outputs"], files.local)
-        plan = Reader(registry, files.fetched).plan(process, request.get("inputs") or {})
-        with Terminal(process.id) as terminal:
-            results = _run(plan, terminal, workspace or (files.scratch if plan.calls[1:] else None))
-            terminal.progress(1, "Writing the outputs")
-            from overbank.engine import delivery
+        RequestParser(registry, files.on_disk).plan(process, request.get("inputs") or {})
+        terminal = Terminal(process.id)
+        folder = OutputFolder(out, describe(process, registry), wanted, files.local, terminal.note)
+        plan = RequestParser(registry, files.fetched).plan(process, request.get("inputs") or {})
+        workspace = workspace or (scratch if plan.calls[1:] else None)
+        with terminal:
+            with _running(plan, terminal, workspace, max_cache_mb) as results:
+                terminal.progress(1, "Writing the outputs")
+                outputs = with_data_types(process, results[-1].outputs)
+            from overbank.engine import result_files
 
-            outputs = typed(process, results[-1].outputs)
             outputs = {name: outputs[name] for name in wanted if name in outputs}
             records = [result.record for result in results]
             document = provenance.document(records, registry.versions, plan.request())
-            return folder.fill(lambda draft: delivery.write(draft, process, outputs, document))
+            return folder.fill(lambda draft: result_files.write(draft, process, outputs, document))
 
 
-def _run(plan: Plan, terminal: Terminal, workspace: Path | None) -> list[Result[Any]]:
-    if workspace is None:
-        return [run_call(Runner(listener=terminal), plan.calls[0], {})]
-    from overbank.store.results import Store
-    from overbank.store.shelves import Disk
+@contextmanager
+def _running(
+    plan: Plan, terminal: Terminal, path: Path | None, max_cache_mb: int
+) -> Iterator[list[Result[Any]]]:
+    """Run a plan and yield each call's result. No step is evicted until the block ends."""
+    if path is None:
+        yield [run_call(Runner(listener=terminal), plan.calls[0], {})]
+        return
+    from overbank.cli.workspace import Workspace
 
-    try:
-        (store := Store(Disk(workspace / "store"))).require_format()
-    except OSError as error:
-        raise InputError("workspace", f"cannot use {workspace}: {error.strerror}") from None
-    return run_plan(plan, lambda _: Runner(store=store, listener=terminal.part(len(plan.calls))))
+    workspace, count = Workspace(path, max_cache_mb), len(plan.calls)
+    with workspace.in_use():
+        try:
+            results = run_plan(
+                plan, lambda _: Runner(store=workspace.store, listener=terminal.part(count))
+            )
+        finally:
+            workspace.note_steps([part.record for part in terminal.parts if part.record])
+        workspace.keep(results[-1].record)
+        yield results
 
 
 @dataclass
-class Files:
-    """Finds a request's files. Their hrefs in the provenance are relative to its own folder."""
+class LocalFiles:
+    """Finds or downloads the files that a request names."""
 
     base: Path
     out: Path
@@ -70,19 +86,14 @@ class Files:
     local: list[Path] = field(default_factory=list)
     copies: dict[Href | Inline, FromFile] = field(default_factory=dict)
 
-    def at_hand(self, _: str, data: Href | Inline) -> FromFile | None:
+    def on_disk(self, _: str, data: Href | Inline) -> FromFile | None:
         if isinstance(data, Inline) or (source := local_source(data.href, self.base)) is None:
             return None
-        self.local.append(path := source.path.absolute())
-        href = (
-            os.path.relpath(path, self.out.resolve())
-            if path.drive == self.out.resolve().drive
-            else path
-        )
-        return FromFile(href=f"{href}{source.fragment}", path=str(path), options=source.options)
+        self.local.append(source.path.absolute())
+        return link_to(source, self.out)
 
     def fetched(self, label: str, data: Href | Inline) -> FromFile:
-        if found := self.at_hand(label, data) or self.copies.get(data):
+        if found := self.on_disk(label, data) or self.copies.get(data):
             return found
         folder = Path(mkdtemp(dir=self.scratch))
         if isinstance(data, Inline):

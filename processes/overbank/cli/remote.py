@@ -4,24 +4,24 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from overbank.cli.folder import OutputFolder
 from overbank.cli.requests import local_source
 from overbank.client import Client
-from overbank.engine.inputs import naming
+from overbank.engine.inputs import blaming_input
+from overbank.engine.output_folder import OutputFolder
 from overbank.terminal import Terminal
 
 
-def run_there(request: dict[str, Any], base: Path, out: Path, url: str) -> list[Path]:
+def run_on_server(request: dict[str, Any], base: Path, out: Path, url: str) -> list[Path]:
     process = str(request["process"]).rpartition("/")[2]
     uploaded: dict[Any, tuple[Path, dict[str, str]]] = {}
 
     def uploading(name: str, given: Any) -> Any:
-        """The same, with a link to an upload in place of each local file."""
+        """Return the input with each local file uploaded and replaced by a link."""
         if isinstance(given, list):
             return [uploading(name, each) for each in given]
         if not isinstance(given, dict):
             return given
-        with naming(name):
+        with blaming_input(name):
             source = isinstance(href := given.get("href"), str) and local_source(href, base)
             if source and href not in uploaded:
                 uploaded[href] = source.path, client.upload(f"{source.path}{source.fragment}")
@@ -41,7 +41,8 @@ def run_there(request: dict[str, Any], base: Path, out: Path, url: str) -> list[
         terminal.progress(0, "Uploading")
         inputs = uploading("inputs", request.get("inputs") or {})
         sources = [path for path, _ in uploaded.values()]
-        folder = OutputFolder(out, client.describe(process)["outputs"], sources)
+        wanted = request.get("outputs") or ()
+        folder = OutputFolder(out, client.describe(process), wanted, sources, terminal.note)
         job = client.execute(request | {"inputs": inputs})
         with job.dismissed_if_interrupted():
             job.wait(terminal)

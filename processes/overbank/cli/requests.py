@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from overbank.api import InputError
+from overbank.core.errors import InputError
 from overbank.formats import FormatError, Source
-from overbank.formats.documents import read_document
+from overbank.formats.config_files import read_document
 
 KEYS = {"process", "inputs", "outputs", "response", "subscriber"}
 
 
 def read_request(path: Path) -> dict[str, Any]:
-    """A provenance file will do too, since it holds one."""
+    """Read an execute request from a file, or from the `request` of a provenance file."""
     try:
         document = read_document(path)
     except FormatError as error:
@@ -31,7 +31,7 @@ def read_request(path: Path) -> dict[str, Any]:
 
 
 def local_source(href: str, base: Path) -> Source | None:
-    """The file that an href names, unless it is on the web."""
+    """Return the local file that an href names, or None if the href is a web address."""
     if href.startswith(("http://", "https://")):
         return None
     text = unquote(href.removeprefix("file://")) if href.startswith("file://") else href

@@ -6,19 +6,21 @@ from typing import Any
 
 import click
 
-from overbank.api import InputError
 from overbank.cli import flags
+from overbank.core.errors import InputError
 from overbank.engine.description import describe
 from overbank.engine.registry import installed
+from overbank.store.cache import DEFAULT_MB
 
 REQUESTS = (".json", ".yaml", ".yml")
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 SERVER = "Run on this server; OVERBANK_TOKEN holds any token. Local files are uploaded."
-WORKSPACE = "Keep every step's result here, and reuse those from earlier runs."
+WORKSPACE = "Keep the result and its steps here, and reuse those from earlier runs."
+CACHE = "Megabytes of intermediate results to keep. The least recently used are removed first."
 
 
-class Runnables(click.Group):
+class RunGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(installed().processes)
 
@@ -39,17 +41,18 @@ def run_request(
     out: Path,
     workspace: Path | None = None,
     server: str | None = None,
+    max_cache_mb: int = DEFAULT_MB,
 ) -> list[Path]:
-    """Its paths are relative to `base`. Gives the outputs' files."""
+    """Run an execute request, whose paths are relative to `base`. Return the outputs' paths."""
     if server and workspace:
         raise InputError("workspace", "a server has its own; give --server or --workspace")
     if server:
-        from overbank.cli.remote import run_there
+        from overbank.cli.remote import run_on_server
 
-        return run_there(request, base, out, server)
-    from overbank.cli.local import run_here
+        return run_on_server(request, base, out, server)
+    from overbank.cli.local import run_locally
 
-    return run_here(request, base, out, workspace)
+    return run_locally(request, base, out, workspace, max_cache_mb)
 
 
 def _for_process(described: dict[str, Any]) -> click.Command:
@@ -75,15 +78,24 @@ def _for_file(path: Path) -> click.Command:
 
 
 def _command(name: str, request: Callable[[Any], dict[str, Any]], base: Path) -> click.Command:
-    def callback(_out: Path, _workspace: Path | None, _server: str | None, **given: Any) -> None:
+    def callback(
+        _out: Path, _workspace: Path | None, _server: str | None, _cache: int, **given: Any
+    ) -> None:
         parent = click.get_current_context().parent
         server = _server or (parent.params["server"] if parent else None)
-        for path in run_request(request(given), base, _out, _workspace, server):
+        for path in run_request(request(given), base, _out, _workspace, server, _cache):
             click.echo(path)
 
     options: list[click.Parameter] = [
         click.Option(["--out", "_out"], type=FOLDER, required=True, help="Folder for the outputs."),
         click.Option(["--workspace", "_workspace"], type=FOLDER, help=WORKSPACE),
+        click.Option(
+            ["--max-cache-mb", "_cache"],
+            type=click.IntRange(0),
+            default=DEFAULT_MB,
+            show_default=True,
+            help=CACHE,
+        ),
         click.Option(["--server", "_server"], metavar="URL", help=SERVER),
     ]
     return click.Command(name, params=options, callback=callback)

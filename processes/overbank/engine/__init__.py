@@ -1,1 +1,1 @@
-"""Finding plugins and running their processes, here or on workers. Knows no HTTP."""
+"""Finding plugins and running their processes, locally or on workers. It does not use HTTP."""

@@ -1,29 +1,30 @@
 """Running a plan's calls."""
 
 import hashlib
+import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from overbank.api import InputError
+from overbank.core.errors import InputError
 from overbank.engine import inputs
 from overbank.engine.plan import Call, FromFile, FromStep, FromUpload, Link, Plan
 from overbank.engine.runner import Result, Runner
 from overbank.formats import Source
 from overbank.store.manifest import File
-from overbank.store.reference import Stored
+from overbank.store.reference import StoredOutput
 
-# Each uses every core for most of its time, and all its memory.
+# One call already uses every core for most of its time, and each adds to the memory needed.
 CALLS_AT_ONCE = 2
 
 
 def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]:
-    """`keys` are the results of the calls that it needs."""
+    """Run one call of a plan. `keys` holds the store key of each earlier call that it needs."""
     store = runner.store
 
-    def follow(name: str, link: Link) -> Source | Stored:
+    def follow(name: str, link: Link) -> Source | StoredOutput:
         if isinstance(link, FromFile):
             return Source(Path(link.path), link.options)
         assert store
@@ -36,12 +37,12 @@ def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]
                 return Source(store.upload(link.upload, link.name), link.options)
             if stored := store.outputs(link.result).get(link.output):
                 return Source(store.export(stored), link.options) if link.options else stored
-        raise InputError(name, f"{link.href} is not in the store")
+        raise InputError(name, f"{link.href} is damaged or gone; upload it or make it again")
 
     try:
         process, given = runner.registry.find(call.process), call.inputs(follow)
         with ThreadPoolExecutor(1) as aside:
-            files = aside.submit(_files, given)
+            files = aside.submit(hash_files, given)
             result = runner.run(process, given)
     except InputError as error:
         raise InputError(call.path + error.name, error.cause) from None
@@ -50,7 +51,7 @@ def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]
 
 
 def run_plan(plan: Plan, runner_for: Callable[[Call], Runner]) -> list[Result[Any]]:
-    """Run every call here, the independent ones side by side."""
+    """Run every call in this process, with independent calls in parallel."""
     futures: list[Future[Result[Any]]] = []
 
     def run(call: Call) -> Result[Any]:
@@ -71,7 +72,15 @@ def run_plan(plan: Plan, runner_for: Callable[[Call], Runner]) -> list[Result[An
         threads.shutdown(cancel_futures=True)
 
 
-def _files(given: Mapping[str, Any]) -> list[File]:
+def link_to(source: Source, folder: Path) -> FromFile:
+    """A link to a local file, for a provenance file in `folder`: its href is relative to that."""
+    path, folder = source.path.absolute(), folder.resolve()
+    href = os.path.relpath(path, folder) if path.drive == folder.drive else path
+    return FromFile(href=f"{href}{source.fragment}", path=str(path), options=source.options)
+
+
+def hash_files(given: Mapping[str, Any]) -> list[File]:
+    """The name and SHA-256 of every file that these inputs are read from."""
     files = []
     for name, value in given.items():
         for source in inputs.sources(value):

@@ -1,16 +1,17 @@
 """A process's OGC description, made from its declaration."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from overbank.api import Process
-from overbank.api.ports import Port
-from overbank.api.types import MODEL, TYPES_BY_NAME, DataType
+from overbank.core.ports import Port
+from overbank.core.process import Process
+from overbank.core.types import MODEL, TYPES_BY_NAME, DataType
 from overbank.engine.registry import Registry
 
 type Schema = dict[str, Any]
 
 FORMAT = "overbank-"
-"""With a data type's name, the `format` of its schema."""
+"""The prefix of a data schema's `format`. The data type's name follows it."""
 
 
 def describe(process: Process[Any], registry: Registry) -> dict[str, Any]:
@@ -21,13 +22,16 @@ def describe(process: Process[Any], registry: Registry) -> dict[str, Any]:
         "description": process.description,
         "jobControlOptions": ["sync-execute", "async-execute", "dismiss"],
         "outputTransmission": ["value", "reference"],
-        "inputs": {name: _input(port, registry) for name, port in process.inputs.items()},
+        "inputs": {
+            name: _input(port, registry) | _keywords(process, name) | _titles(port, registry)
+            for name, port in process.inputs.items()
+        },
         "outputs": {name: _output(port, registry) for name, port in process.outputs.items()},
     }
 
 
 def data_types(schema: Schema) -> list[DataType]:
-    """The other way: those of an input or output, from its schema. A JSON value has none."""
+    """Return the data types that a schema describes. A JSON value has none."""
     named = schema.get("additionalProperties")
     schema = named if isinstance(named, dict) else schema
     formats = [option.get("format", "") for option in schema.get("oneOf", [schema])]
@@ -39,15 +43,43 @@ def is_named(schema: Schema) -> bool:
     return "additionalProperties" in schema and bool(data_types(schema))
 
 
+def choice_titles(described: Mapping[str, Any]) -> dict[str, str]:
+    """The title of each factor, sampler or learner that a described input offers, by name."""
+    parameters = described.get("additionalParameters", {}).get("parameters", [])
+    return {each["name"]: each["value"][0] for each in parameters}
+
+
+def json_type(port: Port) -> str:
+    """Return the JSON type of an input or output, or `any` if it has no single type."""
+    return str(value_schema(port).get("type", "any"))
+
+
 def _input(port: Port, registry: Registry) -> dict[str, Any]:
-    """OGC describes a list by its items, and says how often they may occur."""
+    """Describe an input. For a list, OGC wants the schema of one item, and `maxOccurs`."""
     schema = _schema(port, registry)
     if port.repeats:
         schema = schema["items"]
     elif not port.required and port.default is not None:
         schema["default"] = port.default
     occurs = {"minOccurs": int(port.required), "maxOccurs": "unbounded" if port.repeats else 1}
-    return _output(port, registry) | occurs | {"schema": schema}
+    examples = {"examples": port.examples} if port.examples else {}
+    return _output(port, registry) | occurs | examples | {"schema": schema}
+
+
+def _keywords(process: Process[Any], name: str) -> dict[str, list[str]]:
+    """Mark an optional input that comes before the `*` as `main`, so that forms always show it."""
+    parameter = process.parameters[name]
+    main = parameter.kind != parameter.KEYWORD_ONLY and not process.inputs[name].required
+    return {"keywords": ["main"]} if main else {}
+
+
+def _titles(port: Port, registry: Registry) -> dict[str, Any]:
+    """A schema's `enum` has no place for titles, so they go in OGC's additional parameters."""
+    if not port.registered:
+        return {}
+    offered = registry.section(port.registered)
+    parameters = [{"name": name, "value": [each.title]} for name, each in offered.items()]
+    return {"additionalParameters": {"title": "Titles of the choices", "parameters": parameters}}
 
 
 def _output(port: Port, registry: Registry) -> dict[str, Any]:
@@ -56,8 +88,7 @@ def _output(port: Port, registry: Registry) -> dict[str, Any]:
 
 def _schema(port: Port, registry: Registry) -> Schema:
     if not port.data_types:
-        generated = port.adapter.json_schema()
-        schema = _to_openapi(generated, generated.get("$defs", {}))
+        schema = value_schema(port)
         schema.pop("description", None)
         if port.registered:
             item = schema["items"] if port.repeats else schema
@@ -68,6 +99,12 @@ def _schema(port: Port, registry: Registry) -> Schema:
     if port.shape == "named":
         return {"type": "object", "additionalProperties": schema}
     return {"type": "array", "items": schema} if port.repeats else schema
+
+
+def value_schema(port: Port) -> Schema:
+    """The schema of an input or output that is a JSON value."""
+    generated = port.adapter.json_schema()
+    return _to_openapi(generated, generated.get("$defs", {}))
 
 
 def _data_schema(data_type: DataType) -> Schema:
@@ -88,6 +125,8 @@ def _to_openapi(schema: Schema, definitions: Schema) -> Schema:
         if len(options) == 1:
             return _to_openapi(options[0] | schema, definitions)
         schema["anyOf"] = [_to_openapi(option, definitions) for option in options]
+    if examples := schema.pop("examples", None):
+        schema["example"] = examples[0]
     if "const" in schema:
         schema["enum"] = [schema.pop("const")]
     for bound in ("Minimum", "Maximum"):

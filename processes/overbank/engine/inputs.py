@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from overbank import formats
-from overbank.api import InputError, Note, Process
-from overbank.api.errors import hint
-from overbank.api.ports import Port
-from overbank.api.types import JSON, RASTER, STACK
+from overbank.core.context import Note
+from overbank.core.errors import InputError, hint
+from overbank.core.ports import Port
+from overbank.core.process import Process
+from overbank.core.types import JSON, RASTER, STACK
 from overbank.engine.registry import Registry
 from overbank.formats import FormatError, Source
-from overbank.formats.names import check_layer_names
-from overbank.store.reference import Stored
+from overbank.formats.layer_names import check_layer_names
+from overbank.store.reference import StoredOutput
 
 if TYPE_CHECKING:
     from overbank.store.results import Store
 
 
 def check(process: Process[Any], inputs: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
-    """All that can be checked without opening a file. Gives every input, with the defaults."""
+    """Check the inputs without opening any file, and return them with the defaults filled in."""
     for name in inputs:
         if name not in process.inputs:
             raise InputError(name, f"{process.id} has no such input{hint(name, process.inputs)}")
@@ -36,7 +37,7 @@ def check(process: Process[Any], inputs: Mapping[str, Any], registry: Registry) 
             checked[name] = port.default
         elif port.data_types:
             checked[name] = _check_data(port, value)
-        elif isinstance(value, Source | Stored):
+        elif isinstance(value, Source | StoredOutput):
             checked[name] = _check_item(port, value)
         else:
             checked[name] = _check_value(port, value, registry)
@@ -50,16 +51,16 @@ def load(
     store: "Store | None",
     note: Note,
 ) -> dict[str, Any]:
-    """Replace each file and reference with its data, in the form that processes are promised."""
+    """Read each file and stored result, and normalise the data for the process."""
     loaded = dict(checked)
 
     def one(label: str, port: Port, item: Any) -> Any:
-        with naming(label):
-            if isinstance(item, Stored) and store:
+        with blaming_input(label):
+            if isinstance(item, StoredOutput) and store:
                 item = store.open(item)
             elif isinstance(item, Source):
                 if port.around:
-                    from overbank.api.grid import Grid
+                    from overbank.core.grid import Grid
 
                     item = replace(item, around=Grid.of(loaded[port.around]))
                 item = formats.read(item, port.data_types or (JSON,))
@@ -67,11 +68,11 @@ def load(
                 return _check_value(port, item, registry)
             data_type = port.data_type(item)
             assert data_type
-            return formats.tidy(item, data_type, lambda message: note(f"{label}: {message}"))
+            return formats.normalise(item, data_type, lambda message: note(f"{label}: {message}"))
 
     for name, port in process.inputs.items():
         value = checked[name]
-        if isinstance(value, Source | Stored):
+        if isinstance(value, Source | StoredOutput):
             loaded[name] = one(name, port, value)
         elif value is None or not port.data_types:
             continue
@@ -84,22 +85,22 @@ def load(
         if port.shape == "tiles":
             from overbank.formats.mosaic import join
 
-            with naming(name):
+            with blaming_input(name):
                 loaded[name] = join(name, loaded[name])
     return loaded
 
 
 def parameters(process: Process[Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """The inputs that are JSON values, as JSON."""
+    """Return the inputs that are not data, in a form that can be written as JSON."""
     return {
         name: process.inputs[name].adapter.dump_python(value, mode="json", fallback=repr)
         for name, value in values.items()
-        if not (process.inputs[name].data_types or isinstance(value, Source | Stored | None))
+        if not (process.inputs[name].data_types or isinstance(value, Source | StoredOutput | None))
     }
 
 
 def sources(value: Any) -> Iterator[Source]:
-    """The files among checked inputs."""
+    """Yield every file in a checked input, or in a list or dict of them."""
     if isinstance(value, Source):
         yield value
     elif isinstance(value, Mapping | list):
@@ -129,7 +130,7 @@ def _check_data(port: Port, value: Any) -> Any:
     if port.shape == "named":
         if not isinstance(value, Mapping):
             raise InputError(port.name, "give each of these a name, as in rain=rain.tif")
-        with naming(port.name):
+        with blaming_input(port.name):
             check_layer_names(list(value))
         return {key: _check_item(port, item) for key, item in value.items()}
     if not port.repeats:
@@ -142,14 +143,14 @@ def _check_data(port: Port, value: Any) -> Any:
 
 def _check_item(port: Port, item: Any) -> Any:
     if isinstance(item, str | os.PathLike):
-        with naming(port.name):
+        with blaming_input(port.name):
             return Source.parse(item)
     if STACK in port.data_types and RASTER.holds(item) and item.ndim == 3:
         from overbank.formats.stack import from_bands
 
         return from_bands(item)
     accepted = port.data_types or (JSON,)
-    if isinstance(item, Stored):
+    if isinstance(item, StoredOutput):
         fits, given = item.data_type in accepted, item.data_type.name
     else:
         fits, given = isinstance(item, Source) or bool(port.data_type(item)), type(item).__name__
@@ -160,8 +161,8 @@ def _check_item(port: Port, item: Any) -> Any:
 
 
 @contextmanager
-def naming(label: str) -> Iterator[None]:
-    """Make a complaint about a file or value name the input that it came by."""
+def blaming_input(label: str) -> Iterator[None]:
+    """Turn any error about a file or value into an `InputError` for the input `label`."""
     try:
         yield
     except FormatError as error:

@@ -1,14 +1,18 @@
-"""Holding a process to the outputs that it declared."""
+"""Checking a process's outputs against its declaration, and preparing them to be written."""
 
+import base64
+import json
+from collections.abc import Iterable
 from typing import Any
 
 from overbank import formats
-from overbank.api import PluginError, Process
-from overbank.api.types import RASTER, STACK, DataType
+from overbank.core.errors import InputError, PluginError, hint
+from overbank.core.process import Process
+from overbank.core.types import JSON, RASTER, STACK, DataType
 
 
-def typed(process: Process[Any], outputs: Any) -> dict[str, tuple[DataType, Any]]:
-    """Each output that is not None, with its data type and fit to be written."""
+def with_data_types(process: Process[Any], outputs: Any) -> dict[str, tuple[DataType, Any]]:
+    """Return the data type and a writable value of each output that is not None."""
     found = {}
     for name, port in process.outputs.items():
         value = getattr(outputs, name)
@@ -25,18 +29,42 @@ def typed(process: Process[Any], outputs: Any) -> dict[str, tuple[DataType, Any]
 
 
 def file_name(name: str, data_type: DataType) -> str:
-    """A stack is a folder."""
+    """Return the name of an output's file, or of its folder if it is a stack."""
     return name if data_type == STACK else name + data_type.suffix
 
 
 def _writable(value: Any, data_type: DataType) -> Any:
-    """A plugin may return any georeferenced raster; the writers take the two that `Grid` makes."""
+    """Convert any georeferenced raster to float32 or uint8 codes, which the writers need."""
     if data_type not in (RASTER, STACK):
         return value
-    from overbank.formats.raster_values import is_placed
+    from overbank.formats.raster_values import is_north_up
 
     if data_type == STACK:
         usual = all(layer.dtype == "float32" for layer in value.data_vars.values())
     else:
         usual = value.dtype == "float32" or (value.dtype == "uint8" and "_FillValue" in value.attrs)
-    return value if usual and is_placed(value) else formats.tidy(value, data_type, lambda _: None)
+    return (
+        value
+        if usual and is_north_up(value)
+        else formats.normalise(value, data_type, lambda _: None)
+    )
+
+
+def as_value(content: bytes, media_type: str) -> Any:
+    """An output's file as it appears inline in an OGC results document."""
+    if media_type == JSON.media_type:
+        value = json.loads(content)
+        # The standard lets no object but a bounding box stand bare, lest it be taken for a link.
+        bare = not isinstance(value, dict) or ("bbox" in value and set(value) <= {"bbox", "crs"})
+        return value if bare else {"value": value, "mediaType": media_type}
+    if media_type.startswith("text/"):
+        return {"value": content.decode(), "mediaType": media_type}
+    encoded = base64.b64encode(content).decode()
+    return {"value": encoded, "mediaType": media_type, "encoding": "base64"}
+
+
+def require_declared(process: Process[Any], names: Iterable[str]) -> None:
+    """Refuse a request for an output that the process does not have."""
+    for name in names:
+        if name not in process.outputs:
+            raise InputError("outputs", f"there is no {name}{hint(name, process.outputs)}")

@@ -1,6 +1,6 @@
-"""A checked request: its steps in an order that they can run in, each one once.
+"""A checked request, as a list of distinct calls in an order in which they can run.
 
-A job's plan is kept in its record, so these classes are part of the database's format.
+A job's plan is stored in the database, so a change to these classes needs a migration.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,30 +11,30 @@ from pydantic import BaseModel, ConfigDict
 from overbank.store.reference import result_folder, upload_folder
 
 
-class Part(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class FromStep(Part):
+class FromStep(StrictModel):
     step: int
     output: str
 
 
-class FromFile(Part):
+class FromFile(StrictModel):
     href: str
-    """What names it in a request that replays this one."""
+    """How the file is named in a request that replays this one."""
     path: str
     options: dict[str, str]
 
 
-class FromUpload(Part):
+class FromUpload(StrictModel):
     href: str
     upload: str
     name: str
     options: dict[str, str]
 
 
-class FromResult(Part):
+class FromResult(StrictModel):
     href: str
     result: str
     output: str
@@ -42,17 +42,17 @@ class FromResult(Part):
     options: dict[str, str]
 
 
-type Found = FromFile | FromUpload | FromResult
-type Link = FromStep | Found
+type DataLink = FromFile | FromUpload | FromResult
+type Link = FromStep | DataLink
 type Links = Link | list[Link] | dict[str, Link]
 
 
-class Call(Part):
+class Call(StrictModel):
     process: str
     values: dict[str, Any]
     links: dict[str, Links]
     path: str = ""
-    """The inputs that lead to it in the request, as in `model.samples.`, for messages."""
+    """Where the call is nested in the request, such as `model.samples.`. Messages use it."""
 
     def each_link(self) -> Iterator[Link]:
         for links in self.links.values():
@@ -66,7 +66,7 @@ class Call(Part):
         return {link.step for link in self.each_link() if isinstance(link, FromStep)}
 
     def inputs(self, follow: Callable[[str, Link], Any]) -> dict[str, Any]:
-        """Its values, and whatever `follow` makes of each link and the name of its input."""
+        """Return the call's inputs, with each link replaced by `follow(input_name, link)`."""
 
         def followed(name: str, links: Links) -> Any:
             if isinstance(links, dict):
@@ -78,22 +78,26 @@ class Call(Part):
         return {name: followed(name, links) for name, links in self.links.items()} | self.values
 
 
-class Plan(Part):
+class Plan(StrictModel):
     calls: list[Call]
-    """The last is the one that was asked for."""
+    """The last call is the one that was requested. The others supply its inputs."""
     origins: dict[str, str] = {}
-    """For each upload that the server fetched, by its href: where from."""
+    """The URL that each downloaded input came from, by the href of its stored copy."""
+    restores: str | None = None
+    """If this plan repeats a job to restore a lost result, the key of that result."""
 
     def folders(self) -> set[str]:
-        """What it reads from the store."""
+        """Return the folders in the store that the plan reads or restores."""
         links = [link for call in self.calls for link in call.each_link()]
         uploads = {upload_folder(each.upload) for each in links if isinstance(each, FromUpload)}
-        return uploads | {
-            result_folder(each.result) for each in links if isinstance(each, FromResult)
-        }
+        keys = [self.restores, *(each.result for each in links if isinstance(each, FromResult))]
+        return uploads | {result_folder(key) for key in keys if key}
 
     def request(self, base: str = "", step: int = -1) -> dict[str, Any]:
-        """A request that replays it, with every default spelled out. `base` starts its hrefs."""
+        """Return a request that replays the plan, with every default filled in.
+
+        `base` is the server's URL, which is put before each link to an upload or a result.
+        """
         call = self.calls[step]
 
         def follow(_: str, link: Link) -> dict[str, Any]:

@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from overbank.store.manifest import Record
+from overbank.store.manifest import StepRecord
+
+SUFFIX = ".provenance.json"
+"""A provenance file's name is the process's id followed by this."""
 
 
-def steps_of(records: Sequence[Record]) -> Iterator[tuple[int, Record]]:
-    """Every step of every call, with its depth. A step's number is its place here, from 1."""
+def steps_of(records: Sequence[StepRecord]) -> Iterator[tuple[int, StepRecord]]:
+    """Yield every step of every call with its depth. Steps are numbered in this order, from 1."""
     return (step for record in records for step in record.walk())
 
 
 def document(
-    records: Sequence[Record], versions: dict[str, str], request: dict[str, Any]
+    records: Sequence[StepRecord], versions: dict[str, str], request: dict[str, Any]
 ) -> dict[str, Any]:
     steps = [
         {"step": number, "depth": depth, "processID": record.process}

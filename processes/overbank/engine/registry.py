@@ -12,9 +12,10 @@ from typing import Any
 
 import pluggy
 
-from overbank.api import Factor, InputError, Learner, PluginError, Process, Sampler
-from overbank.api.errors import hint
-from overbank.api.hooks import GROUP, Hooks
+from overbank.core.errors import InputError, PluginError, hint
+from overbank.core.extensions import Factor, Learner, Sampler
+from overbank.core.hooks import GROUP, Hooks
+from overbank.core.process import Process
 
 logger = logging.getLogger("overbank")
 
@@ -32,7 +33,10 @@ class Registry:
 
     @classmethod
     def load(cls, points: Iterable[EntryPoint], *, strict: bool = False) -> "Registry":
-        """A broken plugin is left out, unless `strict`. A name declared twice is fatal."""
+        """Load plugins. A name that is declared twice is an error.
+
+        A plugin that fails to load is logged and left out, unless `strict` is true.
+        """
         registry = cls()
         manager = pluggy.PluginManager(GROUP)
         manager.add_hookspecs(Hooks)
@@ -60,7 +64,7 @@ class Registry:
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        """Of Python, the plugins, and the libraries that they name."""
+        """The versions of Python, the plugins and the plugins' direct dependencies."""
         libraries = {}
         for plugin in filter(self.plugins.get, self.plugins):
             for requirement in requires(plugin) or ():
@@ -85,7 +89,7 @@ def installed() -> Registry:
 
 
 def _declarations(manager: pluggy.PluginManager, plugin: object) -> list[tuple[str, str, Any]]:
-    """Call one plugin's hooks alone, so that a failure or a clash can be laid at its door."""
+    """Call the hooks of one plugin at a time, so that an error can name the plugin at fault."""
     found = []
     manager.register(plugin)
     try:

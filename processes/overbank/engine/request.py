@@ -1,4 +1,4 @@
-"""Reading an execute request, nested processes and all, into a plan. Nothing is run or fetched."""
+"""Parsing an execute request and its nested processes into a plan. Nothing is run or fetched."""
 
 import base64
 import json
@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from overbank.api import InputError, Process
-from overbank.api.errors import hint
-from overbank.api.ports import Port
-from overbank.api.types import JSON, TABLE, TYPES_BY_NAME
+from overbank.core.errors import InputError, hint
+from overbank.core.ports import Port
+from overbank.core.process import Process
+from overbank.core.types import JSON, TABLE, TYPES_BY_NAME
 from overbank.engine import inputs
-from overbank.engine.plan import Call, Found, FromFile, FromResult, FromStep, Link, Links, Plan
+from overbank.engine.description import json_type
+from overbank.engine.plan import Call, DataLink, FromFile, FromResult, FromStep, Link, Links, Plan
 from overbank.engine.registry import Registry
 from overbank.formats import FormatError, Source
 from overbank.formats.suffixes import suffix_of, type_for
-from overbank.store.reference import Stored
+from overbank.store.reference import StoredOutput
 
-MOST_DEPTH, MOST_PROCESSES = 24, 1000
+MAX_DEPTH, MAX_PROCESSES = 24, 1000
 QUALIFIERS = {"value", "mediaType", "encoding", "schema"}
 
 
@@ -34,18 +35,18 @@ class Inline:
     media_type: str
 
 
-type Locate = Callable[[str, Href | Inline], Found | None]
-"""From an input's name and its data to where that lies, or None if it is yet to be fetched."""
+type Locate = Callable[[str, Href | Inline], DataLink | None]
+"""Takes an input's name and data, and returns a link to it, or None if it is not yet fetched."""
 
-AWAITED = FromFile(href="", path="", options={})
+NOT_YET_FETCHED = FromFile(href="", path="", options={})
 
 
 @dataclass
-class Reader:
+class RequestParser:
     registry: Registry
     locate: Locate
     own_urls: Collection[str] = ()
-    """Those under which a process may be named by its URL. With none, any will do."""
+    """The servers whose process URLs are accepted. If it is empty, any server's are."""
     calls: list[Call] = field(default_factory=list)
     visited: int = 0
 
@@ -61,20 +62,24 @@ class Reader:
 
     def _call(self, process: Process[Any], given: Mapping[str, Any], path: str) -> int:
         self.visited += 1
-        if path.count(".") > MOST_DEPTH or self.visited > MOST_PROCESSES:
-            limit = f"{MOST_DEPTH} levels or {MOST_PROCESSES:,} processes"
+        if path.count(".") > MAX_DEPTH or self.visited > MAX_PROCESSES:
+            limit = f"{MAX_DEPTH} levels or {MAX_PROCESSES:,} processes"
             raise InputError("request", f"it nests more than the limit of {limit}")
         call = Call(process=process.id, values={}, links={}, path=path)
         for name, value in given.items():
             port = process.inputs.get(name)
-            if port and value is not None and (port.data_types or _refers(value)):
+            if port and isinstance(value, list) and len(value) == 1 and not _takes_array(port):
+                (value,) = value
+            if port and value is not None and (port.data_types or _is_reference(value)):
                 call.links[name] = self._links(port, value, path)
             else:
                 call.values[name] = _unwrapped(value)
         try:
-            standing_in = call.inputs(lambda name, link: self._stand_in(process.inputs[name], link))
+            placeholders = call.inputs(
+                lambda name, link: self._placeholder(process.inputs[name], link)
+            )
             call.values = inputs.parameters(
-                process, inputs.check(process, standing_in, self.registry)
+                process, inputs.check(process, placeholders, self.registry)
             )
         except InputError as error:
             raise InputError(path + error.name, error.cause) from None
@@ -87,7 +92,7 @@ class Reader:
     def _links(self, port: Port, given: Any, path: str) -> Links:
         if port.shape == "named":
             named = _unwrapped(given)
-            if not isinstance(named, dict) or _refers(named):
+            if not isinstance(named, dict) or _is_reference(named):
                 cause = 'give each of these a name, as in {"rain": {"href": ...}}'
                 raise InputError(path + port.name, cause)
             return {name: self._link(port, item, path) for name, item in named.items()}
@@ -97,14 +102,16 @@ class Reader:
 
     def _link(self, port: Port, given: Any, path: str) -> Link:
         label = path + port.name
-        if _refers(given) and "process" in given:
+        if _is_reference(given) and "process" in given:
             return self._nested(given, label)
-        with inputs.naming(label):
-            data = Href(given["href"], str(given.get("type") or "")) if _refers(given) else None
-            return self.locate(label, data or _inline(port, given)) or AWAITED
+        with inputs.blaming_input(label):
+            data = (
+                Href(given["href"], str(given.get("type") or "")) if _is_reference(given) else None
+            )
+            return self.locate(label, data or _inline(port, given)) or NOT_YET_FETCHED
 
     def _nested(self, given: Mapping[str, Any], label: str) -> FromStep:
-        with inputs.naming(label):
+        with inputs.blaming_input(label):
             process = self.process(given["process"])
             nested, outputs = given.get("inputs") or {}, given.get("outputs") or {}
             well_formed = isinstance(nested, dict) and isinstance(outputs, dict)
@@ -118,28 +125,30 @@ class Reader:
                 raise FormatError(f"{process.id} gives no {output}{hint(output, process.outputs)}")
         return FromStep(step=self._call(process, nested, f"{label}."), output=output)
 
-    def _stand_in(self, port: Port, link: Link) -> Source | Stored:
-        """Something of the type that a link will give, to be checked in its place."""
+    def _placeholder(self, port: Port, link: Link) -> Source | StoredOutput:
+        """Return an empty value of the type that a link will supply, so that it can be checked."""
         accepted = port.data_types or (JSON,)
         if isinstance(link, FromStep):
             made = self.registry.processes[self.calls[link.step].process].outputs[link.output]
             if not (made.data_types or port.data_types or _fits(made, port)):
-                cause = f"this input takes {_json_type(port)}, but got {_json_type(made)}"
+                cause = f"this input takes {json_type(port)}, but got {json_type(made)}"
                 raise InputError(port.name, f"wrong type: {cause}")
             offered = made.data_types or (JSON,)
-            return Stored("", "", next((each for each in offered if each in accepted), offered[0]))
+            return StoredOutput(
+                "", "", next((each for each in offered if each in accepted), offered[0])
+            )
         if isinstance(link, FromResult):
-            stored = Stored("", "", TYPES_BY_NAME[link.type])
+            stored = StoredOutput("", "", TYPES_BY_NAME[link.type])
             return Source(Path()) if link.options else stored
-        if link is not AWAITED:
+        if link is not NOT_YET_FETCHED:
             file = Path(link.path if isinstance(link, FromFile) else link.name)
-            with inputs.naming(port.name):
+            with inputs.blaming_input(port.name):
                 suffix = suffix_of(file) if file.is_absolute() else file.suffix.lower()
                 type_for(file.name, suffix, accepted)
         return Source(Path())
 
 
-def _refers(given: Any) -> bool:
+def _is_reference(given: Any) -> bool:
     return isinstance(given, dict) and isinstance(given.get("process", given.get("href")), str)
 
 
@@ -170,18 +179,17 @@ def _inline(port: Port, given: Any) -> Inline:
 
 
 def _identity(call: Call) -> str:
-    """As text, since the order of named layers counts."""
+    """Return a key that equal calls share. It is text, since the order of named layers matters."""
     links = call.model_dump()["links"]
     return json.dumps([call.process, call.values, sorted(links.items())])
 
 
-def _json_type(port: Port) -> str:
-    schema = port.adapter.json_schema()
-    options = [each for each in schema.get("anyOf", [schema]) if each.get("type") != "null"]
-    return str(options[0].get("type", "any")) if len(options) == 1 else "any"
+def _takes_array(port: Port) -> bool:
+    """Whether the input is itself an array. For any other, an array of one means its item."""
+    return port.repeats or (not port.data_types and json_type(port) in ("array", "any"))
 
 
 def _fits(made: Port, port: Port) -> bool:
-    given, wanted = _json_type(made), _json_type(port)
+    given, wanted = json_type(made), json_type(port)
     widened = (given, wanted) == ("integer", "number") or (port.repeats and given != "object")
     return given == wanted or "any" in (given, wanted) or widened

@@ -9,13 +9,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
-from overbank.api import Document, Factor, Learner, OverbankError, Process, Sampler
-from overbank.api.types import RASTER, STACK
+from overbank.core.errors import OverbankError, PluginError
+from overbank.core.extensions import Factor, Learner, Sampler
+from overbank.core.process import Process
+from overbank.core.types import RASTER, STACK, Document
 from overbank.engine import inputs, outputs
 from overbank.engine.registry import Registry, installed
 from overbank.formats import Source
-from overbank.store.manifest import Manifest, Record
-from overbank.store.reference import Stored
+from overbank.store.manifest import Manifest, StepRecord
+from overbank.store.reference import StoredOutput
 
 if TYPE_CHECKING:
     from overbank.store.results import Store
@@ -24,7 +26,7 @@ logger = logging.getLogger("overbank")
 
 
 class Listener:
-    """Hears how a run is going. This one, for plain Python calls, only logs the notes."""
+    """Receives a run's progress. This base class, which Python calls use, only logs the notes."""
 
     def progress(self, done: float, message: str) -> None:
         pass
@@ -32,21 +34,21 @@ class Listener:
     def note(self, message: str) -> None:
         logger.warning(message)
 
-    def step(self, record: Record) -> None:
-        """A process has begun or finished. The first to begin is the one that was asked for."""
+    def step(self, record: StepRecord) -> None:
+        """Called when a process starts and when it ends. The first is the one requested."""
 
     def using(self, keys: Sequence[str]) -> None:
-        """These results are about to be looked for, or written."""
+        """Called just before the results with these keys are looked up or written."""
 
 
-class Helpers(Protocol):
+class Share(Protocol):
     def __call__[Item, Result](
         self, step: "Step", function: Callable[[Item], Result], items: Sequence[Item]
     ) -> AbstractContextManager[Callable[[int], Result]]: ...
 
 
 @contextmanager
-def alone[Item, Result](
+def share_with_nobody[Item, Result](
     step: "Step", function: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[Callable[[int], Result]]:
     yield lambda place: function(items[place])
@@ -54,7 +56,9 @@ def alone[Item, Result](
 
 @dataclass
 class Result[Outputs]:
-    record: Record
+    record: StepRecord
+    inputs: Mapping[str, Any]
+    """The inputs after checking, with the defaults filled in and no file yet read."""
     open: Callable[[], Outputs]
 
     @cached_property
@@ -64,14 +68,16 @@ class Result[Outputs]:
 
 @dataclass
 class Runner:
-    """Without a store it keeps nothing and hashes nothing."""
+    """Runs processes. Without a store, it neither keeps results nor hashes inputs."""
 
     registry: Registry = field(default_factory=installed)
     store: "Store | None" = None
     listener: Listener = field(default_factory=Listener)
     owner: str = ""
-    """Nobody reuses another's results, or learns from the time taken that they are there."""
-    helpers: Helpers = alone
+    """Part of every key, so that no user reuses another's results or detects them by timing."""
+    share: Share = share_with_nobody
+    restores: str | None = None
+    """The key of a step to recompute, even if the results made from it are still stored."""
 
     def run[Outputs](
         self, process: Process[Outputs], given: Mapping[str, Any], parent: "Step | None" = None
@@ -85,7 +91,7 @@ class Runner:
                 result = self._run_stored(self.store, step)
             else:
                 computed = step.call()
-                result = Result(step.record, lambda: computed)
+                result = Result(step.record, checked, lambda: computed)
         except MemoryError:
             raise OverbankError(f"{process.id} ran out of memory; try a smaller grid") from None
         step.record.status, step.record.progress = "successful", 1
@@ -95,43 +101,48 @@ class Runner:
 
     def _run_stored(self, store: "Store", step: "Step") -> Result[Any]:
         from overbank.store.digest import digest
+        from overbank.store.results import FORMAT, ResultLostError
 
         process, record = step.process, step.record
         record.inputs = step.provenance["inputs"]
         # Steps, factors and learners may come from any plugin, so every plugin's version counts.
         # So do the notes on the inputs, which a report repeats.
-        maker = [process.id, process.version, self.registry.plugins, self.owner]
+        maker = [FORMAT, process.id, process.version, self.registry.plugins, self.owner]
         salt = None if process.reusable else secrets.token_hex()
         key = digest([maker, record.parameters, record.inputs, step.notes, salt])
         self.listener.using([key])
-        at_hand = {}
+        in_memory = {}
         if manifest := self._earlier(store, key):
             step.reuse(manifest)
         else:
-            computed = outputs.typed(process, step.call())
+            computed = outputs.with_data_types(process, step.call())
             store.save(key, computed, record, self.registry.versions, step.notes)
-            at_hand = {
+            in_memory = {
                 name: value for name, (kind, value) in computed.items() if kind in (RASTER, STACK)
             }
         record.key = key
 
         def open_outputs() -> Any:
-            """A first run reads back what storing could alter, and so gives what a repeat will."""
-            values = dict.fromkeys(process.outputs) | at_hand
+            """Read back whatever storing may alter, so that a first run and a repeat agree."""
+            values = dict.fromkeys(process.outputs) | in_memory
+            if store.find(key) is None:
+                raise ResultLostError(key)
             for name, stored in store.outputs(key).items():
-                if name not in at_hand:
+                if name not in in_memory:
                     value = store.open(stored)
                     values[name] = value.load() if stored.data_type in (RASTER, STACK) else value
             return process.returns(**values)
 
-        return Result(record, open_outputs)
+        return Result(record, step.checked, open_outputs)
 
     def _earlier(self, store: "Store", key: str) -> Manifest | None:
-        """A result is reused only while those of its steps, which clients may ask for, remain."""
-        if (manifest := store.find(key)) is None:
+        """Find a stored result that can be reused: it is intact, and its steps have manifests."""
+        if (manifest := store.find(key)) is None or not store.is_intact(key):
             return None
         keys = [each.key for _, each in manifest.record.walk() if each.key]
         self.listener.using(keys)
+        if self.restores and self.restores in keys and not store.is_intact(self.restores):
+            return None
         return manifest if all(map(store.find, keys)) else None
 
 
@@ -142,12 +153,12 @@ class Step:
         self.runner = runner
         self.process = process
         self.parent = parent
-        self.record = Record(process=process.id, version=process.version)
+        self.record = StepRecord(process=process.id, version=process.version)
         self.notes: list[str] = []
         self.factors: Mapping[str, Factor] = runner.registry.factors
         self.samplers: Mapping[str, Sampler] = runner.registry.samplers
         self.learners: Mapping[str, Learner] = runner.registry.learners
-        # The part of the whole run that this step has, and the part that it lends to its own.
+        # This step's range on the whole run's progress bar, and the part of it for its sub-steps.
         self.span: tuple[float, float] = parent.lent if parent else (0.0, 1.0)
         self.lent: tuple[float, float] = (self.span[0], self.span[0])
         if parent:
@@ -178,9 +189,11 @@ class Step:
     def provenance(self) -> Document:
         from overbank.store.digest import digest
 
-        # A stack may be lazy, so its key or its files stand for its content.
+        # A stack may be lazy, so hash its key or its files instead of reading it.
         data = {
-            name: given if STACK.holds(value) and isinstance(given, Stored | Source) else value
+            name: given
+            if STACK.holds(value) and isinstance(given, StoredOutput | Source)
+            else value
             for name, given in self.checked.items()
             if (value := self.arguments[name]) is not None and self.process.inputs[name].data_types
         }
@@ -204,10 +217,13 @@ class Step:
             step = step.parent
         self.runner.listener.progress(self.lent[0], message)
 
-    def run[Outputs](self, process: Process[Outputs], /, **given: Any) -> Outputs:
-        return self.runner.run(process, given, self).outputs
+    def run[Outputs](self, process: Callable[..., Outputs], /, **given: Any) -> Outputs:
+        if not isinstance(process, Process):
+            raise PluginError(f"{process!r} cannot be run as a step: declare it with @process")
+        step: Result[Outputs] = self.runner.run(process, given, self)
+        return step.outputs
 
     def share[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> AbstractContextManager[Callable[[int], Result]]:
-        return self.runner.helpers(self, function, items)
+        return self.runner.share(self, function, items)

@@ -1,9 +1,9 @@
-"""Users' files to and from the data types, once for every interface.
+"""Reading and writing users' files, for every interface.
 
 Each data type has a module here of the same name, imported only when needed, with:
 
-- `read(source)`, a value from a file;
-- `tidy(value, note)`, that value, or one from memory, in the form that processes are promised;
+- `read(source)`, which reads a value from a file;
+- `normalise(value, note)`, which puts any value in the form that processes expect;
 - `write(value, path)`.
 """
 
@@ -12,13 +12,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from overbank.api.context import Note
-from overbank.api.types import RASTER, STACK, DataType
+from overbank.core.context import Note
+from overbank.core.errors import FormatError
+from overbank.core.types import FEATURES, RASTER, STACK, TABLE, DataType
 from overbank.formats import archive
-from overbank.formats.source import FormatError, Source
+from overbank.formats.source import Source
 from overbank.formats.suffixes import ARCHIVE, suffix_of, type_for
 
-__all__ = ["FormatError", "Source", "read", "tidy", "write"]
+__all__ = ["FormatError", "Source", "normalise", "read", "write"]
 
 
 def read(source: Source, accepted: Sequence[DataType]) -> Any:
@@ -26,6 +27,8 @@ def read(source: Source, accepted: Sequence[DataType]) -> Any:
     if not source.path.exists():
         raise FormatError(f"there is no file {source.path}")
     data_type = type_for(source.path.name, suffix_of(source.path), accepted)
+    if data_type == TABLE and FEATURES in accepted and {"crs", "x", "y"} & set(source.options):
+        data_type = FEATURES
     if suffix_of(source.path) not in (ARCHIVE, ".kmz"):
         return _module(data_type).read(source)
     with archive.unpacked(source, accepted) as member:
@@ -33,8 +36,8 @@ def read(source: Source, accepted: Sequence[DataType]) -> Any:
         return value.load() if RASTER.holds(value) or STACK.holds(value) else value
 
 
-def tidy(value: Any, data_type: DataType, note: Note) -> Any:
-    return _module(data_type).tidy(value, note)
+def normalise(value: Any, data_type: DataType, note: Note) -> Any:
+    return _module(data_type).normalise(value, note)
 
 
 def write(value: Any, data_type: DataType, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Zip archives, which can neither write outside their folder nor explode."""
+"""Reading zip archives safely: nothing is written outside the folder, and zip bombs are refused."""
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,58 +8,77 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
-from overbank.api.types import STACK, DataType
-from overbank.formats.source import SIDECARS, FormatError, Source
-from overbank.formats.suffixes import ARCHIVE, RASTERS, SUFFIXES, ZARR, is_known
+from overbank.core.errors import FormatError
+from overbank.core.types import STACK, DataType
+from overbank.formats.source import SIDECARS, Source
+from overbank.formats.suffixes import (
+    ARCHIVE,
+    FOLDER_FORMATS,
+    GEODATABASE,
+    RASTERS,
+    SUFFIXES,
+    ZARR,
+    is_known,
+)
 
-MOST_MEMBERS = 100_000
-# Padded attribute tables shrink about a hundredfold. Small archives may shrink any amount.
-MOST_GROWTH, ALWAYS_ALLOWED, MOST_BYTES = 200, 256 * 2**20, 32 * 2**30
+MAX_MEMBERS = 100_000
+# Padded attribute tables compress about a hundredfold. A small archive may have any ratio.
+MAX_GROWTH, ALWAYS_ALLOWED, MAX_BYTES = 200, 256 * 2**20, 32 * 2**30
 
-ZARR_MARKS = {"zarr.json", ".zgroup"}
+# At the top of an archive, these show that it holds the contents of a format that is a folder.
+MARKS = {"zarr.json": ZARR, ".zgroup": ZARR, "a00000001.gdbtable": GEODATABASE}
 
 
-def require_modest(source: Source) -> None:
-    """Check any zipped format, such as xlsx. No member is read beyond its stated size."""
+def require_safe_size(source: Source) -> None:
+    """Refuse a zip file, such as an xlsx, that would unpack to an unreasonable size.
+
+    The stated sizes can be trusted, because Python reads no member beyond its stated size.
+    """
     with _opened(source) as archive:
         members = archive.infolist()
     size = sum(member.file_size for member in members)
-    most = min(max(MOST_GROWTH * source.path.stat().st_size, ALWAYS_ALLOWED), MOST_BYTES)
-    if size > most or len(members) > MOST_MEMBERS:
+    most = min(max(MAX_GROWTH * source.path.stat().st_size, ALWAYS_ALLOWED), MAX_BYTES)
+    if size > most or len(members) > MAX_MEMBERS:
         raise FormatError(
             f"{source.path.name} would unpack to {size / 2**20:,.0f} MB in {len(members):,} files, "
-            f"over the limit of {most / 2**20:,.0f} MB in {MOST_MEMBERS:,}; send the file itself"
+            f"over the limit of {most / 2**20:,.0f} MB in {MAX_MEMBERS:,}; send the file itself"
         )
 
 
 @contextmanager
 def unpacked(source: Source, accepted: Sequence[DataType]) -> Iterator[Source]:
-    """The one file in an archive that an input can take, beside its sidecars."""
-    require_modest(source)
+    """Unpack an archive to a temporary folder, and yield the one file that the input can take."""
+    require_safe_size(source)
     with TemporaryDirectory() as parent:
         with _opened(source) as archive:
-            is_zarr = bool(ZARR_MARKS & set(archive.namelist()))
-            folder = Path(parent, source.path.stem + ZARR * is_zarr)
+            names = archive.namelist()
+            suffix = next((MARKS[name] for name in names if name in MARKS), "")
+            folder = Path(parent, source.path.stem.removesuffix(suffix) + suffix)
             # `extractall` drops any ".." or root from a name, and makes no links.
-            archive.extractall(folder, None if is_zarr else _wanted(archive.namelist()))
-        yield replace(source, path=folder) if is_zarr else _choose(source, folder, accepted)
+            archive.extractall(folder, None if suffix else _wanted(names))
+        yield replace(source, path=folder) if suffix else _choose(source, folder, accepted)
 
 
 def pack(files: Iterable[Path], folder: Path, path: Path) -> None:
-    """Store files, which are compressed already, under their names within a folder."""
+    """Zip files under their paths relative to `folder`, without compressing them again."""
     with ZipFile(path, "w", strict_timestamps=False) as archive:
         for file in files:
             archive.write(file, file.relative_to(folder))
 
 
 def _wanted(names: Iterable[str]) -> Iterator[str]:
-    """GDAL opens a .msk or .ovr beside a raster with any driver, so only known files come out."""
+    """Yield only members of known types, since GDAL opens a .msk or .ovr with any driver."""
     for name in names:
         if name.lower().endswith(".msk"):
             raise FormatError(f"{name} is a mask in its own file; give the raster a no-data value")
-        data = is_known(name) or name.lower().endswith(SIDECARS) or f"{ZARR}/" in name
-        if data and not Path(name).name.startswith("._"):
+        data = is_known(name) or name.lower().endswith(SIDECARS) or _is_part(name)
+        if data and not Path(name).name.startswith("._") and not name.startswith("__MACOSX/"):
             yield name
+
+
+def _is_part(name: str) -> bool:
+    """Whether a member lies inside a format that is a folder, such as Zarr."""
+    return any(f"{suffix}/" in name.lower() for suffix in FOLDER_FORMATS)
 
 
 def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Source:
@@ -67,7 +86,7 @@ def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Sourc
     found = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in suffixes and f"{ZARR}/" not in path.relative_to(folder).as_posix()
+        if path.suffix.lower() in suffixes and not _is_part(path.relative_to(folder).as_posix())
     ]
     options = dict(source.options)
     if named := [path for path in found if options.get("layer") in (path.stem, path.name)]:

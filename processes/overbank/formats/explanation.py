@@ -5,10 +5,11 @@ from pathlib import Path
 import pandas as pd
 import shap
 
-from overbank.api.context import Note
-from overbank.api.types import Explanation
+from overbank.core.context import Note
+from overbank.core.errors import FormatError
+from overbank.core.types import Explanation
 from overbank.formats import table
-from overbank.formats.source import FormatError, Source
+from overbank.formats.source import Source
 
 
 def read(source: Source) -> Explanation:
@@ -26,7 +27,7 @@ def read(source: Source) -> Explanation:
     )
 
 
-def tidy(explanation: Explanation, note: Note) -> Explanation:
+def normalise(explanation: Explanation, note: Note) -> Explanation:
     return explanation
 
 

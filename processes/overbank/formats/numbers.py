@@ -1,15 +1,22 @@
 """Numbers, as people write them."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+from overbank.core.columns import MAYBE_GROUPED, MISSING
 
 # A leading zero marks an identifier, such as the gauge 01234567, which must stay text.
 NUMBER = r"[+-]?(?:(?:0|[1-9]\d*)(?:{mark}\d*)?|\d*{mark}\d+)(?:[eE][+-]?\d+)?"
 GROUPED = r"[+-]?(?:0|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})*|[1-9]\d*)(?:[{mark}]\d+)?"
-# 1,234 may be a thousand or one and a bit, but 1,23 and 0,123 may not.
-MAYBE_GROUPED = r"[+-]?(?:0|[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})?)"
-PLAINLY_DECIMAL = r"[+-]?(?:\d+[{mark}](?:\d\d?|\d{{4,}})|0[{mark}]\d+)"
+# Numbers that can be read only with `mark` as the decimal one, such as 1.5 and 1,234,567.
+PLAIN = (
+    r"[+-]?(?:\d+[{mark}](?:\d\d?|\d{{4,}})|(?:0|\d{{4,}})[{mark}]\d+"
+    r"|\d{{1,3}}(?:[{other}]\d{{3}})+(?:[{other}]\d{{3}}|[{mark}]\d+))"
+)
+OTHER = {".": ",", ",": "."}
+
+GROUPINGS = [(mark, group) for mark in ".," for group in f"{OTHER[mark]} '"]
 
 PART = r"(\d+(?:[.,]\d+)?)"
 ANGLE = (
@@ -19,19 +26,34 @@ ANGLE = (
 )
 
 
-def decimal_mark(rows: pd.DataFrame, separator: str) -> str | None:
-    """The one that a table's plainer numbers show it to use, if they agree."""
+def likely_decimal_marks(rows: pd.DataFrame, separator: str) -> dict[str, bool]:
+    """Return the marks to read as decimal marks in a column that could be read either way.
+
+    A point counts, and so does a comma if the separator is a semicolon. A mark is left out if other
+    numbers in the table use the opposite one. That does not settle the question, since columns
+    often come from different sources.
+    """
     cells = rows[:200].stack()
-    marks = ".," if separator != "," else "."
-    shown = [mark for mark in marks if cells.str.fullmatch(PLAINLY_DECIMAL.format(mark=mark)).any()]
-    return shown[0] if len(shown) == 1 else None
+    shown = {
+        mark
+        for mark in (".," if separator != "," else ".")
+        if cells.str.fullmatch(PLAIN.format(mark=mark, other=OTHER[mark])).any()
+    }
+    return {mark: True for mark in (".," if separator == ";" else ".") if OTHER[mark] not in shown}
 
 
-def typed(column: pd.Series, separator: str, decimal: str | None) -> pd.Series:
-    """Numbers if the whole column reads as numbers, with either decimal mark; else text."""
+def parse_column(column: pd.Series, is_decimal: Mapping[str, bool]) -> pd.Series:
+    """Parse a column as numbers if all of it is numeric, with either decimal mark.
+
+    Otherwise it stays text. A column that could be read either way follows `is_decimal`, and stays
+    text if its mark is not listed there.
+    """
     values = column.mask(column.str.lower().isin(MISSING))
     if not column.str.isascii().all():
         values = values.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
+        # Other scripts' digits may match a pattern, but Arrow cannot parse them.
+        if not values.dropna().str.isascii().all():
+            return column.mask(column == "")
     present = values.dropna()
 
     def all_are(pattern: str) -> bool:
@@ -39,29 +61,41 @@ def typed(column: pd.Series, separator: str, decimal: str | None) -> pd.Series:
 
     for mark in ".,":
         if all_are(NUMBER.format(mark=f"[{mark}]")):
-            if all_are(MAYBE_GROUPED.format(mark=mark)) and decimal != mark:
-                if decimal:
+            if not is_decimal.get(mark) and all_are(MAYBE_GROUPED.format(mark=mark)):
+                if mark in is_decimal or all_are(r"[+-]?\d+"):
                     return _converted(values.str.replace(mark, ""))
-                if mark == "," and separator != ";":
-                    return column
+                return column.mask(values.isna())
             return _converted(values.str.replace(",", "."))
-    for mark, group in ((".", ", '"), (",", ". '")):
+    # Allow only one kind of thousands separator, or 1 086,250 would be read as over a million.
+    for mark, group in GROUPINGS:
         if all_are(GROUPED.format(mark=mark, group=group)):
-            return _converted(
-                values.str.replace(f"[{group}]", "", regex=True).str.replace(",", ".")
-            )
+            return _converted(values.str.replace(group, "").str.replace(",", "."))
+    return column.mask(column == "")
+
+
+def parse_identifiers(column: pd.Series) -> pd.Series:
+    """Parse identifiers as numbers only if all are whole: 12.1 and 12.10 are different gauges."""
+    present = column[~column.str.lower().isin(MISSING)]
+    # Programs write 7.0 for 7 in a column with gaps. A float holds 15 digits exactly.
+    if present.str.fullmatch(r"-?[0-9]{1,15}(?:\.0)?").all():
+        return parse_column(column, {})
     return column.mask(column == "")
 
 
 def degrees(text: pd.Series, hemispheres: str) -> pd.Series:
-    """From 50°15'30"N, N50 15.5, -3:30 and their like. `hemispheres` is NS or EW."""
-    found = text.astype(object).str.strip().str.extract(ANGLE)
+    """Parse angles such as 50°15'30"N, N50 15.5 and -3:30. `hemispheres` is NS or EW."""
+    # Collapse runs of spaces, on which the pattern would backtrack for a very long time.
+    text = text.astype(object).str.replace(r"\s+", " ", regex=True).str.strip()
+    found = text.str.extract(ANGLE)
     whole, minutes, seconds = (
         found[place].str.replace(",", ".").astype(float) for place in (2, 3, 4)
     )
     letter, signed = found[0].fillna(found[5]), found[1].notna() & (found[1] != "+")
     size = whole + minutes.fillna(0) / 60 + seconds.fillna(0) / 3600
     wrong = (minutes >= 60) | (seconds > 60) | (found[0].notna() & found[5].notna())
+    wrong |= ((whole % 1 > 0) & minutes.notna()) | ((minutes % 1 > 0) & seconds.notna())
+    # A final lower-case s could mean south or seconds, except after an m, as in 33d51m30s.
+    wrong |= text.str.fullmatch(r"[^m]*s")
     wrong |= letter.notna() & (
         ~letter.isin(list(hemispheres)) | (signed & (letter == hemispheres[0]))
     )
@@ -69,7 +103,7 @@ def degrees(text: pd.Series, hemispheres: str) -> pd.Series:
 
 
 def _converted(text: pd.Series) -> pd.Series:
-    """Arrow parses exactly, and ten times as fast as pandas."""
+    """Parse numbers with Arrow, which is exact and ten times as fast as pandas."""
     whole = text.notna().all() and text.str.fullmatch(r"[+-]?\d{1,18}").all()
     kind = "int64" if whole else "float64"
     return text.str.removeprefix("+").astype(f"{kind}[pyarrow]").astype(kind)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from overbank.api.context import Note
-from overbank.api.types import Page
+from overbank.core.context import Note
+from overbank.core.types import Page
 from overbank.formats.source import Source
 
 
@@ -11,7 +11,7 @@ def read(source: Source) -> Page:
     return source.path.read_text(encoding="utf-8")
 
 
-def tidy(page: Page, note: Note) -> Page:
+def normalise(page: Page, note: Note) -> Page:
     return page
 
 

@@ -1,22 +1,22 @@
 """Features from a table's coordinate columns, or from its column of WKT."""
 
-import re
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from overbank.api.types import Features, Table
-from overbank.formats.numbers import MISSING, degrees
-from overbank.formats.source import FormatError, Source
-
-# Matched against a column's name in lower case, without spaces, punctuation or a unit.
-DEGREES = (r"(site|decimal|dec)?(lon|long|lng|longitude)", r"(site|decimal|dec)?(lat|latitude)")
-PROJECTED = (
-    r"(point|coord)?x(coord|coordinate)?|eastings?",
-    r"(point|coord)?y(coord|coordinate)?|northings?",
+from overbank.core.columns import (
+    DEGREES,
+    MISSING,
+    PROJECTED,
+    coordinate_pairs,
+    is_named,
+    require_clear_marks,
 )
-UNIT = r"(dd|dms|deg|degrees|decimaldegrees|wgs84|m|n|e)?"
+from overbank.core.errors import FormatError
+from overbank.core.types import Features, Table
+from overbank.formats.numbers import degrees
+from overbank.formats.source import Source
+
 SHAPES = r"wkt|(the)?geom(etry)?|shape"
 WKT = r"(?i)(MULTI)?(POINT|LINESTRING|POLYGON)\b"
 
@@ -27,7 +27,7 @@ def to_points(table: Table, source: Source) -> Features:
         _require_read(table[shapes], geometry, source, "Write shapes as WKT, such as POINT (1 2)")
         return gpd.GeoDataFrame(table.drop(columns=shapes), geometry=geometry.force_2d())
     x, y = _coordinate_columns(table, source)
-    in_degrees = _matches(x, DEGREES[0]) and _matches(y, DEGREES[1])
+    in_degrees = is_named(x, DEGREES[0]) and is_named(y, DEGREES[1])
     crs = source.crs("EPSG:4326" if in_degrees else None)
     east, north = (
         _numbers(table[name], source, hemispheres if crs.is_geographic else None)
@@ -48,7 +48,7 @@ def to_points(table: Table, source: Source) -> Features:
 
 
 def _shapes_column(table: Table, source: Source) -> str | None:
-    named = [name for name in table.columns if _matches(name, SHAPES)]
+    named = [name for name in table.columns if is_named(name, SHAPES)]
     wkt = [name for name in named if table[name].dropna().astype(str).str.match(WKT)[:1].any()]
     return wkt[0] if len(wkt) == 1 and "x" not in source.options else None
 
@@ -61,19 +61,12 @@ def _coordinate_columns(table: Table, source: Source) -> tuple[str, str]:
             raise FormatError(f"x and y after the # must both name one of its columns: {columns}")
         return x, y
 
-    pairs = [
-        (x, y)
-        for x_pattern, y_pattern in (DEGREES, PROJECTED)
-        for x in table.columns
-        if _matches(x, x_pattern)
-        for y in table.columns
-        if _matches(y, y_pattern)
-    ]
+    degrees = coordinate_pairs(table.columns, DEGREES)
+    pairs = degrees + coordinate_pairs(table.columns, PROJECTED)
     if not pairs:
         cause = f"has no coordinate columns that we recognise among {columns}"
         raise source.ambiguous(cause, "x=COLUMN&y=COLUMN&crs=EPSG:4326")
     # Longitude and latitude need no CRS, so they win over x and y unless a CRS is stated.
-    degrees = [pair for pair in pairs if _matches(pair[0], DEGREES[0])]
     pairs = degrees if degrees and "crs" not in source.options else pairs
     if len(pairs) > 1:
         names = ", ".join(dict.fromkeys(name for pair in pairs for name in pair))
@@ -82,11 +75,10 @@ def _coordinate_columns(table: Table, source: Source) -> tuple[str, str]:
     return pairs[0]
 
 
-def _matches(name: str, pattern: str) -> bool:
-    return bool(re.fullmatch(f"(?:{pattern}){UNIT}", re.sub(r"[\W_]", "", name.lower())))
-
-
 def _numbers(column: pd.Series, source: Source, hemispheres: str | None) -> pd.Series:
+    # Degrees never reach the thousands, so a mark in them can only be a decimal mark.
+    if not hemispheres:
+        require_clear_marks(source.path.name, column)
     column = (
         column.mask(column.astype(str).str.lower().isin(MISSING))
         if column.dtype == "str"

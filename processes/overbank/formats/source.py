@@ -10,21 +10,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
-from overbank.api.errors import OverbankError
+from overbank.core.errors import FormatError
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-    from overbank.api.grid import Grid
+    from overbank.core.grid import Grid
 
-OPTIONS = ("crs", "layer", "band", "column", "x", "y")
+OPTIONS = ("crs", "layer", "band", "column", "x", "y", "decimal", "encoding")
 
-SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".tfw", ".wld", ".aux.xml")
-"""Files that belong to another of the same name."""
-
-
-class FormatError(OverbankError):
-    """A file or value cannot be used. Whoever knows which input it was adds the name."""
+SIDECARS = (
+    *(".shx", ".dbf", ".prj", ".cpg"),
+    *(".tfw", ".tifw", ".tiffw", ".wld", ".aux.xml", ".msk"),
+    "-wal",  # a GeoPackage's latest edits, while another program has it open
+)
+"""The endings of files that accompany a data file of the same name."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Source:
     path: Path
     options: dict[str, str] = field(default_factory=dict)
     around: Grid | None = None
-    """If given, only the part of a raster that covers this grid is wanted."""
+    """If set, a raster is read only where it covers this grid."""
 
     @classmethod
     def parse(cls, location: str | os.PathLike[str]) -> Source:
@@ -51,14 +51,14 @@ class Source:
         return f"#{'&'.join(pairs)}".removesuffix("#")
 
     def files(self) -> list[Path]:
-        """All that it is read from: a folder's files, or a file and its sidecars."""
+        """Return every file that is read: a folder's contents, or a file and its sidecars."""
         if self.path.is_dir():
             return sorted(path for path in self.path.rglob("*") if path.is_file())
         stem, name = self.path.stem, self.path.name
-        sidecars = {f"{start}{end}" for start in (stem, name) for end in SIDECARS}
-        sidecars |= {stem + end.upper() for end in SIDECARS}
+        ends = (*SIDECARS, *map(str.upper, SIDECARS))
+        sidecars = {f"{start}{end}" for start in (stem, name) for end in ends}
         beside = (self.path.with_name(each) for each in sorted(sidecars))
-        return [self.path, *filter(Path.is_file, beside)]
+        return [self.path, *(path for path in beside if path.is_file() and path.stat().st_size)]
 
     def crs(self, own: object) -> CRS:
         """The CRS that the user stated, or else the file's own."""
@@ -66,7 +66,7 @@ class Source:
         from pyproj.exceptions import CRSError
 
         stated = self.options.get("crs") or own
-        # A GeoPackage must name some CRS, and so has names for none.
+        # A GeoPackage must name a CRS, so it uses one called "Undefined ..." when there is none.
         if not stated or re.match(r'\w+\["Undefined', str(stated)):
             raise self.ambiguous("has no coordinate reference system (CRS)", "crs=EPSG:27700")
         try:
@@ -75,7 +75,7 @@ class Source:
             raise FormatError(f"{stated!r} is not a known CRS") from None
 
     def choose(self, things: str, names: Sequence[str]) -> str:
-        """The only one of its layers, sheets or variables, or the one that the user named."""
+        """Return the only layer, sheet or variable, or the one that the option `layer` names."""
         if not names:
             raise FormatError(f"{self.path.name} holds no {things} that can be used")
         name = self.options.get("layer", names[0] if len(names) == 1 else None)
@@ -91,14 +91,16 @@ class Source:
         return FormatError(f"{name} {cause}. Settle it as in '{name}#{given}{example}'.")
 
     def unreadable(self, expected: str, error: Exception) -> FormatError:
-        """A library's complaint, without the folders, which on a server are private."""
-        reason = str(error.__cause__ or error).replace(f"{self.path.parent}{os.sep}", "")
+        """Return an error with a library's message, less any folders, which may be private."""
+        reason = str(error.__cause__ or error)
+        for folder in (self.path.absolute().parent, self.path.parent):
+            reason = reason.replace(f"{folder}{os.sep}", "")
         reason = re.split(r";? It might help", reason)[0].strip()
         return FormatError(f"{self.path.name} cannot be read as {expected}: {reason}")
 
 
 def without_secrets(url: str) -> str:
-    """A password or a signature in an address is not for whoever reads the provenance."""
+    """Remove a URL's password and query, so that the provenance does not disclose them."""
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
 

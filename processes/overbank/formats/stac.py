@@ -9,8 +9,9 @@ from urllib.parse import quote
 import pystac
 import shapely
 
-from overbank.api.grid import Bounds
-from overbank.api.types import TYPES_BY_NAME
+from overbank.core.grid import Bounds
+from overbank.core.types import TYPES_BY_NAME
+from overbank.formats import json
 
 MEDIA_TYPES = {each.suffix: each.media_type for each in TYPES_BY_NAME.values()} | {
     ".qml": "application/xml",
@@ -20,7 +21,7 @@ ROLES = {".qml": "style", ".sld": "style", ".html": "overview", ".json": "metada
 
 
 def write(path: Path, title: str, description: str, extents: Sequence[Bounds]) -> None:
-    """Every file beside `path` is an asset. The item's time is when it was made."""
+    """Write a STAC item that lists every file in the same folder, dated now."""
     wests, souths, easts, norths = zip(*extents, strict=True)
     west, south, east, north = bbox = [min(wests), min(souths), max(easts), max(norths)]
     spans = [(west, east)] if west <= east else [(west, 180), (-180, east)]
@@ -36,4 +37,5 @@ def write(path: Path, title: str, description: str, extents: Sequence[Bounds]) -
         name, roles = file.relative_to(path.parent).as_posix(), [ROLES.get(file.suffix, "data")]
         asset = pystac.Asset(f"./{quote(name)}", media_type=MEDIA_TYPES[file.suffix], roles=roles)
         item.add_asset(name, asset)
-    item.save_object(include_self_link=False, dest_href=str(path))
+    # pystac's own writer would read the path as a URL, and so cut it at a # or a ?.
+    json.write(item.to_dict(include_self_link=False, transform_hrefs=False), path)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import xarray as xr
 
-from overbank.api.context import Note
-from overbank.api.grid import Grid
-from overbank.api.types import Raster, Stack
+from overbank.core.context import Note
+from overbank.core.errors import FormatError
+from overbank.core.grid import Grid
+from overbank.core.types import Raster, Stack
 from overbank.formats import raster
-from overbank.formats.names import check_layer_names
-from overbank.formats.raster_values import TIDY, is_placed
-from overbank.formats.source import FormatError, Source
+from overbank.formats.layer_names import check_layer_names
+from overbank.formats.raster_values import NORMALISED, is_north_up
+from overbank.formats.source import Source
 from overbank.formats.suffixes import FOLDER, RASTERS, suffix_of
 
 
@@ -30,7 +31,7 @@ def read(source: Source) -> Stack:
 
 
 def from_bands(bands: xr.DataArray) -> Stack:
-    """A raster in memory whose first dimension is its bands, as rioxarray opens a file."""
+    """Make a stack from a raster whose first dimension is its bands, as rioxarray gives."""
     names = bands.attrs.get("long_name")
     if not isinstance(names, tuple | list) or len(names) != len(bands) or not all(names):
         names = [f"band_{band + 1}" for band in range(len(bands))]
@@ -38,21 +39,23 @@ def from_bands(bands: xr.DataArray) -> Stack:
     return xr.Dataset(dict(zip(names, layers, strict=True)))
 
 
-def tidy(stack: Stack, note: Note) -> Stack:
+def normalise(stack: Stack, note: Note) -> Stack:
     names = [str(name) for name in stack.data_vars if stack[name].ndim]
     check_layer_names(names)
     ready = (
-        {name for name in names if stack[name].encoding.get(TIDY)} if is_placed(stack) else set()
+        {name for name in names if stack[name].encoding.get(NORMALISED)}
+        if is_north_up(stack)
+        else set()
     )
     if ready == set(names) != set():
         return stack
     mapping = {str(name): stack[name] for name in stack.data_vars if not stack[name].ndim}
     stack = stack.assign_coords(mapping)
 
-    def tidied(name: str) -> Raster:
-        return raster.tidy(stack[name], lambda message: note(f"in {name}, {message}"))
+    def normalised(name: str) -> Raster:
+        return raster.normalise(stack[name], lambda message: note(f"in {name}, {message}"))
 
-    return _combine({name: stack[name] if name in ready else tidied(name) for name in names})
+    return _combine({name: stack[name] if name in ready else normalised(name) for name in names})
 
 
 def write(stack: Stack, path: Path) -> None:
@@ -71,7 +74,7 @@ def _combine(layers: Mapping[str, Raster]) -> Stack:
         raise FormatError("it holds no raster")
     grid = Grid.of(next(iter(layers.values())))
     for name, layer in layers.items():
-        if Grid.of(layer) != grid:
+        if not grid.matches(Grid.of(layer)):
             raise FormatError(f"{name} is not on the same grid as the other layers")
     variables = {name: layer.variable for name, layer in layers.items()}
     return xr.Dataset(variables, coords=grid.coordinates)

@@ -7,23 +7,18 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Comment, Element, ElementTree, SubElement, indent
 
 if TYPE_CHECKING:
-    from overbank.api.legend import Legend
+    from overbank.core.legend import Legend
 
 SUFFIXES = (".qml", ".sld")
 MARK = "Written by Overbank"
 
 
 def write(legend: Legend, raster: Path) -> None:
-    """Beside the raster and under its name, where QGIS finds the first by itself."""
+    """Write both styles beside the raster and under its name, where QGIS finds the .qml itself."""
     for root, suffix in zip((_qml(legend), _sld(legend, raster.stem)), SUFFIXES, strict=True):
         root.insert(0, Comment(MARK))
         indent(root)
         ElementTree(root).write(raster.with_suffix(suffix), "utf-8", xml_declaration=True)
-
-
-def is_users(path: Path) -> bool:
-    """Whether this is a style that someone has saved for themselves."""
-    return path.suffix in SUFFIXES and path.is_file() and MARK.encode() not in path.read_bytes()
 
 
 def _qml(legend: Legend) -> Element:

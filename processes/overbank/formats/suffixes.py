@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from overbank.api.types import (
+from overbank.core.errors import FormatError
+from overbank.core.types import (
     EXPLANATION,
     FEATURES,
     JSON,
@@ -15,12 +16,14 @@ from overbank.api.types import (
     TABLE,
     DataType,
 )
-from overbank.formats.source import FormatError
 
-FOLDER, ARCHIVE, ZARR = "a folder", ".zip", ".zarr"
+FOLDER, ARCHIVE = "a folder", ".zip"
 
-RASTERS = (".tif", ".tiff", ".asc", ".hgt", ".nc", ZARR)
-VECTORS = (".gpkg", ".geojson", ".json", ".shp", ".kml", ".kmz", ".fgb")
+ZARR, GEODATABASE = FOLDER_FORMATS = ".zarr", ".gdb"
+
+CF = (".nc", ZARR)
+RASTERS = (".tif", ".tiff", ".asc", ".hgt", *CF)
+VECTORS = (".gpkg", ".geojson", ".json", ".shp", ".kml", ".kmz", ".fgb", GEODATABASE)
 SHEETS = (".xlsx", ".xls", ".ods")
 PARQUET = (".parquet", ".geoparquet")
 TABLES = (".csv", ".tsv", ".txt", *SHEETS, *PARQUET)
@@ -53,7 +56,7 @@ BY_MEDIA_TYPE = {
 
 def suffix_of(path: Path) -> str:
     suffix = path.suffix.lower()
-    return FOLDER if path.is_dir() and suffix != ZARR else suffix
+    return FOLDER if path.is_dir() and suffix not in FOLDER_FORMATS else suffix
 
 
 def is_known(name: str) -> bool:
@@ -61,12 +64,12 @@ def is_known(name: str) -> bool:
 
 
 def safe(name: str) -> str:
-    """A name from elsewhere, fit for a file here."""
+    """Make a name from a client or a URL safe to use as a file name."""
     return re.sub(r"[^\w .()+-]", "_", re.split(r"[/\\]", name)[-1])[-48:].strip(" .") or "file"
 
 
 def with_suffix_for(name: str, media_type: str) -> str:
-    """A safe name, with the ending for a media type unless it has one that says how to read it."""
+    """Return a safe file name. If its ending is unknown, add the media type's usual one."""
     suffix = BY_MEDIA_TYPE.get(media_type.partition(";")[0].strip().lower(), "")
     return safe(name) if is_known(safe(name)) else safe(safe(name) + suffix)
 

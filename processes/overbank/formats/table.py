@@ -8,14 +8,17 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from overbank.api.context import Note
-from overbank.api.types import Table
-from overbank.formats import cells
-from overbank.formats.numbers import decimal_mark, typed
-from overbank.formats.source import FormatError, Source
+from overbank.core.columns import is_identifier
+from overbank.core.context import Note
+from overbank.core.errors import FormatError
+from overbank.core.types import Table
+from overbank.formats import table_cells
+from overbank.formats.numbers import OTHER, likely_decimal_marks, parse_column, parse_identifiers
+from overbank.formats.source import Source
 from overbank.formats.suffixes import PARQUET, SHEETS
 
 FORMULA = r"[=+\-@\t\r]"
+MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 TOTAL = r"(?i)(grand )?(totals?|sum|summe|gesamt|totale)\W*"
 
 
@@ -24,7 +27,9 @@ def read(source: Source) -> Table:
     suffix = source.path.suffix.lower()
     if suffix in PARQUET:
         return _read_parquet(source)
-    rows, separator = (cells.of_sheet(source), ",") if suffix in SHEETS else cells.of_text(source)
+    rows, separator = (
+        (table_cells.of_sheet(source), ",") if suffix in SHEETS else table_cells.of_text(source)
+    )
     filled, remarks = (rows != "").sum(axis=1), rows[0].str.match(r"# |sep=.?$")
     if not filled[~remarks].any():
         raise FormatError(f"{source.path.name} is empty, or is not text")
@@ -39,15 +44,24 @@ def read(source: Source) -> Table:
     beyond = body.index[(body.iloc[:, width:] != "").any(axis=1)]
     if len(beyond) and separator == "," and suffix not in SHEETS:
         row = body.loc[beyond[0]]
-        raise cells.ragged(source, beyond[0], row[row != ""].index[-1] + 1, width)
-    names = [_live(name) or f"column_{place + 1}" for place, name in header[:width].items()]
+        raise table_cells.ragged(source, beyond[0], row[row != ""].index[-1] + 1, width)
+    names = [
+        _unescape_formula(name) or f"column_{place + 1}" for place, name in header[:width].items()
+    ]
     _require_distinct(pd.Index(names))
-    decimal = decimal_mark(body, separator)
-    columns = (typed(_live_column(body[place]), separator, decimal) for place in range(width))
-    return pd.DataFrame(dict(zip(names, columns, strict=True)))
+    is_decimal = _stated_marks(source) or likely_decimal_marks(body, separator)
+    columns = {name: _unescape_column(body[place]) for place, name in enumerate(names)}
+    return pd.DataFrame(
+        {
+            name: parse_identifiers(column)
+            if is_identifier(name)
+            else parse_column(column, is_decimal)
+            for name, column in columns.items()
+        }
+    )
 
 
-def tidy(table: Table, note: Note) -> Table:
+def normalise(table: Table, note: Note) -> Table:
     if table.empty:
         raise FormatError("it has no rows")
     _require_distinct(table.columns)
@@ -58,8 +72,8 @@ def write(table: Table, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a `'` before it; `read` undoes that."""
     table = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool", "datetime"]):
-        table[name] = table[name].astype(object).map(_inert)
-    table.rename(columns=_inert).to_csv(path, index=False)
+        table[name] = table[name].astype(object).map(_escape_formula)
+    table.rename(columns=_escape_formula).to_csv(path, index=False)
 
 
 def _read_parquet(source: Source) -> Table:
@@ -73,8 +87,16 @@ def _read_parquet(source: Source) -> Table:
         raise source.unreadable("Parquet", error) from None
 
 
+def _stated_marks(source: Source) -> dict[str, bool]:
+    if (stated := source.options.get("decimal")) is None:
+        return {}
+    if stated not in MARKS:
+        raise FormatError(f"decimal after the # must be comma or point, and is {stated!r}")
+    return {MARKS[stated]: True, OTHER[MARKS[stated]]: False}
+
+
 def _header_line(filled: pd.Series) -> int:
-    """The first line that is about as full as the rest: titles above it are sparse."""
+    """Find the header: the first line that is about as full as the rest. Titles are sparser."""
     enough = min(filled.max() // 2 + 1, max(median(filled), 2))
     return int(filled.index[filled >= enough][0])
 
@@ -84,14 +106,14 @@ def _require_distinct(names: pd.Index) -> None:
         raise FormatError(f"two columns are named {names[names.duplicated()][0]!r}")
 
 
-def _inert(value: object) -> object:
+def _escape_formula(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
 
 
-def _live(text: str) -> str:
+def _unescape_formula(text: str) -> str:
     return re.sub(f"^'({FORMULA})", r"\1", text)
 
 
-def _live_column(column: pd.Series) -> pd.Series:
+def _unescape_column(column: pd.Series) -> pd.Series:
     quoted = column.str.startswith("'")
-    return column.mask(quoted, column[quoted].map(_live)) if quoted.any() else column
+    return column.mask(quoted, column[quoted].map(_unescape_formula)) if quoted.any() else column

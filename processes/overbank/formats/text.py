@@ -1,11 +1,28 @@
 """A file's text, in whatever encoding it was saved."""
 
+import io
 import unicodedata
 from pathlib import Path
 
+from overbank.core.errors import FormatError
 
-def read_text(path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
+SAMPLE_BYTES = 2**18
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8"]).unicode_markup or ""
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    data = path.read_bytes()
+    try:
+        text = data.decode(encoding) if encoding else decode(data)[0]
+    except (LookupError, ValueError) as error:
+        raise FormatError(f"{path.name} cannot be read as {encoding}: {error}") from None
     return unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\0", "")
+
+
+def decode(data: bytes) -> tuple[str, str | None]:
+    """Decode text and name its encoding: by a byte-order mark, as UTF-8, or by Firefox's guess."""
+    from bs4.dammit import UnicodeDammit
+    from chardetng_py import detect
+
+    legacy = detect(b"".join(io.BytesIO(data).readlines(SAMPLE_BYTES)))
+    found = UnicodeDammit(data, user_encodings=["utf-8", legacy])
+    return found.unicode_markup or "", found.original_encoding

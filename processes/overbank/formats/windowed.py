@@ -9,8 +9,8 @@ from rasterio.errors import RasterioError
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
-from overbank.api.errors import InputError
-from overbank.api.types import Array
+from overbank.core.errors import InputError
+from overbank.core.types import Array
 from overbank.formats.source import Source
 
 
@@ -34,7 +34,7 @@ class _Band(BackendArray):
         if not all(each.size for each in wanted):
             return np.empty(np.broadcast_to(0, self.shape)[key].shape, self.dtype)
         window = tuple((int(each.min()), int(each.max()) + 1) for each in wanted)
-        # A tile's reader is one of many, but a whole layer's is alone.
+        # Small windows are already read by many threads at once. A large one can use every core.
         threads = {"num_threads": "all_cpus"} if wanted[0].size * wanted[1].size > 2**20 else {}
         try:
             # Opened anew each time, as threads cannot share a file and GDAL would cache it all.

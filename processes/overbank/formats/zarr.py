@@ -1,60 +1,42 @@
-"""A user's Zarr, read with xarray: GDAL would take a fill value of 0 for no data."""
+"""Opening a user's Zarr."""
 
 import json
-import warnings
 from typing import Any
 
+import numpy as np
 import xarray as xr
-from rasterio.crs import CRS
+from zarr.storage import LocalStore
 
-from overbank.api.errors import InputError
-from overbank.api.memory import require_memory
-from overbank.api.types import Raster
-from overbank.formats.raster_values import WORKING_BYTES_PER_CELL, north_up
-from overbank.formats.source import FormatError, Source
+from overbank.core.errors import FormatError
+from overbank.formats.source import Source
 
-# Zarr has a codec that unpickles.
+# Only these codecs are allowed, because Zarr also has one that unpickles.
 CODECS = {
     *("blosc", "bytes", "bz2", "crc32c", "delta", "fixedscaleoffset", "gzip", "lz4", "lzma"),
     *("sharding_indexed", "shuffle", "transpose", "vlen-utf8", "zlib", "zstd"),
 }
-AXES = {"x": "x", "lon": "x", "longitude": "x", "y": "y", "lat": "y", "latitude": "y"}
 
 
-def read(source: Source, *, every: bool) -> dict[str, Raster]:
-    """Its only grid, or the one named as the layer; or else every one."""
-    try:
-        _require_plain_codecs(source)
-        with warnings.catch_warnings(action="ignore"):
-            options: dict[str, Any] = {
-                "decode_coords": "all",
-                "decode_times": False,
-                "mask_and_scale": False,
-            }
-            dataset = xr.open_dataset(source.path, engine="zarr", consolidated=False, **options)
-        names = [str(name) for name, each in dataset.data_vars.items() if each.ndim > 1]
-        names = names if every and names else [source.choose("variables", names)]
-        dataset = dataset.set_coords([name for name in dataset.data_vars if not dataset[name].ndim])
-        return {name: _placed(dataset[name], source) for name in names}
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
-        raise source.unreadable("Zarr", error) from None
+def open_dataset(source: Source, **options: Any) -> xr.Dataset:
+    """Open a Zarr, and treat a fill value of 0 as no data only if GDAL wrote it.
+
+    In version 3 every array must have a fill value, and most programs write 0 when they mean none.
+    GDAL, which marks its arrays with `_CRS`, writes only a real no-data value.
+    """
+    _require_plain_codecs(source)
+    store: Any = LocalStore(source.path, read_only=True)
+    dataset = xr.open_dataset(store, engine="zarr", consolidated=False, **options)
+    for array in dataset.data_vars.values():
+        fill = array.encoding.get("fill_value")
+        if isinstance(fill, np.number) and (fill != 0 or _gdal_tagged(array, source)):
+            array.attrs.setdefault("nodata", fill)
+    return dataset
 
 
-def _placed(array: xr.DataArray, source: Source) -> Raster:
-    require_memory(source.path.name, (array.shape[-2], array.shape[-1]), WORKING_BYTES_PER_CELL)
-    names = {str(name): str(name).lower() for name in array.dims}
-    in_degrees = any(name.startswith("lon") for name in names.values())
-    own = array.rio.crs or array.attrs.get("_CRS", {}).get("wkt") or (in_degrees and "EPSG:4326")
-    array = array.rename(
-        {name: AXES[low] for name, low in names.items() if AXES.get(low, name) != name}
-    )
-    array.rio.write_crs(CRS.from_user_input(source.crs(own)), inplace=True)
-    grid, array = north_up(array)
-    raster = grid.raster(array.to_numpy())
-    raster.attrs = {"nodata": array.attrs.get("missing_value")} | array.attrs
-    return raster
+def _gdal_tagged(array: xr.DataArray, source: Source) -> bool:
+    about = source.path / str(array.name) / "zarr.json"
+    stated = about.exists() and json.loads(about.read_bytes())["fill_value"] is not None
+    return stated and "_CRS" in array.attrs
 
 
 def _require_plain_codecs(source: Source) -> None:

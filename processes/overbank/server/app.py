@@ -4,41 +4,35 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from anyio import CapacityLimiter
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
-from overbank.server import (
-    callbacks,
-    catalogue,
-    execution,
-    guard,
-    handover,
-    job_list,
-    openapi,
-    operations,
-    pages,
-    problems,
-    results,
-    sharing,
-    status,
-    uploads,
-)
+from overbank.server.access import middleware, sharing
 from overbank.server.collections import endpoints as collections
+from overbank.server.discovery import catalogue, openapi
+from overbank.server.execution import uploads
+from overbank.server.execution.requests import execute
+from overbank.server.jobs import bundles, callbacks, listing, results, status
+from overbank.server.jobs.restoring import restoring
+from overbank.server.operations import housekeeping, monitoring
 from overbank.server.service import Service
+from overbank.server.web import errors, pages
 
 ROUTES = [
     Route("/jobs/{job}", status.get_job),
     Route("/jobs/{job}", status.dismiss, methods=["DELETE"]),
-    Route("/jobs/{job}/results", results.get_results),
-    Route("/jobs/{job}/results/{output}", results.get_output),
-    Route("/jobs/{job}/provenance", handover.get_provenance),
-    Route("/jobs/{job}/bundle", handover.get_bundle),
+    Route("/jobs/{job}/results", restoring(results.get_results)),
+    Route("/jobs/{job}/results/{output}", restoring(results.get_output)),
+    Route("/jobs/{job}/provenance", bundles.get_provenance),
+    Route("/jobs/{job}/bundle", restoring(bundles.get_bundle, CapacityLimiter(2))),
     Route("/jobs/{job}/readers", sharing.readers, methods=["GET", "PUT"]),
-    Route("/jobs", job_list.list_jobs),
+    Route("/jobs", listing.list_jobs),
     Route("/processes", catalogue.list_processes),
     Route("/processes/{process}", catalogue.describe_process),
-    Route("/processes/{process}/execution", execution.execute, methods=["POST"]),
+    Route("/processes/{process}/execution", execute, methods=["POST"]),
     Route("/uploads", uploads.upload, methods=["POST"]),
     Route("/uploads/{key}/{name}", uploads.download),
     Route("/uploads/{key}/{name}", uploads.remove, methods=["DELETE"]),
@@ -48,10 +42,10 @@ ROUTES = [
     Route("/", catalogue.landing),
     Route("/conformance", catalogue.conformance),
     Route("/openapi", openapi.get_openapi),
-    Route("/session", guard.session, methods=["POST", "DELETE"]),
-    Route("/health", operations.health),
-    Route("/ready", operations.ready),
-    Route("/metrics", operations.metrics),
+    Route("/session", middleware.session, methods=["POST", "DELETE"]),
+    Route("/health", monitoring.health),
+    Route("/ready", monitoring.ready),
+    Route("/metrics", monitoring.metrics),
 ]
 
 
@@ -60,8 +54,9 @@ def create_app(service: Service) -> Starlette:
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         duties = (
             service.dispatcher.run(),
-            callbacks.keep_calling(service),
-            operations.keep_house(service),
+            callbacks.send_callbacks_forever(service),
+            housekeeping.clean_up_forever(service),
+            housekeeping.trim_cache_forever(service),
         )
         tasks = [asyncio.create_task(duty) for duty in duties]
         print(f"Overbank is serving at {service.config.url}", flush=True)
@@ -70,9 +65,19 @@ def create_app(service: Service) -> Starlette:
             task.cancel()
         await asyncio.wait(tasks, timeout=10)
 
+    # This comes before the access checks, since a browser's preflight request has no token.
+    origins = service.config.server.cors
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["*"],
+        allow_private_network=True,
+    )
     return Starlette(
         routes=[*ROUTES, *pages.static_files()],
-        middleware=[Middleware(guard.Guard, service)],
-        exception_handlers=problems.HANDLERS,
+        middleware=[*([cors] if origins else []), Middleware(middleware.AccessMiddleware, service)],
+        exception_handlers=errors.HANDLERS,
         lifespan=lifespan,
     )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,20 +11,25 @@ from urllib.parse import urlsplit
 
 import sqlalchemy as sql
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     SecretStr,
     ValidationError,
+    field_validator,
 )
 from pygeoapi.util import yaml_load
 
-from overbank.api import InputError
-from overbank.engine.inputs import naming
+from overbank.core.errors import InputError
+from overbank.engine.inputs import blaming_input
 from overbank.engine.workers.deployment import Deployment
-from overbank.formats.documents import read_document
+from overbank.formats.config_files import read_document
+from overbank.server.job_limits import JobLimits
+from overbank.store.cache import DEFAULT_MB
 
 LOOPBACK = ("127.0.0.1", "localhost")
 
@@ -53,7 +59,18 @@ PYGEOAPI_DEFAULTS: dict[str, Any] = {
 User = Annotated[str, Field(pattern=r"^\w[\w.@-]{0,63}$")]
 
 
-class Settings(BaseModel):
+def _origin(text: str) -> str:
+    """Normalise an origin to the form in which browsers send it."""
+    origin = re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", text.lower().rstrip("/"))
+    if not re.fullmatch(r"\*|https?://[^/*?#@\s]+", origin):
+        raise ValueError("give each origin as in https://maps.example.org, with no path")
+    return origin
+
+
+Origin = Annotated[str, AfterValidator(_origin)]
+
+
+class Settings(JobLimits):
     """The `overbank` section."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
@@ -65,16 +82,12 @@ class Settings(BaseModel):
     store: str | None = None
     store_options: dict[str, Any] = Field(default={}, repr=False)
     keep_days: PositiveFloat | None = None
+    max_cache_mb: NonNegativeInt = DEFAULT_MB
 
-    tokens: dict[User, Annotated[SecretStr, Field(min_length=20)]] = {}
-    folders: list[Path] = []
-    private_hosts: list[str] = []
+    tokens: dict[User, Annotated[SecretStr, Field(min_length=20)]] = Field(default={})
 
-    max_file_mb: PositiveInt = 4096
     max_body_mb: PositiveInt = 100
-    max_cells: PositiveInt = 2_000_000_000
     max_memory_mb: PositiveInt | None = None
-    max_job_minutes: PositiveFloat = 24 * 60
     max_attempts: PositiveInt = 3
     max_queued: PositiveInt = 2000
     max_requests_per_minute: PositiveInt = 60_000
@@ -96,6 +109,15 @@ class Server(BaseModel):
     bind: Bind
     url: str | None = Field(default=None, pattern="^https?://.")
     map: Basemap | None = None
+    cors: list[Origin] = []
+    """The other sites whose pages may use the API. pygeoapi's `true` becomes `*`, for any site."""
+
+    @field_validator("cors", mode="before")
+    @classmethod
+    def _as_list(cls, given: Any) -> Any:
+        if isinstance(given, bool):
+            return ["*"] if given else []
+        return [given] if isinstance(given, str) else given
 
 
 class Logging(BaseModel):
@@ -145,7 +167,7 @@ class Config:
 
 
 def load(path: Path | None, port: int | None = None, workspace: Path | None = None) -> Config:
-    """Read a file, or none, over the defaults. Its paths are relative to its own folder."""
+    """Load a configuration over the defaults. Paths in a file are relative to its folder."""
     merged = _merge(PYGEOAPI_DEFAULTS, _read(path) if path else {})
     try:
         sections = Sections.model_validate(merged)
@@ -161,7 +183,7 @@ def load(path: Path | None, port: int | None = None, workspace: Path | None = No
     if settings.store and "://" not in settings.store:
         settings.store = str((base / Path(settings.store).expanduser()).resolve())
     if port is not None:
-        # An address that only repeats `bind` must follow it to the new port.
+        # A URL on the old port would now be wrong, so derive it from `bind` again.
         if server.url and urlsplit(server.url).port == server.bind.port:
             server.url = None
         server.bind.port = port
@@ -177,6 +199,12 @@ def _check_access(server: Server, settings: Settings) -> None:
             )
     if len(set(settings.tokens.values())) < len(settings.tokens):
         raise InputError("config", "overbank.tokens: two users have the same token")
+    if "*" in server.cors and not settings.tokens:
+        raise InputError(
+            "config",
+            "server.cors would let any web site run jobs here and read their results. List the "
+            "origins, as in [https://maps.example.org], or set overbank.tokens.",
+        )
     if server.bind.host not in LOOPBACK and not (settings.tokens and server.url):
         raise InputError(
             "config",
@@ -186,7 +214,7 @@ def _check_access(server: Server, settings: Settings) -> None:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    with naming("config"):
+    with blaming_input("config"):
         content = read_document(path, yaml_load)
     if not isinstance(content, dict | None):
         raise InputError("config", f"{path.name} must hold sections such as server and overbank")

@@ -1,10 +1,10 @@
-"""What Prometheus is told."""
+"""The Prometheus metrics."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 
 class Metrics:
-    """The gauges are of the whole deployment; the rest, of this server process."""
+    """The gauges cover the whole deployment. The other metrics cover this server process."""
 
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()

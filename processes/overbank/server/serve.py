@@ -6,7 +6,7 @@ from pathlib import Path
 
 import uvicorn
 
-from overbank.api import InputError
+from overbank.core.errors import InputError
 from overbank.engine.registry import installed
 from overbank.engine.workers import logs
 from overbank.server.app import create_app

@@ -1,4 +1,4 @@
-"""What the endpoints share, and who is asking."""
+"""The state that all endpoints share, and the identity of each request's caller."""
 
 import asyncio
 from dataclasses import dataclass
@@ -7,12 +7,13 @@ from weakref import WeakValueDictionary
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import Request
 
-from overbank.api import InputError
-from overbank.engine.records import database
-from overbank.engine.records.holdings import Holdings
-from overbank.engine.records.jobs import Jobs
-from overbank.engine.records.outbox import Outbox
-from overbank.engine.records.readers import Readers
+from overbank.core.errors import InputError
+from overbank.engine.database import connection
+from overbank.engine.database.cache import Cache
+from overbank.engine.database.jobs import Jobs
+from overbank.engine.database.outbox import Outbox
+from overbank.engine.database.readers import Readers
+from overbank.engine.database.retention import Retention
 from overbank.engine.registry import Registry
 from overbank.engine.workers.dispatcher import Dispatcher
 from overbank.server.config import Config
@@ -21,7 +22,7 @@ from overbank.store.results import Store
 
 
 class Service:
-    """Making one opens the database and the store, and brings them up to date."""
+    """The server's shared state. Creating it opens and upgrades the database and the store."""
 
     def __init__(self, config: Config, registry: Registry) -> None:
         self.config = config
@@ -31,8 +32,10 @@ class Service:
         try:
             settings.workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
             sessions = deployment.sessions()
-            database.migrate(sessions)
-            self.store = Store(deployment.shelf(deployment.scratch(settings.workspace)))
+            connection.migrate(sessions)
+            backend = deployment.backend(deployment.scratch(settings.workspace))
+            self.cache = Cache(sessions, Store(backend))
+            self.store = Store(backend, self.cache.use_export)
             self.store.require_format()
         except ImportError as error:
             raise InputError("config", f"{error}; install overbank[cluster]") from None
@@ -42,10 +45,14 @@ class Service:
         self.jobs = Jobs(sessions)
         self.readers = Readers(sessions)
         self.outbox = Outbox(sessions)
-        self.holdings = Holdings(sessions, self.store.shelf)
+        self.retention = Retention(sessions, self.store.backend)
         self.metrics = Metrics()
         self.endings: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
-        """For each job that a request is waiting for."""
+        """An event for each job that a request is waiting for."""
+        self.restores: dict[str, asyncio.Task[None]] = {}
+        """The task that is recomputing each lost result, by the result's key."""
+        self.just_ended: list[str] = []
+        """The jobs whose steps have yet to go into the cache."""
         self.dispatcher = Dispatcher(
             deployment,
             settings.scheduler,
@@ -57,6 +64,7 @@ class Service:
 
     def _ended(self, job: str, seconds: float) -> None:
         self.metrics.attempts.observe(seconds)
+        self.just_ended.append(job)
         if ending := self.endings.get(job):
             ending.set()
 
@@ -65,7 +73,7 @@ class Service:
 class Caller:
     service: Service
     user: str
-    """Empty where there are no tokens, and everyone is the same user."""
+    """The user's name. It is empty if the server has no tokens, and so only one user."""
     url: str
     """The server's address as this caller knows it, from which links are made."""
 

@@ -1,1 +1,1 @@
-"""Results and uploads, each under a hash of what it is."""
+"""The store, which keeps each result and upload under a hash of its inputs or its content."""

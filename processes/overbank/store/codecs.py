@@ -1,4 +1,4 @@
-"""How each data type lies in the store: rasters as Zarr, tables as Parquet, the rest as files."""
+"""How each data type is stored: rasters as Zarr, tables as Parquet, and the rest as files."""
 
 from pathlib import Path
 from typing import Any
@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 from zarr.codecs import BloscCodec
+from zarr.storage import LocalStore
 
 from overbank import formats
-from overbank.api.grid import Grid
-from overbank.api.types import FEATURES, RASTER, STACK, TABLE, DataType, Stack
-from overbank.formats.raster_values import TIDY
-from overbank.store.reference import Stored
-from overbank.store.shelves import Shelf
+from overbank.core.grid import Grid
+from overbank.core.types import FEATURES, RASTER, STACK, TABLE, DataType, Stack
+from overbank.formats.raster_values import NORMALISED
+from overbank.store.backends import Backend
+from overbank.store.reference import StoredOutput
 
 CHUNK = 512
 
@@ -31,13 +32,13 @@ def save(value: Any, data_type: DataType, folder: Path, name: str) -> None:
         formats.write(value, data_type, path)
 
 
-def load(stored: Stored, shelf: Shelf) -> Any:
+def load(stored: StoredOutput, backend: Backend) -> Any:
     data_type, name = stored.data_type, file_name(stored.data_type, stored.output)
     if data_type == RASTER:
-        return _open_layers(shelf.zarr(stored.folder, name), cache=True)[stored.output]
+        return _open_layers(backend.zarr(stored.folder, name), cache=True)[stored.output]
     if data_type == STACK:
-        return _open_layers(shelf.zarr(stored.folder, name), cache=False)
-    path = shelf.fetch(stored.folder, name)
+        return _open_layers(backend.zarr(stored.folder, name), cache=False)
+    path = backend.fetch(stored.folder, name)
     if data_type == FEATURES:
         import geopandas as gpd
 
@@ -64,7 +65,8 @@ def _save_layers(stack: Stack, path: Path) -> None:
     }
     for name, settings in encoding.items():
         stack[name].encoding = settings
-    stack.to_zarr(path, zarr_format=3, consolidated=False)
+    # Given a path, Zarr would read it as a URL, and cut it at a # or a ?.
+    stack.to_zarr(LocalStore(path), zarr_format=3, consolidated=False)
 
 
 def _open_layers(location: Any, *, cache: bool) -> Stack:
@@ -80,7 +82,7 @@ def _open_layers(location: Any, *, cache: bool) -> Stack:
     )
     stack: Stack = opened[opened.attrs.pop("layers")]
     for layer in stack.variables.values():
-        layer.encoding[TIDY] = True
+        layer.encoding[NORMALISED] = True
         if layer.dtype.kind == "f":
             layer.attrs.pop("_FillValue", None)
     return stack

@@ -10,8 +10,8 @@ import pandas as pd
 import xarray as xr
 from blake3 import blake3
 
-from overbank.api.grid import Grid
-from overbank.api.types import Model
+from overbank.core.grid import Grid
+from overbank.core.types import Model
 from overbank.formats import Source
 
 
@@ -21,7 +21,7 @@ def digest(value: Any) -> str:
 
 
 def _describe(value: Any) -> Any:
-    """Stand a JSON value in for one that is not."""
+    """Return a JSON value that represents a value which is not JSON."""
     match value:
         case np.ndarray():
             data = np.ascontiguousarray(value).reshape(-1).view(np.uint8).data

@@ -14,7 +14,7 @@ class File(BaseModel):
     sha256: str
 
 
-class Record(BaseModel):
+class StepRecord(BaseModel):
     """One run of a process, with the steps that it ran in turn."""
 
     process: str
@@ -29,13 +29,13 @@ class Record(BaseModel):
     files: list[File] = []
     key: str | None = None
     workers: list[str] = []
-    """The one that ran it, and then any that helped."""
+    """The worker that ran the step, followed by any that shared its work."""
     versions: dict[str, str] | None = None
-    """Of a reused step: the packages that made it, if they are not today's."""
-    steps: list["Record"] = []
+    """For a reused step, the versions that made it, if they differ from the current ones."""
+    steps: list["StepRecord"] = []
 
-    def walk(self, depth: int = 0) -> Iterator[tuple[int, "Record"]]:
-        """This and all its steps, in the order in which they began."""
+    def walk(self, depth: int = 0) -> Iterator[tuple[int, "StepRecord"]]:
+        """Yield this step and all its sub-steps with their depths, in the order they began."""
         yield depth, self
         for step in self.steps:
             yield from step.walk(depth + 1)
@@ -44,14 +44,16 @@ class Record(BaseModel):
 class Output(BaseModel):
     type: str
     bounds: tuple[float, float, float, float] | None = None
-    """Of anything with a place: west, south, east and north, in degrees."""
+    """West, south, east and north in degrees, if the output has a position."""
     shape: tuple[int, int] | None = None
     layers: dict[str, dict[str, str]] = {}
     """The attributes of a raster, or of each layer of a stack."""
 
 
 class Manifest(BaseModel):
-    record: Record
+    format: int = 1
+    """The store's format when this was written. Format 1 had no checksums."""
+    record: StepRecord
     versions: dict[str, str]
     outputs: dict[str, Output]
     notes: list[str]

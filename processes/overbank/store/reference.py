@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from overbank.api.types import DataType
+from overbank.core.types import DataType
+
+EXPORT = ".export"
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredOutput:
     """One output of a stored result."""
 
     key: str
@@ -20,6 +22,10 @@ class Stored:
 
 def result_folder(key: str) -> str:
     return f"results/{key}"
+
+
+def export_folder(key: str, name: str) -> str:
+    return f"{result_folder(key)}/{name}{EXPORT}"
 
 
 def upload_folder(key: str) -> str:

@@ -2,54 +2,85 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from blake3 import blake3
+from pydantic import ValidationError
 
 from overbank import formats
-from overbank.api import OverbankError
-from overbank.api.types import RASTER, STACK, TYPES_BY_NAME, DataType
+from overbank.core.errors import OverbankError
+from overbank.core.types import RASTER, STACK, TYPES_BY_NAME, DataType
 from overbank.formats.places import bounds_in_degrees
 from overbank.store import codecs
-from overbank.store.manifest import Manifest, Output, Record
-from overbank.store.reference import Stored, result_folder, upload_folder
-from overbank.store.shelves import MANIFEST, Shelf
+from overbank.store.backends import MANIFEST, Backend
+from overbank.store.manifest import Manifest, Output, StepRecord
+from overbank.store.reference import (
+    EXPORT,
+    StoredOutput,
+    export_folder,
+    result_folder,
+    upload_folder,
+)
 
-FORMAT = 1
+FORMAT = 2
 
 _exporting = [threading.Lock() for _ in range(64)]
 
 
+class ResultLostError(OverbankError):
+    """A result is damaged or has been evicted. Running its process again restores it."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.key = key
+
+    def __str__(self) -> str:
+        return "A stored result is damaged or gone. Run its process again."
+
+
 class Store:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf = shelf
+    def __init__(self, backend: Backend, exporting: Callable[[str], None] = lambda _: None) -> None:
+        """`exporting` is called with an export's folder on each request, and once it is made."""
+        self.backend = backend
+        self.exporting = exporting
 
     def require_format(self) -> None:
-        """Mark a new store with its format, and refuse one that a later Overbank wrote."""
+        """Mark the store with its format, and refuse one that a later Overbank wrote."""
         try:
-            found = json.loads(self.shelf.read("about", "format.json"))["format"]
-        except FileNotFoundError:
-            with self.shelf.draft() as draft:
-                (draft / "format.json").write_text(json.dumps({"format": FORMAT}))
-                self.shelf.publish(draft, "about")
-            return
-        if found != FORMAT:
+            found = json.loads(self.backend.read("about", "format.json"))["format"]
+        except (FileNotFoundError, ValueError):
+            found = 0
+        if found > FORMAT:
             raise OverbankError(f"the store has format {found}, which needs a later Overbank")
+        if found < FORMAT:
+            with self.backend.draft() as draft:
+                (draft / "format.json").write_text(json.dumps({"format": FORMAT}))
+                self.backend.publish(draft, "about")
 
     def find(self, key: str) -> Manifest | None:
+        """Return a result's manifest, which remains after its data is evicted."""
         try:
-            return Manifest.model_validate_json(self.shelf.read(result_folder(key), MANIFEST))
-        except FileNotFoundError:
+            return Manifest.model_validate_json(self.backend.read(result_folder(key), MANIFEST))
+        except (FileNotFoundError, ValidationError):
             return None
 
-    def outputs(self, key: str) -> dict[str, Stored]:
-        """A result's outputs, of which there are none if it is not in the store."""
+    def is_intact(self, key: str) -> bool:
+        return self.backend.is_intact(result_folder(key))
+
+    def require(self, stored: StoredOutput) -> None:
+        """Check an output's files before use, since Zarr reads a lost chunk as no data."""
+        manifest, name = self.find(stored.key), codecs.file_name(stored.data_type, stored.output)
+        if not (manifest and (manifest.format == 1 or self.backend.is_intact(stored.folder, name))):
+            raise ResultLostError(stored.key)
+
+    def outputs(self, key: str) -> dict[str, StoredOutput]:
+        """Return a result's outputs, or an empty dict if the store does not have it."""
         manifest = self.find(key)
         return {
-            name: Stored(key, name, TYPES_BY_NAME[output.type])
+            name: StoredOutput(key, name, TYPES_BY_NAME[output.type])
             for name, output in (manifest.outputs if manifest else {}).items()
         }
 
@@ -57,60 +88,89 @@ class Store:
         self,
         key: str,
         outputs: Mapping[str, tuple[DataType, Any]],
-        record: Record,
+        record: StepRecord,
         versions: dict[str, str],
         notes: list[str],
     ) -> None:
-        with self.shelf.draft() as draft:
+        with self.backend.draft() as draft:
             for name, (data_type, value) in outputs.items():
                 codecs.save(value, data_type, draft, name)
-            about = {name: _about(name, *output) for name, output in outputs.items()}
-            manifest = Manifest(record=record, versions=versions, outputs=about, notes=notes)
+            about = {name: _describe_output(name, *output) for name, output in outputs.items()}
+            manifest = Manifest(
+                format=FORMAT, record=record, versions=versions, outputs=about, notes=notes
+            )
             (draft / MANIFEST).write_text(manifest.model_dump_json(), encoding="utf-8")
-            self.shelf.publish(draft, result_folder(key))
+            self.backend.publish(draft, result_folder(key))
 
-    def open(self, stored: Stored) -> Any:
+    def open(self, stored: StoredOutput) -> Any:
         """An output's value. Rasters and stacks are lazy."""
-        return codecs.load(stored, self.shelf)
+        self.require(stored)
+        with _unless_lost(stored):
+            return codecs.load(stored, self.backend)
 
-    def export(self, stored: Stored, layer: str | None = None) -> Path:
+    @contextmanager
+    def reading(self, stored: StoredOutput) -> Iterator[Any]:
+        """Open an output that may be evicted meanwhile, and check afterwards that it was not."""
+        try:
+            yield self.open(stored)
+        finally:
+            self.require(stored)
+
+    def export(self, stored: StoredOutput, layer: str | None = None) -> Path:
         """An output, or one layer of a stack, as a file for the user."""
         name = stored.output + stored.data_type.suffix
-        if stored.data_type not in codecs.SUFFIXES:
-            return self.shelf.fetch(stored.folder, name)
-        if layer is None or stored.data_type != STACK:
-            return self.derived(
-                stored.key, name, lambda to: formats.write(self.open(stored), stored.data_type, to)
-            )
-        name = f"{stored.output}.{layer}{RASTER.suffix}"
-        return self.derived(
-            stored.key, name, lambda to: formats.write(self.open(stored)[layer], RASTER, to)
-        )
+        with _unless_lost(stored):
+            if stored.data_type not in codecs.SUFFIXES:
+                return self.backend.fetch(stored.folder, name)
+            if layer is None or stored.data_type != STACK:
+                return self._exported(stored, None, name)
+            return self._exported(stored, layer, f"{stored.output}.{layer}{RASTER.suffix}")
 
-    def derived(self, key: str, name: str, write: Callable[[Path], None]) -> Path:
-        """A file that is made from a result when first asked for, and is removed with it."""
-        folder = f"{result_folder(key)}/{name}.export"
+    def _exported(self, stored: StoredOutput, layer: str | None, name: str) -> Path:
+        """Make an export when it is first requested. It is removed with its result."""
+        self.exporting(folder := export_folder(stored.key, name))
         with suppress(FileNotFoundError):
-            return self.shelf.fetch(folder, name)
+            return self.backend.fetch(folder, name)
         # A map asks for many tiles at once, and one export serves them all.
         with _exporting[hash(folder) % len(_exporting)]:
             with suppress(FileNotFoundError):
-                return self.shelf.fetch(folder, name)
-            with self.shelf.draft() as draft:
-                write(draft / name)
-                self.shelf.publish(draft, folder)
-        return self.shelf.fetch(folder, name)
+                return self.backend.fetch(folder, name)
+            with self.backend.draft() as draft:
+                with self.reading(stored) as value:
+                    if layer:
+                        formats.write(value[layer], RASTER, draft / name)
+                    else:
+                        formats.write(value, stored.data_type, draft / name)
+                self.backend.publish(draft, folder)
+            self.exporting(folder)
+        return self.backend.fetch(folder, name)
+
+    def evict(self, folder: str) -> None:
+        """Remove an export, or a result's data. Its manifest stays, to say what it held."""
+        if folder.endswith(EXPORT):
+            self.backend.remove(folder)
+            return
+        for stored in self.outputs(folder.removeprefix(result_folder(""))).values():
+            self.backend.remove(f"{folder}/{codecs.file_name(stored.data_type, stored.output)}")
 
     def upload(self, key: str, name: str) -> Path:
-        return self.shelf.fetch(upload_folder(key), name)
+        return self.backend.fetch(upload_folder(key), name)
+
+
+@contextmanager
+def _unless_lost(stored: StoredOutput) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise ResultLostError(stored.key) from error
 
 
 def upload_key(owner: str, file: Path) -> str:
-    """The same file from another owner has another key, and so tells nothing of the first."""
+    """Hash an upload with its owner, so that a key reveals nothing about other users' files."""
     return blake3(json.dumps([owner, file.name]).encode()).update_mmap(file).hexdigest(20)
 
 
-def _about(name: str, data_type: DataType, value: Any) -> Output:
+def _describe_output(name: str, data_type: DataType, value: Any) -> Output:
     rasters = {name: value} if data_type == RASTER else value if data_type == STACK else {}
     layers = {
         layer: {key: str(text) for key, text in rasters[layer].attrs.items()} for layer in rasters

@@ -12,21 +12,34 @@ def _lazy(path: str) -> Callable[[Any], Any]:
     return lambda given: getattr(import_module(f"{__name__}.{module}"), function)(given)
 
 
-def _learner(name: str, fit: str, load: str, description: str, **space: list[Any]) -> Learner:
-    return Learner(name, _lazy(fit), _lazy(load), description, space=space)
+def _learner(
+    name: str, title: str, fit: str, load: str, description: str, **space: list[Any]
+) -> Learner:
+    return Learner(name, _lazy(fit), _lazy(load), description, space=space, title=title)
 
 
 LEARNERS = [
+    _learner(
+        "anchored",
+        "Terrain-anchored boosted trees",
+        "anchored.fit",
+        "anchored.load",
+        "The floodplain index, corrected by boosted trees as far as the record allows.",
+        max_depth=[3, 4, 6],
+        learning_rate=[0.05, 0.1, 0.2],
+    ),
     Learner(
         "logistic",
         _lazy("linear.fit_logistic"),
         _lazy("linear.load"),
         "Logistic regression on standardised factors.",
+        title="Logistic regression",
         tasks=("classification",),
         space={"alpha": [0.01, 0.1, 1.0, 10.0, 100.0]},
     ),
     _learner(
         "lasso",
+        "Lasso regression",
         "linear.fit_lasso",
         "linear.load",
         "A linear or logistic model whose L1 penalty drops weak factors.",
@@ -34,6 +47,7 @@ LEARNERS = [
     ),
     _learner(
         "knn",
+        "Nearest neighbours",
         "neighbours.fit",
         "neighbours.load",
         "The nearest samples, weighted by their nearness.",
@@ -41,7 +55,8 @@ LEARNERS = [
     ),
     _learner(
         "svm",
-        "machines.fit_svm",
+        "Support vector machine",
+        "svm.fit_svm",
         "kernels.load",
         "A support vector machine.",
         C=[1.0, 10.0, 100.0],
@@ -49,7 +64,8 @@ LEARNERS = [
     ),
     _learner(
         "lssvm",
-        "machines.fit_lssvm",
+        "Least-squares support vector machine",
+        "svm.fit_lssvm",
         "kernels.load",
         "A least-squares support vector machine.",
         C=[0.1, 1.0, 10.0, 100.0],
@@ -57,6 +73,7 @@ LEARNERS = [
     ),
     _learner(
         "random-forest",
+        "Random forest",
         "ensembles.fit_forest",
         "trees.load",
         "A random forest of 200 trees.",
@@ -65,6 +82,7 @@ LEARNERS = [
     ),
     _learner(
         "adaboost",
+        "AdaBoost",
         "ensembles.fit_adaboost",
         "ensembles.load_adaboost",
         "Adaptive boosting of small trees.",
@@ -73,6 +91,7 @@ LEARNERS = [
     ),
     _learner(
         "gbdt",
+        "Gradient-boosted trees",
         "ensembles.fit_gbdt",
         "trees.load",
         "Gradient-boosted trees from scikit-learn.",
@@ -81,24 +100,27 @@ LEARNERS = [
     ),
     _learner(
         "xgboost",
-        "boosted.fit",
-        "boosted.load",
+        "XGBoost",
+        "xgboost.fit",
+        "xgboost.load",
         "Gradient-boosted trees from XGBoost.",
         max_depth=[3, 5, 7],
         learning_rate=[0.02, 0.05, 0.15],
     ),
     _learner(
         "mlp",
-        "network.fit",
-        "network.load",
+        "Neural network",
+        "mlp.fit",
+        "mlp.load",
         "A small neural network, stopped early.",
         hidden_layer_sizes=[[32], [64, 32], [128, 64]],
         alpha=[0.0001, 0.01, 1.0],
     ),
     _learner(
         "stacking",
+        "Stacked ensemble",
         "stacking.fit",
         "stacking.load",
-        "Any learners under another, which learns from their out-of-fold predictions.",
+        "Several learners, combined by another that learns from their out-of-fold predictions.",
     ),
 ]

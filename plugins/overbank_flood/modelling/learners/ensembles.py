@@ -40,7 +40,7 @@ def fit_gbdt(training: Training) -> dict[str, Array]:
 
 
 def fit_adaboost(training: Training) -> dict[str, Array]:
-    """A classifier's trees each vote with plus or minus their weight, and so add up like any."""
+    """A classifier's trees each vote with plus or minus their weight, and so can be summed."""
     from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 

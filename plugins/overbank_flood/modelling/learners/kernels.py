@@ -9,10 +9,10 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from overbank.api import Array, Saved
 from overbank_flood.compute import at, inline, kernel
-from overbank_flood.lanes import Lanes, in_blocks, like, split_power, store
-from overbank_flood.lanes import load as load_lanes
 from overbank_flood.modelling.learners.margin import Margin
 from overbank_flood.modelling.learners.scaling import Scaling
+from overbank_flood.simd import Lanes, in_blocks, like, split_power, store
+from overbank_flood.simd import load as load_lanes
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 RBF, SIGMOID = KERNELS.index("rbf"), KERNELS.index("sigmoid")
@@ -29,7 +29,7 @@ SERIES = {
     for kind, degree in ((np.float32, 5), (np.float64, 10))
 }
 
-# So many terms are added in the working type before they join a total in float64.
+# This many terms are summed in the working type before they are added to a float64 total.
 RUN = 64
 
 

@@ -68,17 +68,17 @@ class _LSSVM(BaseEstimator):  # type: ignore[misc]
 
 
 class LSSVMRegressor(RegressorMixin, _LSSVM):  # type: ignore[misc]
-    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+    def fit(self, X: Any, y: Any) -> Self:
         return self._solve(*validate_data(self, X, y, dtype=float, y_numeric=True))
 
-    def predict(self, X: Any) -> Array:  # noqa: N803
+    def predict(self, X: Any) -> Array:
         return self._margins(X)
 
 
 class LSSVMClassifier(ClassifierMixin, _LSSVM):  # type: ignore[misc]
     """Regression on 1 and -1; with more than two classes, each against the rest."""
 
-    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+    def fit(self, X: Any, y: Any) -> Self:
         features, labels = validate_data(self, X, y, dtype=float)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -87,10 +87,10 @@ class LSSVMClassifier(ClassifierMixin, _LSSVM):  # type: ignore[misc]
         signs = np.where(labels[:, np.newaxis] == self.classes_, 1.0, -1.0)
         return self._solve(features, signs[:, 1:] if len(self.classes_) == 2 else signs)
 
-    def decision_function(self, X: Any) -> Array:  # noqa: N803
+    def decision_function(self, X: Any) -> Array:
         return self._margins(X)
 
-    def predict(self, X: Any) -> Array:  # noqa: N803
+    def predict(self, X: Any) -> Array:
         margins = self._margins(X)
         chosen = margins.argmax(axis=1) if margins.ndim == 2 else (margins > 0).astype(int)
         return np.asarray(self.classes_[chosen])

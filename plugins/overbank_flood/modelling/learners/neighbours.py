@@ -7,10 +7,10 @@ import numpy as np
 
 from overbank.api import Array, InputError, Saved, Training
 from overbank_flood.compute import at, inline, kernel
-from overbank_flood.lanes import at_most, count_ones, in_blocks, like
-from overbank_flood.lanes import load as load_lanes
 from overbank_flood.modelling.learners.scaling import Scaling
 from overbank_flood.modelling.learners.settings import own_setting, require_known
+from overbank_flood.simd import at_most, count_ones, in_blocks, like
+from overbank_flood.simd import load as load_lanes
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Neighbours:
         )
         weights = np.ones(squares.shape)
         if self.by_distance:
-            # A sample that the row coincides with decides alone.
+            # A row that equals a sample takes that sample's value.
             exact = squares[:, :1] == 0
             weights = np.where(exact, squares == 0, 1 / np.sqrt(np.where(exact, 1, squares)))
         return np.asarray((weights * self.target[nearest]).sum(axis=1) / weights.sum(axis=1))

@@ -20,6 +20,7 @@ DEFAULTS = {
     "classification": (["random-forest", "adaboost", "gbdt"], "logistic"),
     "regression": (["knn", "random-forest", "xgboost"], "lasso"),
 }
+MOST_MEMBERS = 20
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,12 @@ def fit(training: Training) -> dict[str, Array]:
     final, *spare = _parts(training.parameters.get("final_estimator", usual_final), training)
     if spare:
         raise InputError("parameters", "final_estimator must be one learner")
+    if len(members) > MOST_MEMBERS:
+        raise InputError("parameters", f"estimators may name at most {MOST_MEMBERS} learners")
     folds = inner_folds(training, own_setting(training, "cv", 5, least=2)[0])
     votes = np.column_stack([member.out_of_fold(training, folds) for member in members])
     fitted = in_parallel(lambda member: member.fit(training), members)
-    fitted.append(final.fit(replace(training, features=votes.astype(np.float32))))
+    fitted.append(final.fit(replace(training, features=votes.astype(np.float32), names=())))
     return {
         f"{place}/{part.learner.name}/{name}": array
         for place, (part, arrays) in enumerate(zip([*members, final], fitted, strict=True))
@@ -92,4 +95,7 @@ def _parts(given: Any, training: Training) -> list[Part]:
     for name in named:
         if name not in able:
             raise InputError("parameters", f"{name!r} is not one of {', '.join(able)}")
+        # Each level multiplies the fits by its folds.
+        if name == "stacking" and "stacking" in str(named[name]):
+            raise InputError("parameters", "estimators may nest stacks only two deep")
     return [Part(training.learners[name], dict(each or {})) for name, each in named.items()]

@@ -10,7 +10,7 @@ import numpy as np
 
 from overbank.api import Array
 from overbank_flood.compute import at, inline, kernel, step
-from overbank_flood.lanes import (
+from overbank_flood.simd import (
     BITS,
     BYTES,
     Lanes,

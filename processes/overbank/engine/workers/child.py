@@ -1,4 +1,4 @@
-"""The process in which tasks run, one at a time. It ends as soon as its worker does."""
+"""The child process that runs a worker's tasks, one at a time. It exits when its worker does."""
 
 import errno
 import logging
@@ -14,12 +14,12 @@ from typing import Any, BinaryIO
 
 import zarr
 
-from overbank.api import InputError, OverbankError
-from overbank.api.memory import MAX_CELLS
+from overbank.core.errors import InputError, OverbankError
+from overbank.core.memory import MAX_CELLS
 from overbank.engine.registry import installed
 from overbank.engine.workers import logs
-from overbank.engine.workers.tasks import Place, Task, WithdrawnError
-from overbank.formats.confinement import confine_gdal
+from overbank.engine.workers.tasks import ClaimLostError, Task, WorkerInfo
+from overbank.formats.sandbox import confine_gdal
 
 logger = logging.getLogger("overbank")
 
@@ -28,7 +28,7 @@ NEEDED_BY_ALL = ("overbank.store.results", "overbank.store.digest", "overbank.fo
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # The pipes are ours alone: whatever a plugin prints goes to the log.
+    # Keep the pipes for the protocol, and send whatever a plugin prints to the log.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -39,7 +39,7 @@ def main() -> None:
     confine_gdal()
     for module in NEEDED_BY_ALL:
         import_module(module)
-    # In Rust, which halves the time to store a raster. A bucket is still read in Python.
+    # The Rust codecs halve the time to store a raster. A bucket is still read in Python.
     zarr.config.set({"codec_pipeline.path": "zarrs.ZarrsCodecPipeline"})
     warnings.filterwarnings("ignore", module="zarrs")
     _ = installed().versions
@@ -56,19 +56,19 @@ def _receive(requests: BinaryIO, tasks: SimpleQueue[bytes]) -> None:
         os._exit(1)
 
 
-def _outcome(task: Task, place: Place, given: Any) -> Any:
-    """A task's result, or an error that its client may read."""
+def _outcome(task: Task, worker: WorkerInfo, given: Any) -> Any:
+    """Run a task. Return its result, or an error that is safe to show to the client."""
     logs.FORMATTER.every_thread = task.claim.job
     logger.setLevel(task.deployment.log_level)
     os.environ[MAX_CELLS] = str(task.deployment.max_cells)
-    tempfile.tempdir = str(place.scratch)
+    tempfile.tempdir = str(worker.scratch)
     try:
-        return task.run(place, given)
-    # Each is made anew, without the errors that led to it, which may not pickle.
+        return task.run(worker, given)
+    # Each error is recreated without its chain of causes, which may not pickle.
     except InputError as error:
         return InputError(error.name, error.cause)
-    except WithdrawnError:
-        return WithdrawnError()
+    except ClaimLostError:
+        return ClaimLostError()
     except OverbankError as error:
         return OverbankError(str(error))
     except Exception as error:
@@ -79,7 +79,7 @@ def _outcome(task: Task, place: Place, given: Any) -> Any:
 
 
 def _for_clients(error: BaseException) -> OverbankError:
-    """The error's own text may hold paths, which are not for clients."""
+    """Replace an unexpected error with a general one, since its text may hold private paths."""
     full = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
     if any(words in f"{error} {error.__cause__}" for words in full):
         return OverbankError("The server's disk is full.")

@@ -1,4 +1,4 @@
-"""The Dask cluster: our own workers on loopback, or others by their scheduler's address."""
+"""Connecting to Dask: a local cluster on loopback, or an external one by its address."""
 
 import logging
 import signal
@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import dask.config
 from distributed import Client, LocalCluster, Worker, WorkerPlugin
 
-from overbank.engine.workers.supervisor import Warm
+from overbank.engine.workers.supervisor import StartChildren
 
 
 @asynccontextmanager
@@ -17,12 +17,12 @@ async def connected(scheduler: str | None, workers: int) -> AsyncIterator[Client
         target = scheduler or await stack.enter_async_context(_local(workers))
         client = Client(target, asynchronous=True, set_as_default=False, timeout=10)
         await stack.enter_async_context(client)
-        await client.register_plugin(Warm())
+        await client.register_plugin(StartChildren())
         yield client
 
 
-class Patient(WorkerPlugin):  # type: ignore[misc]
-    """Ctrl-C reaches our workers too, but they are to wait until the server stops them."""
+class IgnoreInterrupts(WorkerPlugin):  # type: ignore[misc]
+    """Makes workers ignore Ctrl-C, so that the server can stop them in an orderly way."""
 
     def setup(self, worker: Worker) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -34,13 +34,13 @@ def _local(workers: int) -> LocalCluster:
         n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
-        # Whoever reaches a scheduler can run code, so this one answers only to our own new keys.
+        # Anyone who can reach a scheduler can run code, so require TLS keys made for this run.
         security=True,
         dashboard_address=None,
         # Even without a dashboard the scheduler answers HTTP, by default on every interface.
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "allowed_failures": 1},
         memory_limit=0,
-        plugins=[Patient()],
+        plugins=[IgnoreInterrupts()],
         silence_logs=logging.ERROR,
         asynchronous=True,
     )

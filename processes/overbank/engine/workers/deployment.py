@@ -1,4 +1,4 @@
-"""Where the store and the job records are, and a job's limits: all that a worker is told."""
+"""The settings that a worker needs: where the store and the database are, and a job's limits."""
 
 import json
 from dataclasses import dataclass, field
@@ -7,20 +7,20 @@ from pathlib import Path
 
 import sqlalchemy as sql
 
-from overbank.engine.records.database import Sessions, connect
-from overbank.store.shelves import Bucket, Disk, Shelf
+from overbank.engine.database.connection import Sessions, connect
+from overbank.store.backends import Backend, BucketBackend, DiskBackend
 
 _connected = cache(connect)
 
 
 @dataclass(frozen=True)
 class Deployment:
-    """Dask prints a failed task's arguments, so whatever may hold a password is kept out."""
+    """Fields that may hold a password are left out of the repr, which Dask logs on a failure."""
 
     database: str | sql.URL = field(repr=False)
     store: str = field(repr=False)
     store_options: str = field(repr=False)
-    """As JSON."""
+    """The bucket's options as JSON text, which keeps this class hashable."""
     max_cells: int
     max_memory_mb: int | None
     log_level: str
@@ -32,11 +32,11 @@ class Deployment:
     def is_remote(self) -> bool:
         return "://" in self.store
 
-    def shelf(self, scratch: Path) -> Shelf:
+    def backend(self, scratch: Path) -> Backend:
         if self.is_remote:
-            return Bucket(self.store, json.loads(self.store_options), scratch)
-        return Disk(Path(self.store), scratch)
+            return BucketBackend(self.store, json.loads(self.store_options), scratch)
+        return DiskBackend(Path(self.store), scratch)
 
     def scratch(self, local: Path) -> Path:
-        """A folder for drafts: beside a store on disk, or else under `local`."""
+        """Return the folder for drafts: inside a store on disk, or under `local` for a bucket."""
         return (local if self.is_remote else Path(self.store)) / "scratch"

@@ -1,4 +1,4 @@
-"""In each server: claiming jobs while workers are free, and seeing each one to its end."""
+"""Each server's dispatcher, which claims jobs for free workers and follows them to the end."""
 
 import asyncio
 import logging
@@ -10,12 +10,12 @@ from typing import Any
 
 from distributed import Client
 
-from overbank.api import InputError, OverbankError
-from overbank.engine.records.queue import Attempt, Claim, Queue
+from overbank.core.errors import InputError, OverbankError
+from overbank.engine.database.queue import Attempt, Claim, Queue
 from overbank.engine.workers import cluster, logs
 from overbank.engine.workers.deployment import Deployment
 from overbank.engine.workers.supervisor import supervise
-from overbank.engine.workers.tasks import CallTask, WithdrawnError
+from overbank.engine.workers.tasks import CallTask, ClaimLostError
 
 logger = logging.getLogger("overbank")
 
@@ -30,9 +30,9 @@ class Dispatcher:
     max_attempts: int
     max_minutes: float
     ended: Callable[[str, float], None]
-    """Hears of each job that this server has seen through: its id, and the seconds taken."""
+    """Called with a job's id and the seconds taken, whenever an attempt on this server ends."""
     capacity: int = 0
-    """The workers' threads; 0 while there is no cluster."""
+    """The total number of the workers' threads, or 0 while there is no cluster."""
     attempts: dict[Claim, asyncio.Task[None]] = field(default_factory=dict)
     wake: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -41,7 +41,7 @@ class Dispatcher:
         return Queue(self.deployment.sessions())
 
     async def run(self) -> None:
-        """Until cancelled. It outlasts the loss of the scheduler or of the database."""
+        """Dispatch jobs until cancelled, reconnecting if the scheduler or the database is lost."""
         while True:
             try:
                 async with cluster.connected(self.scheduler, self.local_workers) as client:
@@ -76,7 +76,9 @@ class Dispatcher:
     async def _claim(self, client: Client) -> None:
         if (free := self.capacity - len(self.attempts)) > 0:
             for attempt in await asyncio.to_thread(self.queue.claim, free):
-                self.attempts[attempt.claim] = asyncio.create_task(self._see_to(client, attempt))
+                self.attempts[attempt.claim] = asyncio.create_task(
+                    self._run_attempt(client, attempt)
+                )
 
     async def _renew(self) -> None:
         attempts = dict(self.attempts)
@@ -89,25 +91,25 @@ class Dispatcher:
                 logger.warning("%s: %s", claim.job, cause)
                 await asyncio.to_thread(self.queue.fail, claim, cause)
 
-    async def _see_to(self, client: Client, attempt: Attempt) -> None:
+    async def _run_attempt(self, client: Client, attempt: Attempt) -> None:
         claim, start = attempt.claim, time.monotonic()
         logs.job.set(claim.job)
         try:
             outcome = await self._outcome(client, attempt)
             await asyncio.to_thread(self._record, attempt, outcome)
         except asyncio.CancelledError:
-            # Either the job has ended, and this changes nothing, or it is we who are stopping.
+            # If the server is stopping, this requeues the job. If the job ended, it does nothing.
             waiting = "Waiting for a worker, after a restart"
             await asyncio.to_thread(self.queue.release, claim, attempt.number - 1, waiting)
         except Exception:
-            logger.exception("Its end could not be recorded; it will run again")
+            logger.exception("The job's end could not be recorded, so it will run again")
         finally:
             del self.attempts[claim]
             self.ended(claim.job, time.monotonic() - start)
             self.wake.set()
 
     async def _outcome(self, client: Client, attempt: Attempt) -> str | Exception:
-        """The result's key, or the first failure."""
+        """Run an attempt's calls, and return the result's key or the first failure."""
         claim, calls = attempt.claim, attempt.plan.calls
         if attempt.number > self.max_attempts:
             return OverbankError(self._gave_up("The server stopped"))
@@ -115,7 +117,14 @@ class Dispatcher:
         futures: list[Any] = []
         try:
             for number, call in enumerate(calls):
-                task = CallTask(self.deployment, claim, number, call, bool(self.scheduler))
+                task = CallTask(
+                    self.deployment,
+                    claim,
+                    number,
+                    call,
+                    bool(self.scheduler),
+                    attempt.plan.restores,
+                )
                 needed = {step: futures[step] for step in call.needs}
                 key = f"{call.process}-{claim.job}-{claim.token}-{number}"
                 futures.append(client.submit(supervise, task, needed, key=key))
@@ -131,7 +140,7 @@ class Dispatcher:
         if isinstance(outcome, str):
             self.queue.succeed(claim, outcome)
             logger.info("Successful")
-        elif isinstance(outcome, WithdrawnError):
+        elif isinstance(outcome, ClaimLostError):
             logger.info("Stopped")
         elif isinstance(outcome, OverbankError):
             self.queue.fail(claim, str(outcome), getattr(outcome, "name", None))

@@ -7,7 +7,7 @@ job: ContextVar[str] = ContextVar("job")
 
 
 class _Formatter(logging.Formatter):
-    """One line an event, whatever a user's text in it holds."""
+    """Writes each event on one line, even if it quotes a user's text that has line breaks."""
 
     every_thread = "-"
 
@@ -20,7 +20,7 @@ FORMATTER = _Formatter("%(asctime)s %(levelname)s job=%(job)s %(name)s: %(messag
 
 
 def configure(level: str) -> None:
-    """Libraries stay at warnings, since their other lines quote URLs and headers."""
+    """Set Overbank's log level. Libraries stay at WARNING, since below it they quote URLs."""
     handler = logging.StreamHandler()
     handler.setFormatter(FORMATTER)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.config
@@ -15,16 +14,17 @@ import psutil
 from distributed import Worker, WorkerPlugin, get_worker
 from distributed.system import MEMORY_LIMIT
 
-from overbank.api import OverbankError
-from overbank.engine.records.queue import Queue
-from overbank.engine.workers.tasks import Place, Task, WithdrawnError
+from overbank.core.errors import OverbankError
+from overbank.engine.database.queue import Queue
+from overbank.engine.workers.tasks import ClaimLostError, Task, WorkerInfo
+from overbank.store.scratch import sweep, temporary_folder
 
 SECONDS_BETWEEN_CHECKS = 0.2
 START = "from overbank.engine.workers.child import main; main()"
 
 
-class DiedError(Exception):
-    """The child was killed or crashed, which may not happen a second time."""
+class ChildDiedError(Exception):
+    """The child process was killed or crashed. The job may succeed if it is tried again."""
 
 
 class Child:
@@ -37,7 +37,7 @@ class Child:
             if ours.get(name) == str(value):
                 del ours[name]
         self.process = psutil.Popen(command, stdin=PIPE, stdout=PIPE, env=ours)
-        self.courier = ThreadPoolExecutor(1)
+        self.pipe_thread = ThreadPoolExecutor(1)
 
     def exchange(self, request: bytes) -> Any:
         try:
@@ -45,32 +45,32 @@ class Child:
             self.process.stdin.flush()
             return pickle.load(self.process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise DiedError(f"exit code {int(self.process.wait())}") from None
+            raise ChildDiedError(f"exit code {int(self.process.wait())}") from None
 
-    def family(self) -> list[psutil.Process]:
+    def process_tree(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
             return [self.process, *self.process.children(recursive=True)]
         return []
 
     def megabytes(self) -> float:
         total = 0
-        for process in self.family():
+        for process in self.process_tree():
             with suppress(psutil.Error):
                 total += process.memory_info().rss
         return total / 2**20
 
     def kill(self) -> None:
-        for process in self.family():
+        for process in self.process_tree():
             with suppress(psutil.Error):
                 process.kill()
         self.process.wait()
-        self.courier.shutdown(wait=False)
+        self.pipe_thread.shutdown(wait=False)
 
 
 _idle: list[Child] = []
 
 
-class Warm(WorkerPlugin):  # type: ignore[misc]
+class StartChildren(WorkerPlugin):  # type: ignore[misc]
     """Starts a worker's children before the first job, as their imports take seconds."""
 
     name, idempotent = "overbank", True
@@ -80,22 +80,28 @@ class Warm(WorkerPlugin):  # type: ignore[misc]
 
 
 def supervise(task: Task, given: Any) -> Any:
-    """A task's result. A failure is given back too, or Dask would log it as its own."""
+    """Run a task in a child process, and return its result or its error.
+
+    The error is returned rather than raised, or Dask would log it as a failure of its own.
+    """
     if isinstance(given, dict):
         for result in given.values():
             if isinstance(result, Exception):
                 return result
     worker = get_worker()
     (parent := task.deployment.scratch(Path(worker.local_directory))).mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=parent) as scratch:
-        place = Place(str(worker.name), worker.address, worker.scheduler.address, Path(scratch))
+    if task.deployment.is_remote:
+        # No server can reach this machine's disk, so the worker cleans it up itself.
+        sweep(parent)
+    with temporary_folder(parent) as scratch:
+        place = WorkerInfo(str(worker.name), worker.address, worker.scheduler.address, scratch)
         child = _take_child()
         try:
             return _watch(child, task, pickle.dumps((task, place, given)))
         except BaseException as error:
             child.kill()
             child = Child()
-            if isinstance(error, OverbankError | DiedError):
+            if isinstance(error, OverbankError | ChildDiedError):
                 return error
             raise
         finally:
@@ -111,11 +117,11 @@ def _take_child() -> Child:
 
 
 def _watch(child: Child, task: Task, request: bytes) -> Any:
-    reply = child.courier.submit(child.exchange, request)
+    reply = child.pipe_thread.submit(child.exchange, request)
     limit = task.deployment.max_memory_mb or 0.9 * MEMORY_LIMIT / 2**20
     while not wait([reply], SECONDS_BETWEEN_CHECKS).done:
         if child.megabytes() > limit:
             raise OverbankError(f"The job ran out of memory: it needs over {limit:,.0f} MB.")
-        if not Queue(task.deployment.sessions()).stands(task.claim):
-            raise WithdrawnError
+        if not Queue(task.deployment.sessions()).is_current(task.claim):
+            raise ClaimLostError
     return reply.result()

@@ -1,4 +1,4 @@
-"""A call of a job's plan, as sent to a worker, and how it reports into the job's record."""
+"""The task that runs one call of a plan on a worker, and records its progress in the database."""
 
 import threading
 from collections.abc import Sequence
@@ -6,28 +6,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from overbank.api import OverbankError
+from overbank.core.errors import OverbankError
+from overbank.engine.database.queue import Claim, Queue, Report
+from overbank.engine.database.retention import Retention
 from overbank.engine.plan import Call
-from overbank.engine.records.holdings import Holdings
-from overbank.engine.records.queue import Claim, Queue, Report
 from overbank.engine.registry import installed
 from overbank.engine.runner import Listener
 from overbank.engine.workers.deployment import Deployment
-from overbank.store.manifest import Record
+from overbank.store.manifest import StepRecord
 from overbank.store.reference import result_folder
 
 SECONDS_BETWEEN_REPORTS = 0.25
 
 
-class WithdrawnError(OverbankError):
+class ClaimLostError(OverbankError):
     """The job has ended, or another attempt has taken it over."""
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where a task finds itself."""
+class WorkerInfo:
+    """The Dask worker on which a task runs."""
 
-    worker: str
+    name: str
     address: str
     scheduler: str
     scratch: Path
@@ -40,8 +40,8 @@ class Task(Protocol):
     @property
     def claim(self) -> Claim: ...
 
-    def run(self, place: Place, given: Any) -> Any:
-        """In a child process. `given` is whatever Dask has brought from other tasks."""
+    def run(self, worker: WorkerInfo, given: Any) -> Any:
+        """Run in a child process. `given` holds the results of the tasks that this one needs."""
 
 
 @dataclass(frozen=True)
@@ -51,34 +51,38 @@ class CallTask:
     number: int
     call: Call
     shares: bool
-    """Whether other workers have cores of their own, and so can help."""
+    """Whether to share work, which pays only if other workers have cores of their own."""
+    restores: str | None
 
     def __repr__(self) -> str:
         return f"<{self.call.process} of job {self.claim.job}>"
 
-    def run(self, place: Place, given: dict[int, str]) -> str | None:
+    def run(self, worker: WorkerInfo, given: dict[int, str]) -> str | None:
         from overbank.engine.calls import run_call
         from overbank.engine.runner import Runner
-        from overbank.engine.workers.helpers import Helpers
+        from overbank.engine.workers.work_sharing import WorkSharing
         from overbank.store.results import Store
 
-        shelf = self.deployment.shelf(place.scratch)
-        recorder = Recorder(self, Holdings(self.deployment.sessions(), shelf), place.worker)
-        runner = Runner(store=Store(shelf), listener=recorder, owner=self.claim.owner)
+        backend = self.deployment.backend(worker.scratch)
+        recorder = ProgressRecorder(
+            self, Retention(self.deployment.sessions(), backend), worker.name
+        )
+        runner = Runner(store=Store(backend), listener=recorder, owner=self.claim.owner)
+        runner.restores = self.restores
         if self.shares:
-            runner.helpers = Helpers(self.deployment, self.claim, place)
+            runner.share = WorkSharing(self.deployment, self.claim, worker)
         with recorder:
             return run_call(runner, self.call, given).record.key
 
 
-class Recorder(Listener):
-    """Writes at the start and the end, and at most every so often between."""
+class ProgressRecorder(Listener):
+    """Writes a call's progress to its job's row: at the start, at the end, and periodically."""
 
-    def __init__(self, task: CallTask, holdings: Holdings, worker: str) -> None:
+    def __init__(self, task: CallTask, retention: Retention, worker: str) -> None:
         self.task = task
-        self.holdings = holdings
+        self.retention = retention
         self.worker = worker
-        self.queue = Queue(holdings.sessions)
+        self.queue = Queue(retention.sessions)
         self.report = Report(versions=installed().versions)
         self.message = "Reading the inputs"
         self.changed, self.ended = threading.Event(), threading.Event()
@@ -86,7 +90,7 @@ class Recorder(Listener):
 
     def __enter__(self) -> None:
         if not self._write():
-            raise WithdrawnError
+            raise ClaimLostError
         self.writer.start()
 
     def __exit__(self, failure: object, *_: object) -> None:
@@ -103,7 +107,7 @@ class Recorder(Listener):
         self.report.notes.append(message)
         self.changed.set()
 
-    def step(self, record: Record) -> None:
+    def step(self, record: StepRecord) -> None:
         if self.report.record is None:
             self.report.record = record
         record.workers = record.workers or [self.worker]
@@ -111,7 +115,7 @@ class Recorder(Listener):
 
     def using(self, keys: Sequence[str]) -> None:
         claim = self.task.claim
-        self.holdings.hold([result_folder(key) for key in keys], claim.owner, claim.job)
+        self.retention.hold([result_folder(key) for key in keys], claim.owner, claim.job)
 
     def _keep_writing(self) -> None:
         while not self.ended.wait(SECONDS_BETWEEN_REPORTS):

@@ -1,1 +1,1 @@
-"""Each result with a place, as a pygeoapi collection: a coverage, a map, tiles or features."""
+"""Spatial results as pygeoapi collections, which serve coverages, maps, tiles and features."""

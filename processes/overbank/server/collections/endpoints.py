@@ -1,88 +1,47 @@
 """The paths under /collections."""
 
-import re
+from collections.abc import Mapping
 from math import cos, radians
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import morecantile
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from anyio import CapacityLimiter
+from pydantic import BaseModel, Field
 from pygeoapi import api
 from pygeoapi.api import coverages, itemtypes, maps
 from rasterio.crs import CRS
-from rasterio.errors import CRSError
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
-from overbank.api.types import COG
-from overbank.engine.records.jobs import Search
-from overbank.server import geoapi, pages
-from overbank.server.bodies import read_query
-from overbank.server.collections import resources
-from overbank.server.collections.drawing import picture
-from overbank.server.job_list import Limit, Listed
-from overbank.server.problems import ProblemError
+from overbank.core.errors import InputError
+from overbank.core.types import COG
+from overbank.engine.database.jobs import Search
+from overbank.server.collections import boxes, resources
+from overbank.server.collections.queries import (
+    CRS84,
+    MAX_PIXELS,
+    CoverageView,
+    ItemsView,
+    MapView,
+    Tile,
+    listed,
+)
+from overbank.server.collections.rendering import render_png
+from overbank.server.jobs.restoring import restoring
 from overbank.server.service import Caller
+from overbank.server.web import geoapi, pages
+from overbank.server.web.errors import ProblemError
+from overbank.server.web.file_responses import StoredFile, temporary_file
+from overbank.server.web.parsing import Limit, read_parameters, read_query
 
 MERCATOR = morecantile.tms.get("WebMercatorQuad")
-TILE, MOST_ZOOM = 256, 24
+TILE, MAX_ZOOM = 256, 24
 GEOJSON = "application/geo+json"
 
-
-def _crs_uri(text: str) -> str:
-    """Only by its code: PROJ would take other text as a pipeline, or a file to read."""
-    if text.endswith(("CRS84", "CRS84]")):
-        return resources.CRS84
-    code = re.fullmatch(
-        r"\[?EPSG:(\d{4,6})\]?|https?://www.opengis.net/def/crs/EPSG/0/(\d{4,6})", text
-    )
-    try:
-        crs = CRS.from_epsg(int(code[1] or code[2])) if code else None
-    except CRSError:
-        crs = None
-    if not (crs and (crs.is_geographic or crs.is_projected)):
-        raise ValueError("give a CRS by its code, as in EPSG:27700")
-    return f"http://www.opengis.net/def/crs/EPSG/0/{crs.to_epsg()}"
-
-
-Crs = Annotated[str, BeforeValidator(_crs_uri)]
-Corner = Annotated[float, Field(gt=-1e8, lt=1e8)]
-Box = Annotated[
-    tuple[Corner, Corner, Corner, Corner],
-    Listed,
-    AfterValidator(lambda box: ",".join(map(repr, box))),
-]
-
-
-class Area(BaseModel):
-    bbox: Box | None = None
-
-    def query(self) -> dict[str, str]:
-        """For pygeoapi, which is given only what has been checked."""
-        fields = type(self).model_fields
-        return {fields[name].alias or name: str(value) for name, value in self if value is not None}
-
-
-class View(Area):
-    """Any other parameter, such as a scale, is refused rather than ignored."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    bbox_crs: Crs | None = Field(default=None, alias="bbox-crs")
-    properties: str | None = None
-
-
-class CoverageView(View):
-    f: Literal["GTiff", "json", "html"] = "GTiff"
-    subset: str | None = None
-
-
-class MapView(View):
-    f: Literal["png"] = "png"
-    crs: Crs | None = None
-    width: int = 1024
-    height: int | None = None
-    transparent: Literal["true"] | None = None
+# A map or a coverage is made whole in the server's own memory, so only so many are made at once.
+DRAWING, CUTTING = CapacityLimiter(2), CapacityLimiter(2)
 
 
 class Page(BaseModel):
@@ -91,7 +50,7 @@ class Page(BaseModel):
 
 
 def list_collections(request: Request) -> Response:
-    """Those of the caller's newest jobs; `limit` counts jobs."""
+    """List the collections of the caller's newest jobs. `limit` counts jobs."""
     caller, page = Caller.of(request), read_query(request, Page)
     jobs = caller.service.jobs.newest(
         caller.user, Search(["successful"], before=page.before), page.limit + 1
@@ -117,54 +76,68 @@ def get_schema(request: Request) -> Response:
 
 
 def get_items(request: Request) -> Response:
-    query = dict(request.query_params)
-    if unsupported := {"filter", "q", "datetime", "crs", "bbox-crs"} & set(query):
+    if unsupported := {"filter", "q", "datetime"} & set(request.query_params):
         raise ProblemError(400, f"Features cannot be chosen by {unsupported.pop()} here.")
-    query |= read_query(request, Area).query()
-    document = _document(request, itemtypes.get_collection_items, query={"limit": "1000"} | query)
-    return pages.respond(request, "Features", document, media_type=GEOJSON)
+    query = read_query(request, ItemsView).query()
+    document = _document(request, itemtypes.get_collection_items, query=query)
+    return _features(request, "Features", document)
 
 
 def get_item(request: Request) -> Response:
+    read_query(request, ItemsView)
     document = _document(request, itemtypes.get_collection_item, request.path_params["item"])
-    return pages.respond(request, "Feature", document, media_type=GEOJSON)
+    return _features(request, "Feature", document)
 
 
 def get_coverage(request: Request) -> Response:
     caller, id = Caller.of(request), request.path_params["collection"]
-    (result, resource), view = resources.find(caller, id), read_query(request, CoverageView)
+    (result, _), view = resources.find(caller, id), read_query(request, CoverageView)
     result.layer(None)
     if view.f == "html":
         return describe_collection(request)
     if view == CoverageView():
-        return FileResponse(caller.service.store.export(result.stored), media_type=COG)
-    handler = coverages.get_collection_coverage
-    headers, body = geoapi.call(caller, handler, id, query=view.query(), resources={id: resource})
-    return Response(body, media_type=headers["Content-Type"])
+        return StoredFile(caller.service.store.export(result.stored), media_type=COG)
+    return _spooled_response(caller, *cut_coverage(caller, id, view))
+
+
+def cut_coverage(caller: Caller, id: str, view: CoverageView) -> tuple[str, bytes]:
+    """A part of a collection's rasters, and its media type."""
+    result, resource = resources.find(caller, id)
+    result.layer(None)
+    handler, query = coverages.get_collection_coverage, view.query() | {"bbox-crs": view.bbox_crs}
+    headers, body = geoapi.call(caller, handler, id, query=query, resources={id: resource})
+    return headers["Content-Type"], body.encode() if isinstance(body, str) else body
 
 
 def get_map(request: Request) -> Response:
     caller, id = Caller.of(request), request.path_params["collection"]
     (result, resource), view = resources.find(caller, id), read_query(request, MapView)
     layer, view.properties = result.layer(view.properties), None
-    west, south, east, north = resource["extents"]["spatial"]["bbox"]
+    west, south, east, north = whole = resource["extents"]["spatial"]["bbox"]
     shape = (north - south) / (((east - west) % 360 or 360) * cos(radians((north + south) / 2)))
-    view.height = view.height or min(round(view.width * shape) + 1, 4096)
-    headers, body = geoapi.call(
-        caller, maps.get_collection_map, id, layer, query=view.query(), resources={id: resource}
+    view.height = view.height or min(round(view.width * shape) + 1, MAX_PIXELS)
+    # Reproject the box here, because pygeoapi would reproject only two of its corners.
+    box, given = (view.bounds, view.bbox_crs) if view.bounds else (whole, CRS84)
+    if box[1] >= box[3]:
+        raise InputError("bbox", "give west, south, east and north, with some area between")
+    crs = CRS.from_user_input(view.crs)
+    box = boxes.reprojected(box, CRS.from_user_input(given), crs)
+    query = view.query() | {"bbox": listed(box), "bbox-crs": view.crs}
+    _, png = geoapi.call(
+        caller, maps.get_collection_map, id, layer, query=query, resources={id: resource}
     )
-    placed = {name: headers[name] for name in ("Content-Crs", "Content-Bbox")}
-    return Response(body, media_type="image/png", headers=placed)
+    placed = {"Content-Crs": view.crs, "Content-Bbox": listed(boxes.in_axis_order(box, crs))}
+    return _spooled_response(caller, "image/png", png, placed)
 
 
 def get_tile(request: Request) -> Response:
-    path = request.path_params
-    result, _ = resources.find(Caller.of(request), path["collection"])
+    tile = read_parameters(QueryParams(request.path_params), Tile)
+    result, _ = resources.find(Caller.of(request), request.path_params["collection"])
     layer = result.layer(request.query_params.get("properties"))
-    if path["z"] > MOST_ZOOM or max(path["x"], path["y"]) >= 2 ** path["z"]:
+    if tile.z > MAX_ZOOM or max(tile.x, tile.y) >= 2**tile.z:
         raise ProblemError(404, "There is no such tile.")
-    bounds = MERCATOR.xy_bounds(path["x"], path["y"], path["z"])
-    png = picture(result, layer, bounds, CRS.from_epsg(3857), TILE, TILE)
+    bounds = MERCATOR.xy_bounds(morecantile.Tile(tile.x, tile.y, tile.z))
+    png = render_png(result, layer, bounds, CRS.from_epsg(3857), TILE, TILE)
     return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})
 
 
@@ -181,14 +154,29 @@ def _document(request: Request, handler: geoapi.Handler, *arguments: str, **more
     return geoapi.document(caller, handler, id, *arguments, resources={id: resource}, **more)
 
 
+def _features(request: Request, title: str, document: Any) -> Response:
+    response = pages.respond(request, title, document, media_type=GEOJSON)
+    response.headers["Content-Crs"] = f"<{CRS84}>"
+    return response
+
+
+def _spooled_response(
+    caller: Caller, media_type: str, body: bytes, headers: Mapping[str, str] = {}
+) -> Response:
+    """Send a large body from a temporary file, so that a slow client does not hold memory."""
+    with caller.service.store.backend.draft() as folder:
+        (folder / "body").write_bytes(body)
+        return temporary_file(folder / "body", media_type, headers)
+
+
 ROUTES = [
-    Route("/collections/{collection}/tiles/{z:int}/{x:int}/{y:int}.png", get_tile),
+    Route("/collections/{collection}/tiles/{z}/{x}/{y}.png", restoring(get_tile)),
     Route("/collections", list_collections),
-    Route("/collections/{collection}", describe_collection),
-    Route("/collections/{collection}/schema", get_schema),
-    Route("/collections/{collection}/items", get_items),
-    Route("/collections/{collection}/items/{item}", get_item),
-    Route("/collections/{collection}/coverage", get_coverage),
-    Route("/collections/{collection}/map", get_map),
-    Route("/collections/{collection}/legend", get_legend),
+    Route("/collections/{collection}", restoring(describe_collection)),
+    Route("/collections/{collection}/schema", restoring(get_schema)),
+    Route("/collections/{collection}/items", restoring(get_items)),
+    Route("/collections/{collection}/items/{item}", restoring(get_item)),
+    Route("/collections/{collection}/coverage", restoring(get_coverage, CUTTING)),
+    Route("/collections/{collection}/map", restoring(get_map, DRAWING)),
+    Route("/collections/{collection}/legend", restoring(get_legend)),
 ]

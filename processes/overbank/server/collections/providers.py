@@ -1,7 +1,7 @@
-"""pygeoapi's providers for a stored result, which each is given as its `data`."""
+"""The pygeoapi providers for stored results. Each gets its result as `data`."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,26 +10,30 @@ import xarray as xr
 from affine import Affine
 from pygeoapi.provider.base import BaseProvider, ProviderItemNotFoundError
 from rasterio.crs import CRS
-from rasterio.warp import transform_bounds
 
 from overbank import formats
-from overbank.api import InputError, Stack
-from overbank.api.grid import Grid
-from overbank.api.types import STACK
+from overbank.core.errors import InputError
+from overbank.core.grid import Bounds, Grid
+from overbank.core.types import STACK, Stack
 from overbank.formats.raster_values import to_float
-from overbank.server.collections.drawing import picture
-from overbank.server.collections.results import Placed
+from overbank.server.collections import boxes
+from overbank.server.collections.boxes import DEGREES
+from overbank.server.collections.data import CollectionData
+from overbank.server.collections.queries import crs_uri
+from overbank.server.collections.rendering import render_png
 
-MOST_CELLS, MOST_AS_JSON, MOST_PIXELS = 100_000_000, 1_000_000, 4096
-DEGREES = "OGC:CRS84"
+MAX_CELLS, MAX_AS_JSON = 100_000_000, 1_000_000
+OPEN = "*"
+
+type Subsets = Mapping[str, Sequence[Any]]
 
 
 class Coverage(BaseProvider):  # type: ignore[misc]
-    """Cut by bbox or subset on the result's own grid, and never resampled."""
+    """Serves a raster cut by bbox or subset, on its own grid and without resampling."""
 
     def __init__(self, definition: dict[str, Any]) -> None:
         super().__init__(definition)
-        self.result: Placed = self.data
+        self.result: CollectionData = self.data
         about = self.result.about
         assert about.bounds
         assert about.shape
@@ -44,71 +48,43 @@ class Coverage(BaseProvider):  # type: ignore[misc]
 
     def query(
         self,
-        bbox: Sequence[float],
+        bbox: Bounds,
         format_: str,
-        bbox_crs: str = DEGREES,
+        bbox_crs: str,
         properties: Sequence[str] = (),
-        subsets: Mapping[str, Sequence[float]] | None = None,
+        subsets: Subsets | None = None,
         **_: Any,
     ) -> bytes | dict[str, Any]:
-        rasters = {name: self.result.raster(name) for name in properties or self.fields}
-        grid = Grid.of(next(iter(rasters.values())))
-        window = _window(grid, self._boxes(grid, bbox, bbox_crs, subsets or {}))
-        shape = window[0].stop - window[0].start, window[1].stop - window[1].start
-        most = MOST_AS_JSON if format_ == "json" else MOST_CELLS
-        if shape[0] * shape[1] * len(rasters) > most:
-            raise InputError("bbox", f"this is over the limit of {most:,} values; choose less")
-        shift = Affine.translation(window[1].start, window[0].start)
-        part = Grid(grid.crs, grid.transform @ shift, shape)
-        cut = xr.Dataset(
-            {
-                name: part.raster(each.variable[window].to_numpy(), **each.attrs)
-                for name, each in rasters.items()
-            }
-        )
+        most = MAX_AS_JSON if format_ == "json" else MAX_CELLS
+        with self.result.rasters() as stack:
+            limits = [(bbox, CRS.from_user_input(bbox_crs))] if bbox else []
+            limits += _subset_boxes(Grid.of(stack), subsets or {})
+            cut = _cut(stack[list(properties or self.fields)], limits, most)
         if format_ == "json":
             return _coverage_json(cut)
-        with self.result.store.shelf.draft() as folder:
+        with self.result.store.backend.draft() as folder:
             formats.write(cut, STACK, folder / "coverage.tif")
             return (folder / "coverage.tif").read_bytes()
-
-    def _boxes(
-        self, grid: Grid, bbox: Sequence[float], crs: str, subsets: Mapping[str, Sequence[Any]]
-    ) -> list[Sequence[float]]:
-        """Each thing that limits the area, as a box in the grid's own CRS."""
-        boxes = [transform_bounds(crs, grid.crs, *bbox)] if bbox else []
-        for axes, whole, own in (
-            (("Lon", "Lat"), self.result.about.bounds or (), DEGREES),
-            (("x", "y"), grid.bounds, grid.crs),
-        ):
-            if set(axes) & set(subsets):
-                x, y = (subsets.get(axis, whole[place::2]) for place, axis in enumerate(axes))
-                if not all(isinstance(each, int | float) for each in (*x, *y)):
-                    raise InputError("subset", "give numbers, as in Lat(50.1:50.2)")
-                boxes.append(transform_bounds(own, grid.crs, min(x), min(y), max(x), max(y)))
-        return boxes
 
 
 class Map(BaseProvider):  # type: ignore[misc]
     def query(
         self, bbox: Sequence[float], crs: str, width: int, height: int, style: str | None, **_: Any
     ) -> bytes:
-        """`style` is the layer."""
+        """Render a map. pygeoapi passes the layer's name as `style`."""
         west, south, east, north = bbox
-        if not (0 < width <= MOST_PIXELS and 0 < height <= MOST_PIXELS):
-            raise InputError("width", f"a map's sides are from 1 to {MOST_PIXELS:,} pixels")
         if not (west < east and south < north and np.isfinite(bbox).all()):
             raise InputError("bbox", "give west, south, east and north, with some area between")
         bounds = west, south, east, north
-        return picture(
-            self.data, self.data.layer(style), bounds, CRS.from_user_input(crs), width, height
-        )
+        # pygeoapi has put the URI in lower case, in which PROJ does not know it.
+        target = CRS.from_user_input(crs_uri(crs))
+        return render_png(self.data, self.data.layer(style), bounds, target, width, height)
 
 
 class Items(BaseProvider):  # type: ignore[misc]
     def __init__(self, definition: dict[str, Any]) -> None:
         super().__init__(definition)
-        self.features = self.data.open().to_crs(DEGREES)
+        self.features = self.data.store.open(self.data.stored).to_crs(DEGREES)
         kinds = {"b": "boolean", "i": "integer", "u": "integer", "f": "number"}
         columns = self.features.dtypes.drop("geometry").items()
         self._fields = {name: {"type": kinds.get(dtype.kind, "string")} for name, dtype in columns}
@@ -118,16 +94,17 @@ class Items(BaseProvider):  # type: ignore[misc]
         offset: int,
         limit: int,
         resulttype: str,
-        bbox: Sequence[float],
+        bbox: Bounds,
         properties: Sequence[tuple[str, str]],
         sortby: Sequence[Mapping[str, str]],
         select_properties: Sequence[str],
         skip_geometry: bool,
         **_: Any,
     ) -> dict[str, Any]:
-        found = (
-            self.features[self.features.intersects(shapely.box(*bbox))] if bbox else self.features
-        )
+        found = self.features
+        if bbox:
+            places = [shapely.box(*each) for each in boxes.copies(bbox, DEGREES)]
+            found = found[np.any([found.intersects(each) for each in places], axis=0)]
         for name, text in properties:
             found = found[found[name].astype(str).str.removesuffix(".0") == text.removesuffix(".0")]
         for order in reversed(sortby):
@@ -150,12 +127,54 @@ def _geojson(features: Any) -> list[dict[str, Any]]:
     return list(json.loads(features.to_json(default=str))["features"]) if len(features) else []
 
 
-def _window(grid: Grid, boxes: Sequence[Sequence[float]]) -> tuple[slice, slice]:
+def _cut(stack: Stack, limits: Sequence[tuple[Bounds, CRS]], most: int) -> Stack:
+    grid = Grid.of(stack)
+    window = _window(grid, limits)
+    shape = window[0].stop - window[0].start, window[1].stop - window[1].start
+    if shape[0] * shape[1] * len(stack) > most:
+        raise InputError("bbox", f"this is over the limit of {most:,} values; choose less")
+    shift = Affine.translation(window[1].start, window[0].start)
+    part = Grid(grid.crs, grid.transform @ shift, shape)
+    return xr.Dataset(
+        {
+            name: part.raster(each.variable[window].to_numpy(), **each.attrs)
+            for name, each in stack.data_vars.items()
+        }
+    )
+
+
+def _subset_boxes(grid: Grid, subsets: Subsets) -> Iterator[tuple[Bounds, CRS]]:
+    """Turn `subset` into boxes: one for Lon and Lat and one for x and y, if they are named."""
+    for (x, y), crs in ((("Lon", "Lat"), DEGREES), (("x", "y"), grid.crs)):
+        if x in subsets or y in subsets:
+            whole = boxes.reprojected(grid.bounds, grid.crs, crs)
+            west, east = _interval(subsets.get(x, OPEN), whole[0], whole[2], crs.is_geographic)
+            south, north = _interval(subsets.get(y, OPEN), whole[1], whole[3], False)
+            yield (west, south, east, north), crs
+
+
+def _interval(ends: Sequence[Any], least: float, most: float, wraps: bool) -> tuple[float, float]:
+    """Resolve an interval, in which `*` is the coverage's own end. Longitudes may wrap."""
+    numbers = [each for each in ends if each != OPEN]
+    if not all(isinstance(each, int | float) and abs(each) < 1e8 for each in numbers):
+        raise InputError("subset", "give numbers or *, as in Lat(50.1:50.2) or Lat(50.1:*)")
+    if not numbers:
+        return least, most
+    if OPEN not in ends:
+        return (ends[0], ends[-1]) if wraps else (min(ends), max(ends))
+    (end,) = numbers
+    if wraps:
+        end -= 360 * round((end - (least + most) / 2) / 360)
+    return (min(least, end), end) if ends[0] == OPEN else (end, max(most, end))
+
+
+def _window(grid: Grid, limits: Sequence[tuple[Bounds, CRS]]) -> tuple[slice, slice]:
     """The cells that touch all the boxes."""
-    wests, souths, easts, norths = np.array([grid.bounds, *boxes]).T
-    box = np.array([[wests.max(), easts.min()], [norths.min(), souths.max()]])
-    if not (box[0, 0] <= box[0, 1] and box[1, 1] <= box[1, 0]):
+    parts = [boxes.on_grid(*limit, grid) for limit in limits]
+    if not (all(parts) and (shared := boxes.intersection([grid.bounds, *filter(None, parts)]))):
         raise InputError("bbox", "it does not overlap the coverage")
+    west, south, east, north = shared
+    box = np.array([[west, east], [north, south]])
     spans = []
     for (first, last), size in zip(
         np.round(grid.positions(*box), 6) + 0.5, grid.shape, strict=True

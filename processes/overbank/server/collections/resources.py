@@ -1,29 +1,29 @@
-"""Finding a collection, and describing it to pygeoapi. Its id is its job's, a dot and its name."""
+"""Finding a collection by its id, JOB.OUTPUT, and describing it to pygeoapi."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from overbank.api.types import COG, FEATURES, TYPES_BY_NAME
-from overbank.engine.records.tables import Job
-from overbank.server.collections.results import Placed
-from overbank.server.problems import ProblemError
-from overbank.server.results import find_output
+from overbank.core.types import COG, FEATURES, TYPES_BY_NAME
+from overbank.engine.database.tables import Job
+from overbank.server.collections.data import CollectionData
+from overbank.server.collections.queries import CRS84
+from overbank.server.jobs.results import find_output
+from overbank.server.jobs.status import find_job, job_url
 from overbank.server.service import Caller
-from overbank.server.status import find_job, job_url
-from overbank.store.reference import Stored
+from overbank.server.web.errors import ProblemError
+from overbank.store.reference import StoredOutput
 
 PROVIDERS = "overbank.server.collections.providers"
-CRS84 = "http://www.opengis.net/def/crs/OGC/1.3/CRS84"
 
 
-def find(caller: Caller, id: str) -> tuple[Placed, dict[str, Any]]:
+def find(caller: Caller, id: str) -> tuple[CollectionData, dict[str, Any]]:
     job_id, _, name = id.partition(".")
     job, store = find_job(caller, job_id), caller.service.store
     stored = find_output(caller, job, name) if job.result else None
     manifest = store.find(stored.key) if stored else None
     if not (stored and manifest and manifest.outputs[stored.output].bounds):
         raise ProblemError(404, f"There is no collection {id}.")
-    result = Placed(store, stored, manifest.outputs[stored.output])
+    result = CollectionData(store, stored, manifest.outputs[stored.output])
     return result, _resource(caller, job, name, result)
 
 
@@ -31,11 +31,14 @@ def of_job(caller: Caller, job: Job) -> Iterator[tuple[str, dict[str, Any]]]:
     manifest = (store := caller.service.store).find(str(job.result))
     for name, about in manifest.outputs.items() if manifest else ():
         if about.bounds:
-            stored = Stored(str(job.result), name, TYPES_BY_NAME[about.type])
-            yield f"{job.id}.{name}", _resource(caller, job, name, Placed(store, stored, about))
+            stored = StoredOutput(str(job.result), name, TYPES_BY_NAME[about.type])
+            yield (
+                f"{job.id}.{name}",
+                _resource(caller, job, name, CollectionData(store, stored, about)),
+            )
 
 
-def _resource(caller: Caller, job: Job, name: str, result: Placed) -> dict[str, Any]:
+def _resource(caller: Caller, job: Job, name: str, result: CollectionData) -> dict[str, Any]:
     url, data_type = f"{caller.url}/collections/{job.id}.{name}", result.stored.data_type
     file = f"{job_url(caller, job)}/results/{name}"
     links = [{"rel": "canonical", "href": file, "type": data_type.media_type, "title": "The file"}]

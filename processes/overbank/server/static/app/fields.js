@@ -41,17 +41,19 @@ export function field(name, port) {
     error.scrollIntoView({ block: "nearest" });
   }
 
-  return { name, required: Boolean(port.minOccurs), node, value, showError };
+  const main = Boolean(port.minOccurs || port.keywords?.includes("main"));
+  return { name, main, node, value, showError };
 }
 
-function controlFor({ schema, maxOccurs }, attributes) {
+function controlFor({ schema, maxOccurs, examples }, attributes) {
   const several = maxOccurs !== 1;
-  if (isFile(schema)) return filePicker(attributes, several);
+  if (isFile(schema)) return filePicker(attributes, several, several && Boolean(schema.oneOf));
   if (isFile(schema.additionalProperties)) return namedPickers(attributes);
   if (schema.enum && several) return checkboxes(schema.enum, attributes);
   if (schema.enum || schema.type === "boolean") return menu(schema, attributes);
-  if (!["string", "number", "integer"].includes(schema.type)) return jsonBox(several, attributes);
-  return textBox(schema, several, attributes);
+  if (["string", "number", "integer"].includes(schema.type))
+    return textBox(schema, several, attributes);
+  return jsonBox(several, examples, attributes);
 }
 
 function checkboxes(values, attributes) {
@@ -76,10 +78,10 @@ function menu(schema, attributes) {
   return { node, value: () => values[node.selectedIndex] };
 }
 
-function jsonBox(several, attributes) {
+function jsonBox(several, examples, attributes) {
   const node = element("textarea", {
     rows: 2,
-    placeholder: "JSON",
+    placeholder: examples ? `JSON, such as ${JSON.stringify(examples[0])}` : "JSON",
     spellcheck: "false",
     ...attributes,
   });

@@ -2,11 +2,14 @@
 
 import { element, fill } from "./dom.js";
 
-const SIDECAR = /\.(shx|dbf|prj|cpg|tfw|wld|xml|qix|sbn|sbx|qmd|qml|sld|ovr)$/i;
+const SIDECAR = /\.(shx|dbf|prj|cpg|tfw|wld|xml|qix|sbn|sbx|qmd|qml|sld|ovr|msk)$/i;
 const OPTIONS = { crs: "Coordinate system", x: "Column of x", y: "Column of y" };
 
-/** One file with its sidecars; or, if `several`, any number of those. */
-export function filePicker(attributes, several) {
+/**
+ * One file with its sidecars; or, if `several`, any number of those. Tiles share their options,
+ * but files that are `unlike` each have their own.
+ */
+export function filePicker(attributes, several, unlike = false) {
   const input = element("input", { type: "file", multiple: true, ...attributes, onchange: show });
   const caption = element("span");
   const clear = element(
@@ -37,27 +40,39 @@ export function filePicker(attributes, several) {
   async function value(upload) {
     const files = [...input.files];
     if (!files.length) return undefined;
-    const uploaded = await Promise.all((several ? groups(files) : [files]).map(upload));
-    const given = [...options.querySelectorAll("input")].filter((box) => box.value.trim());
-    const fragment = given.map((box) => `${box.name}=${encodeURIComponent(box.value.trim())}`);
-    const links = uploaded.map((href) => ({
-      href: [href, fragment.join("&")].filter(Boolean).join("#"),
-    }));
-    return several ? links : links[0];
+    const link = async (group) => ({ href: (await upload(group)) + fragment(group[0].name) });
+    return several ? Promise.all(groups(files).map(link)) : link(files);
+  }
+
+  function fragment(file) {
+    const pairs = [...options.querySelectorAll("input")]
+      .filter((box) => box.value.trim() && ["", file].includes(box.dataset.file))
+      .map((box) => `${box.name}=${encodeURIComponent(box.value.trim())}`);
+    return pairs.length ? `#${pairs.join("&")}` : "";
   }
 
   /** The server's message names the options that would settle a file: offer a box for each. */
   function explain(message) {
     const [, cause, example] = message.match(/^(.*) Settle it as in '[^#]*#(.*)'\.$/s) ?? [];
-    for (const [name, placeholder] of new URLSearchParams(example)) {
-      if (options.querySelector(`[name="${CSS.escape(name)}"]`)) continue;
-      const box = element("input", {
-        name,
-        placeholder: placeholder === "COLUMN" ? "its name" : `such as ${placeholder}`,
-      });
-      options.append(element("label", { class: "pair" }, OPTIONS[name] ?? `Which ${name}`, box));
+    const files = groups([...input.files]).map(([first]) => first?.name);
+    for (const file of unlike && files.length > 1 ? files : [""]) {
+      for (const [name, placeholder] of new URLSearchParams(example)) {
+        offer(file, name, placeholder);
+      }
     }
     return cause ? `${cause} Fill in what is missing above, and run it again.` : message;
+  }
+
+  function offer(file, name, placeholder) {
+    const boxes = [...options.querySelectorAll("input")];
+    if (boxes.some((box) => box.name === name && box.dataset.file === file)) return;
+    const box = element("input", {
+      name,
+      placeholder: placeholder === "COLUMN" ? "its name" : `such as ${placeholder}`,
+    });
+    box.dataset.file = file;
+    const label = (OPTIONS[name] ?? `Which ${name}`) + (file && `, for ${file}`);
+    options.append(element("label", { class: "pair" }, label, box));
   }
 
   show();

@@ -1,7 +1,7 @@
 // A process's form: it uploads the files, runs the job, and puts any error beside its input.
 
 import { get, root, start, upload } from "./api.js";
-import { element, errorLine, fill, page, words } from "./dom.js";
+import { element, errorLine, fill, page } from "./dom.js";
 import { field } from "./fields.js";
 import { progressPanel } from "./progress.js";
 
@@ -22,7 +22,7 @@ export async function processPage(id) {
   const process = await get(`/processes/${id}`);
   const reference = element("a", { href: `${root}/processes/${id}?f=html` }, "Inputs and outputs");
   return page(
-    element("h1", {}, words(process.id)),
+    element("h1", {}, process.title),
     element("p", { class: "lead" }, process.description, " ", reference),
     form(process, "Run", false),
   );
@@ -30,8 +30,8 @@ export async function processPage(id) {
 
 function form(process, verb, withDemo) {
   const fields = Object.entries(process.inputs).map(([name, port]) => field(name, port));
-  const [required, optional] = [true, false].map((wanted) =>
-    fields.filter((each) => each.required === wanted).map((each) => each.node),
+  const [main, optional] = [true, false].map((wanted) =>
+    fields.filter((each) => each.main === wanted).map((each) => each.node),
   );
   const error = errorLine();
   const progress = element("div");
@@ -74,9 +74,9 @@ function form(process, verb, withDemo) {
   return element(
     "form",
     { onsubmit, novalidate: true },
-    element("div", { class: "fields required" }, required),
+    element("div", { class: "fields required" }, main),
     optional.length > 0 &&
-      element("details", { open: !required.length || optional.length < 5 }, more),
+      element("details", { open: !main.length || optional.length < 5 }, more),
     element(
       "div",
       { class: "actions" },

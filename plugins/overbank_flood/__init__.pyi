@@ -1,0 +1,2289 @@
+# Generated from the processes' declarations by `overbank stub overbank_flood`. Do not edit it.
+# ruff: noqa
+# fmt: off
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, type_check_only
+
+from xarray import DataArray, Dataset
+
+from overbank.api import Explanation, Features as GeoDataFrame, Model, Table as DataFrame
+
+@type_check_only
+class CapacityPerAreaResult(NamedTuple):
+    surface: DataArray
+    """The surface, on the grid of the raster given as like. Readings keep their unit, and a capacity is per km²."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class ChangeResult(NamedTuple):
+    change: DataArray
+    """How many classes each cell rose. It is negative where the class fell."""
+    table: DataFrame
+    """The area in km² that went from each class to each other."""
+    classes: DataArray
+    """The later map, classed on the earlier one's breaks."""
+    land_use: DataFrame | None
+    """How land use changed where the land entered the top class. Present only if layers were given."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class ClassifyResult(NamedTuple):
+    classes: DataArray
+    """The class of each cell, from 1 for the lowest."""
+    breaks: list[float]
+    """The highest value of each class but the top one, in the raster's unit."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class CompareResult(NamedTuple):
+    table: DataFrame
+    """A row of scores for each learner and sampler, the best first."""
+    folds: DataFrame
+    """Each fold's AUC or R², and its training time in seconds."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class CrossValidateResult(NamedTuple):
+    scores: dict[str, Any]
+    """The scores on the held-out cells, beside their baselines."""
+    curves: DataFrame
+    """The ROC and success-rate curves of the model and its baselines."""
+    held_out: GeoDataFrame
+    """A point for each scored cell, with its label, its fold and its score."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class DemoResult(NamedTuple):
+    susceptibility: DataArray
+    """The index from 0 to 1, as learned from the simulated floods."""
+    classes: DataArray
+    """Classes from 1, very low, to 5, very high."""
+    scores: dict[str, Any]
+    """The scores against the simulated floods."""
+    model: Model
+    """The model that made the map."""
+    samples: GeoDataFrame
+    """The cells that the model was trained on."""
+    applicability: DataArray
+    """1 where the land is like that which the model was trained on, and else 0."""
+    spread: DataArray
+    """The standard deviation of the index over several draws of samples."""
+    importance: DataFrame
+    """Each factor's mean effect on the index."""
+    report: str
+    """The map and its scores, as one page."""
+    dem: DataArray
+    """The real DEM, to try other processes on."""
+    simulated_floods: DataArray
+    """1 where a flood was simulated, and else 0."""
+    hillshade: DataArray
+    """The shaded DEM, to lay under the map."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class EventStudyResult(NamedTuple):
+    susceptibility: DataArray
+    """How prone each cell is to floods, from 0 to 1. If rain was given, this is under the wettest event that was trained on."""
+    classes: DataArray
+    """Classes from 1, very low, to 5, very high."""
+    scores: dict[str, Any]
+    """The scores on the events held out, and their baselines."""
+    table: DataFrame
+    """The scores of each event that was held out."""
+    model: Model
+    """The model, fitted to every event that was not set aside."""
+    report: str
+    """The map and its scores, as one page."""
+    factors: Dataset | None
+    """The factors to pass to remap. Present only if rain was given."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class ExplainResult(NamedTuple):
+    importance: DataFrame
+    """Each factor's mean absolute effect, and its correlation with the model's output."""
+    values: Explanation
+    """The SHAP value of each factor in each sample, with their base value and unit."""
+    plots: str
+    """A page of plots: importance, beeswarm, dependence, and the effects on one sample."""
+    contributions: Dataset | None
+    """A map of each factor's SHAP value. Present only if factors were given."""
+    leading: DataArray | None
+    """A map of which factor has the largest effect. Present only if factors were given."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class ExplainPlaceResult(NamedTuple):
+    place: dict[str, Any]
+    """The model's output at the place, the base value, and each factor's value and effect there."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class ExposureResult(NamedTuple):
+    table: DataFrame
+    """A row for each zone and class, with its area in km² and its totals."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class FactorsResult(NamedTuple):
+    factors: Dataset
+    """A layer for each factor, on the DEM's grid. Each states its own unit."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class FlowResult(NamedTuple):
+    filled: DataArray
+    """The DEM with its depressions filled, in metres."""
+    direction: DataArray
+    """The direction of flow as an ESRI code, from 1 east and 2 south-east round to 128 north-east. An outlet is 0."""
+    area: DataArray
+    """The area that drains through each cell, in km²."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class FrequencyRatioResult(NamedTuple):
+    index: DataArray  # type: ignore[assignment]
+    """For each cell, the sum of its factors' frequency ratios."""
+    table: DataFrame
+    """A row for each grade of each factor, with its share of the floods, its share of the land, and their ratio."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class GaugeFeaturesResult(NamedTuple):
+    samples: GeoDataFrame
+    """A row for each gauge and event, with its features, and its peak, level before and rise in metres."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class GaugeStudyResult(NamedTuple):
+    model: Model
+    """The model fitted to all the storms, to pass to transfer."""
+    scores: dict[str, Any]
+    """The scores with storms held out, with gauges held out, and with both."""
+    table: DataFrame
+    """The scores of each storm, from when it was held out."""
+    estimates: GeoDataFrame
+    """Each peak's estimate and 90% interval in metres, from when it was held out."""
+    report: str
+    """The scores, plots and explanation, as one page."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class HandResult(NamedTuple):
+    hand: DataArray
+    """Each cell's height above the stream that it drains to, in metres."""
+    streams: DataArray
+    """The streams: 1 on a stream, and 0 elsewhere."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class InterpolateResult(NamedTuple):
+    surface: DataArray
+    """The surface, on the grid of the raster given as like. Readings keep their unit, and a capacity is per km²."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class NhandResult(NamedTuple):
+    nhand: DataArray
+    """Each cell's height above the water that it drains to, in metres."""
+    flow_change: DataFrame
+    """For each of drops, the number and percentage of cells whose flow direction it changes."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class NhandStudyResult(NamedTuple):
+    nhand: DataArray
+    """Each cell's height in metres above the water that it drains to."""
+    table: DataFrame
+    """Each regressor's scores, with and without elevation as a factor."""
+    flow_change: DataFrame
+    """How many cells change their flow direction at each drop."""
+    report: str
+    """The maps, tables and explanation, as one page."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class PredictResult(NamedTuple):
+    prediction: DataArray | DataFrame
+    """The model's output. For floods it is an index from 0 to 1, or a probability if prevalence was given. For an amount it is in the target's unit."""
+    applicability: DataArray | DataFrame
+    """Where the model applies: 1 where the factors are like those that it was trained on, and 0 elsewhere."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class RemapResult(NamedTuple):
+    susceptibility: DataArray
+    """The model's map of susceptibility under the new rain, from 0 to 1."""
+    classes: DataArray
+    """That map's classes, on the same breaks as the study's."""
+    applicability: DataArray
+    """Where the model applies: 1 where the rain and the land are like those that it was trained on, and 0 elsewhere."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class SampleResult(NamedTuple):
+    samples: GeoDataFrame
+    """A point for each cell drawn, with its factors and a label: 1 for flood, and 0 for not."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class ScreenResult(NamedTuple):
+    selected: list[str]
+    """The names of the factors that pass every step."""
+    correlation: DataFrame
+    """Pearson's correlation between each pair of factors."""
+    vif: DataFrame
+    """Each factor's variance inflation factor (VIF) and tolerance, and the reason if it was dropped."""
+    pca: DataFrame
+    """The factors that pass the correlation and VIF tests, ranked by principal component analysis (PCA)."""
+    aic: DataFrame
+    """A row for each step of forward selection, with the term that it added and the AIC after it."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class SpreadResult(NamedTuple):
+    spread: DataArray
+    """The standard deviation of the index over the draws."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class StudyResult(NamedTuple):
+    susceptibility: DataArray
+    """How prone each cell is to floods, from 0 to 1. Low does not mean safe."""
+    classes: DataArray
+    """Classes from 1, very low, to 5, very high."""
+    scores: dict[str, Any]
+    """A verdict, the scores and their baselines, and the notes."""
+    model: Model
+    """The model that made the map, with its factors and class breaks."""
+    samples: GeoDataFrame | None
+    """The cells that the model was trained on, if it was."""
+    applicability: DataArray | None
+    """1 where the land is like that which the model was trained on, and else 0. Absent for a map from terrain alone."""
+    spread: DataArray | None
+    """The standard deviation of the index over several draws of samples."""
+    importance: DataFrame
+    """Each factor's mean effect on the index."""
+    report: str
+    """The map, its scores and its reasons, as one page."""
+    comparison: DataFrame | None
+    """The scores of the models that a paper's recipe compares."""
+    factors: Dataset | None
+    """The factors to pass to remap. Present only if a layer named rain was given."""
+    flooded: DataArray | None
+    """1 where the record has a flood, and else 0."""
+    hillshade: DataArray
+    """The shaded DEM, to lay under the map."""
+    floodplain: DataArray
+    """1 where terrain says that the land is floodplain, and else 0."""
+    unrecorded: DataArray
+    """1 on floodplain that is over 1 km from any record, and else 0."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class TrainResult(NamedTuple):
+    model: Model
+    """The model, fitted to all the samples."""
+    scores: dict[str, Any]
+    """The model's scores in cross-validation on these samples, and the results of any search."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class TransferResult(NamedTuple):
+    table: DataFrame
+    """A row for each storm, with the model's scores and those of the baseline."""
+    estimates: GeoDataFrame
+    """The estimate of each peak and its 90% interval, in metres."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class ValidateResult(NamedTuple):
+    scores: dict[str, Any]
+    """The scores over all the surveyed cells."""
+    curves: DataFrame
+    """The ROC and success-rate curves."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class WaterFromMapResult(NamedTuple):
+    water: DataArray
+    """The water found, on the map's own grid: 1 on water, and 0 elsewhere."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class WatershedsResult(NamedTuple):
+    watersheds: GeoDataFrame
+    """A polygon for each gauge, with its area in km², any doubts about it, and a summary of each layer."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+def capacity_per_area(
+    facilities: GeoDataFrame | str | PathLike[str],
+    value: str | None = None,
+    *,
+    zones: GeoDataFrame | str | PathLike[str],
+    like: DataArray | str | PathLike[str],
+) -> CapacityPerAreaResult:
+    """Share the capacity of the facilities in each zone over its area, per km².
+
+    A zone with no facility is 0, and land in no zone has no value.
+
+    Parameters
+    ----------
+    facilities : GeoDataFrame or path
+        The facilities, such as pumping stations, as points with a column of capacities.
+    value : str, optional
+        The column that holds the values. By default it is the only column of measurements.
+    zones : GeoDataFrame or path
+        The zones that the facilities serve, such as drainage areas, as polygons.
+    like : DataArray or path
+        A raster whose grid the result is to have, such as the DEM.
+
+    Returns
+    -------
+    surface : DataArray
+        The surface, on the grid of the raster given as like. Readings keep their unit, and
+        a capacity is per km².
+
+    Examples
+    --------
+    >>> result = capacity_per_area(facilities='facilities.gpkg', zones='zones.gpkg', like='like.tif')
+    >>> result.surface
+    >>> result.save('results')
+    """
+
+def change(
+    before: DataArray | str | PathLike[str],
+    after: DataArray | str | PathLike[str],
+    *,
+    layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    method: Literal['natural-breaks', 'equal-intervals', 'quantiles'] | None = None,
+    breaks: Sequence[float] | None = None,
+) -> ChangeResult:
+    """Compare two periods or scenarios, on the first one's class breaks.
+
+    Parameters
+    ----------
+    before : DataArray or path
+        The earlier map's index, from which the class breaks are taken.
+    after : DataArray or path
+        The later map's index, from the same model.
+    layers : dict from name to DataArray, GeoDataFrame or path, optional
+        Land use, under any names. Give one layer, or the earlier and then the later.
+    method : Literal['natural-breaks', 'equal-intervals', 'quantiles'], optional
+        How to find the class breaks. By default a prediction keeps its model's breaks if it
+        has any, and otherwise natural breaks are used. Equal intervals of an index run from
+        0 to 1.
+    breaks : Sequence[float], optional
+        Your own class breaks, in place of those that the method would find. Example: [0.2,
+        0.4, 0.6, 0.8].
+
+    Returns
+    -------
+    change : DataArray
+        How many classes each cell rose. It is negative where the class fell.
+    table : DataFrame
+        The area in km² that went from each class to each other.
+    classes : DataArray
+        The later map, classed on the earlier one's breaks.
+    land_use : DataFrame | None
+        How land use changed where the land entered the top class. Present only if layers
+        were given.
+
+    Examples
+    --------
+    >>> result = change(before='before.tif', after='after.tif')
+    >>> result.change
+    >>> result.save('results')
+    """
+
+def classify(
+    raster: DataArray | str | PathLike[str],
+    *,
+    method: Literal['natural-breaks', 'equal-intervals', 'quantiles'] | None = None,
+    count: int = 5,
+    breaks: Sequence[float] | None = None,
+    floor: float | None = None,
+) -> ClassifyResult:
+    """Sort a map's values into classes.
+
+    Parameters
+    ----------
+    raster : DataArray or path
+        The map to classify, such as a prediction.
+    method : Literal['natural-breaks', 'equal-intervals', 'quantiles'], optional
+        How to find the class breaks. By default a prediction keeps its model's breaks if it
+        has any, and otherwise natural breaks are used. Equal intervals of an index run from
+        0 to 1.
+    count : int, default 5
+        The number of classes.
+    breaks : Sequence[float], optional
+        Your own class breaks, in rising order and in the raster's unit. They replace method
+        and count. Example: [0.2, 0.4, 0.6, 0.8].
+    floor : float, optional
+        Values below this, in the raster's unit, are left unclassed as class 0. By default
+        all values are classed.
+
+    Returns
+    -------
+    classes : DataArray
+        The class of each cell, from 1 for the lowest.
+    breaks : list[float]
+        The highest value of each class but the top one, in the raster's unit.
+
+    Examples
+    --------
+    >>> result = classify(raster='raster.tif')
+    >>> result.classes
+    >>> result.save('results')
+    """
+
+def compare(
+    factors: Dataset | DataArray | str | PathLike[str] | None = None,
+    floods: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    *,
+    samples: DataFrame | GeoDataFrame | str | PathLike[str] | None = None,
+    learners: Sequence[str] | None = None,
+    variants: Mapping[str, Any] | None = None,
+    samplers: Sequence[str] | None = None,
+    floods_where: Sequence[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    ratio: float = 3.0,
+    max_floods: int = 3000,
+    target: str = 'label',
+    task: Literal['classification', 'regression'] | None = None,
+    names: Sequence[str] | None = None,
+    folds: int = 5,
+    block_size: float | None = None,
+    seed: int = 0,
+) -> CompareResult:
+    """Rank learners and samplers on the same folds and the same untouched cells.
+
+    Columns ending in _own_samples are the papers' kind of score: 30% of the sampler's own
+    samples.
+
+    Parameters
+    ----------
+    factors : Dataset or path, optional
+        The factor layers to sample, together with floods.
+    floods : DataArray, GeoDataFrame or path, or a list of them, optional
+        Where it has flooded (the flood inventory), in one file or several. Each may be
+        points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
+        for dry and no data for unknown.
+    samples : DataFrame, GeoDataFrame or path, optional
+        A table of samples, in place of factors and floods.
+    learners : Sequence[str], optional
+        The learners to compare. By default they are lasso, random-forest and xgboost.
+        Example: ['anchored', 'random-forest'].
+    variants : Mapping[str, Any], optional
+        Learners to compare under names of your own, each with its settings. Example:
+        {'shallow': {'learner': 'xgboost', 'parameters': {'max_depth': 2}}}.
+    samplers : Sequence[str], optional
+        The samplers to compare. By default there is only random. Example: ['random',
+        'buffer'].
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    ratio : float, default 3.0
+        The number of non-flood cells to draw for each flood cell.
+    max_floods : int, default 3000
+        The largest number of flood cells to train on.
+    target : str, default 'label'
+        The column to predict. It holds either 1 for flood and 0 for not, or an amount.
+    task : Literal['classification', 'regression'], optional
+        Whether the target is a class or an amount. By default it is a class if it holds 1
+        and 0, or is named label.
+    names : Sequence[str], optional
+        The columns to learn from. By default they are all but coordinates and identifiers.
+        Example: ['elevation', 'slope'].
+    folds : int, default 5
+        The number of folds in cross-validation.
+    block_size : float, optional
+        The side of the square blocks of land that cross-validation holds out, in metres. By
+        default about 40 blocks cover the area.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    table : DataFrame
+        A row of scores for each learner and sampler, the best first.
+    folds : DataFrame
+        Each fold's AUC or R², and its training time in seconds.
+
+    Examples
+    --------
+    >>> result = compare()
+    >>> result.table
+    >>> result.save('results')
+    """
+
+def cross_validate(
+    factors: Dataset | DataArray | str | PathLike[str],
+    floods: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]],
+    *,
+    floods_where: Sequence[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    hand: DataArray | str | PathLike[str] | None = None,
+    floodplain_index: DataArray | str | PathLike[str] | None = None,
+    sampler: str = 'random',
+    sampler_parameters: Mapping[str, float] | None = None,
+    ratio: float = 3.0,
+    max_floods: int = 3000,
+    learner: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    search: Literal['none', 'grid', 'bayesian'] | None = None,
+    space: Mapping[str, Sequence[Any] | Any] | None = None,
+    trials: int = 30,
+    search_folds: int = 5,
+    folds: int = 5,
+    block_size: float | None = None,
+    seed: int = 0,
+) -> CrossValidateResult:
+    """Score a sampler and learner on blocks of land that they never saw.
+
+    The sampler shapes only the training folds. The score is taken on an even draw of all
+    the surveyed cells, so easy non-flood samples cannot flatter it.
+
+    Parameters
+    ----------
+    factors : Dataset or path
+        The factor layers, as the factors process gives them.
+    floods : DataArray, GeoDataFrame or path, or a list of them
+        Where it has flooded (the flood inventory), in one file or several. Each may be
+        points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
+        for dry and no data for unknown.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    hand : DataArray or path, optional
+        The height above the nearest stream in metres, as a baseline. By default it is the
+        factor hand, if there is one.
+    floodplain_index : DataArray or path, optional
+        The floodplain index, as a baseline. By default it is the factor of this name, if
+        there is one.
+    sampler : str, default 'random'
+        The method that chooses the non-flood cells.
+    sampler_parameters : Mapping[str, float], optional
+        The sampler's settings. The buffer samplers take a distance in metres, by default
+        500. The one-class SVM samplers take nu, by default 0.1. Example: {'distance':
+        1000}.
+    ratio : float, default 3.0
+        The number of non-flood cells to draw for each flood cell.
+    max_floods : int, default 3000
+        The largest number of flood cells to train on.
+    learner : str, optional
+        The kind of model. The default is anchored for a model of floods that has
+        floodplain_index or rain among its factors, and otherwise xgboost.
+    parameters : Mapping[str, Any], optional
+        The learner's settings, under the names that its own library uses. Any that are left
+        out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
+    search : Literal['none', 'grid', 'bayesian'], optional
+        How to search for the best values of the settings that parameters leaves out. The
+        search is repeated within every fold. By default there is none.
+    space : Mapping[str, Sequence[Any] | Any], optional
+        The values to try for each setting: a list, or a range with low, high and optionally
+        log. By default each learner has its own lists. Example: {'max_depth': [3, 5, 7],
+        'learning_rate': {'low': 0.01, 'high': 0.3, 'log': True}}.
+    trials : int, default 30
+        The number of trials in a Bayesian search.
+    search_folds : int, default 5
+        The number of folds that score each trial of a search.
+    folds : int, default 5
+        The number of folds in cross-validation.
+    block_size : float, optional
+        The side of the square blocks of land that cross-validation holds out, in metres. By
+        default about 40 blocks cover the area.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    scores : dict[str, Any]
+        The scores on the held-out cells, beside their baselines.
+    curves : DataFrame
+        The ROC and success-rate curves of the model and its baselines.
+    held_out : GeoDataFrame
+        A point for each scored cell, with its label, its fold and its score.
+
+    Examples
+    --------
+    >>> result = cross_validate(factors='factors', floods='floods.tif')
+    >>> result.scores
+    >>> result.save('results')
+    """
+
+def demo(
+    *,
+    seed: int = 0,
+) -> DemoResult:
+    """Run a whole study on a real DEM with simulated floods.
+
+    The DEM is of the Jacksboro Fault in Tennessee, and comes with Matplotlib. The floods
+    are made up, so the map says nothing about the real place.
+
+    Parameters
+    ----------
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    susceptibility : DataArray
+        The index from 0 to 1, as learned from the simulated floods.
+    classes : DataArray
+        Classes from 1, very low, to 5, very high.
+    scores : dict[str, Any]
+        The scores against the simulated floods.
+    model : Model
+        The model that made the map.
+    samples : GeoDataFrame
+        The cells that the model was trained on.
+    applicability : DataArray
+        1 where the land is like that which the model was trained on, and else 0.
+    spread : DataArray
+        The standard deviation of the index over several draws of samples.
+    importance : DataFrame
+        Each factor's mean effect on the index.
+    report : str
+        The map and its scores, as one page.
+    dem : DataArray
+        The real DEM, to try other processes on.
+    simulated_floods : DataArray
+        1 where a flood was simulated, and else 0.
+    hillshade : DataArray
+        The shaded DEM, to lay under the map.
+
+    Examples
+    --------
+    >>> result = demo()
+    >>> result.susceptibility
+    >>> result.save('results')
+    """
+
+def event_study(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    floods: GeoDataFrame | str | PathLike[str] | None = None,
+    *,
+    event: str | None = None,
+    floods_where: Sequence[str] | None = None,
+    date_order: Literal['day-first', 'month-first'] | None = None,
+    events: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    rain: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    test_events: Sequence[str] | None = None,
+    test_from: Any | None = None,
+    area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    categorical: Sequence[str] | None = None,
+    continuous: Sequence[str] | None = None,
+    distances: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    find_sea: bool = True,
+    recipe: Literal['default', 'seoul'] = 'default',
+    names: Sequence[str] | None = None,
+    sampler: str | None = None,
+    sampler_parameters: Mapping[str, float] | None = None,
+    ratio: float | None = None,
+    max_floods: int | None = None,
+    learner: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    title: str = 'Flood susceptibility, tested on other floods',
+    simulated: bool = False,
+) -> EventStudyResult:
+    """Train on some flood events and score on others; no event is ever on both sides.
+
+    If none is set aside, the events are held out in turn. With rain for each event, the map
+    follows the rain, and is scored beside one that does not.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    floods : GeoDataFrame or path, optional
+        A flood record that has a column of dates or of event names.
+    event : str, optional
+        The column of dates or event names. By default it is found by its name.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    date_order : Literal['day-first', 'month-first'], optional
+        How to read 05/12/2015, if no other date in the record settles it.
+    events : dict from name to DataArray, GeoDataFrame or path, optional
+        A record for each event, by the event's name, in place of floods.
+    rain : dict from name to DataArray, GeoDataFrame or path, optional
+        The rain of each event, as a raster or as stations, all in one unit.
+    test_events : Sequence[str], optional
+        Events to set aside and score on. By default each is held out in turn. Example:
+        ['2015-12-05'].
+    test_from : Any, optional
+        Set aside the events from this day on, and score on them.
+    area : DataArray, GeoDataFrame or path, optional
+        The area to map, as polygons or a raster with 1 inside. By default it is wherever
+        there is data.
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    inflows : DataArray, GeoDataFrame or path, optional
+        The rivers that enter across the DEM's edge, as points with a column area_km2 or as
+        a raster of upstream area in km². By default they are looked for, and their size is
+        guessed.
+    layers : dict from name to DataArray, GeoDataFrame or path, optional
+        Your own layers, such as rain or land cover, each under a name. They may be rasters
+        or features, in any CRS.
+    categorical : Sequence[str], optional
+        The names of the layers that hold class codes. By default these are the layers of
+        text, and those with at most 32 whole values. Example: ['landcover'].
+    continuous : Sequence[str], optional
+        The names of the layers that hold amounts, but have so few whole values that they
+        would be taken for class codes. Example: ['curve_number'].
+    distances : dict from name to DataArray, GeoDataFrame or path, optional
+        Features to measure the distance to, such as manholes, each under a name. Each gives
+        a factor NAME_distance, in metres.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+    recipe : Literal['default', 'seoul'], default 'default'
+        The set of defaults to start from: our own, or a paper's.
+    names : Sequence[str], optional
+        The factors to derive from the DEM. By default they are the recipe's. Example:
+        ['floodplain_index', 'floodplain', 'slope'].
+    sampler : str, optional
+        How the non-flood cells are chosen. By default it is the recipe's way.
+    sampler_parameters : Mapping[str, float], optional
+        The sampler's settings. The buffer samplers take a distance in metres, by default
+        500. The one-class SVM samplers take nu, by default 0.1. Example: {'distance':
+        1000}.
+    ratio : float, optional
+        How many non-flood cells to take for each flood cell. The default recipe takes
+        enough to make 30,000, and at least 3.
+    max_floods : int, optional
+        The most flood cells to train on. The default recipe takes 5,000.
+    learner : str, optional
+        The kind of model. That of the default recipe is anchored.
+    parameters : Mapping[str, Any], optional
+        The learner's settings, under the names that its own library uses. Any that are left
+        out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+    title : str, default 'Flood susceptibility, tested on other floods'
+        The heading of the report.
+    simulated : bool, default False
+        Whether the floods are simulated. Every result then says so.
+
+    Returns
+    -------
+    susceptibility : DataArray
+        How prone each cell is to floods, from 0 to 1. If rain was given, this is under the
+        wettest event that was trained on.
+    classes : DataArray
+        Classes from 1, very low, to 5, very high.
+    scores : dict[str, Any]
+        The scores on the events held out, and their baselines.
+    table : DataFrame
+        The scores of each event that was held out.
+    model : Model
+        The model, fitted to every event that was not set aside.
+    report : str
+        The map and its scores, as one page.
+    factors : Dataset | None
+        The factors to pass to remap. Present only if rain was given.
+
+    Examples
+    --------
+    >>> result = event_study(dem='dem.tif')
+    >>> result.susceptibility
+    >>> result.save('results')
+    """
+
+def explain(
+    model: Model | str | PathLike[str],
+    samples: DataFrame | GeoDataFrame | str | PathLike[str] | None = None,
+    *,
+    factors: Dataset | DataArray | str | PathLike[str] | None = None,
+    max_samples: int | None = None,
+    max_cells: int | None = None,
+    dependence: Sequence[str] | None = None,
+    row: int | None = None,
+    seed: int = 0,
+) -> ExplainResult:
+    """Say how much each factor raised or lowered a model's output (SHAP).
+
+    The base value and a row's values add up to its output, in the unit that is stated.
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, as the train process or a study gives it.
+    samples : DataFrame, GeoDataFrame or path, optional
+        The samples to explain. By default, cells are drawn evenly from the factors.
+    factors : Dataset or path, optional
+        The factor layers. If they are given, each factor's effect is mapped too.
+    max_samples : int, optional
+        The largest number of samples to explain. The default is 1,000 for trees and linear
+        models, and 200 for others.
+    max_cells : int, optional
+        The largest number of cells to explain; a larger map is explained on a coarser grid.
+        The default is 500,000 for trees and linear models, and 10,000 for others.
+    dependence : Sequence[str], optional
+        The factors to draw a dependence plot for. By default they are the six most
+        important. Example: ['slope', 'hand'].
+    row : int, optional
+        The row of the sample to plot by itself, counted from 0. By default it is the one
+        with the highest output.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    importance : DataFrame
+        Each factor's mean absolute effect, and its correlation with the model's output.
+    values : Explanation
+        The SHAP value of each factor in each sample, with their base value and unit.
+    plots : str
+        A page of plots: importance, beeswarm, dependence, and the effects on one sample.
+    contributions : Dataset | None
+        A map of each factor's SHAP value. Present only if factors were given.
+    leading : DataArray | None
+        A map of which factor has the largest effect. Present only if factors were given.
+
+    Examples
+    --------
+    >>> result = explain(model='model.json')
+    >>> result.importance
+    >>> result.save('results')
+    """
+
+def explain_place(
+    model: Model | str | PathLike[str],
+    factors: Dataset | DataArray | str | PathLike[str],
+    longitude: float,
+    latitude: float,
+    *,
+    seed: int = 0,
+) -> ExplainPlaceResult:
+    """Say why one place has its score: how much each factor raised or lowered it (SHAP).
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, as the train process or a study gives it.
+    factors : Dataset or path
+        The factor layers, as the factors process gives them.
+    longitude : float
+        The longitude of the place, in degrees east (WGS 84).
+    latitude : float
+        The latitude of the place, in degrees north (WGS 84).
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    place : dict[str, Any]
+        The model's output at the place, the base value, and each factor's value and effect
+        there.
+
+    Examples
+    --------
+    >>> result = explain_place(model='model.json', factors='factors', longitude=..., latitude=...)
+    >>> result.place
+    >>> result.save('results')
+    """
+
+def exposure(
+    classes: DataArray | str | PathLike[str],
+    *,
+    zones: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    categorical: Sequence[str] | None = None,
+    continuous: Sequence[str] | None = None,
+) -> ExposureResult:
+    """Add up the land, and whatever is on it, in each class and zone.
+
+    A layer's total is kept, whatever the size of its cells. A layer of categories gives the
+    area of each, and a continuous layer gives its mean.
+
+    Parameters
+    ----------
+    classes : DataArray or path
+        A map of classes from 1, as classify or study gives it.
+    zones : DataArray, GeoDataFrame or path, optional
+        The zones to report on, such as districts, as polygons or a raster of codes. By
+        default the whole map is one zone.
+    layers : dict from name to DataArray, GeoDataFrame or path, optional
+        The layers to add up, by name, such as buildings, roads, or the people in each cell
+        or polygon.
+    categorical : Sequence[str], optional
+        The names of the layers that hold class codes. By default these are the layers of
+        text, and those with at most 32 whole values. Example: ['landcover'].
+    continuous : Sequence[str], optional
+        The names of the layers that hold amounts, but have so few whole values that they
+        would be taken for class codes. Example: ['curve_number'].
+
+    Returns
+    -------
+    table : DataFrame
+        A row for each zone and class, with its area in km² and its totals.
+
+    Examples
+    --------
+    >>> result = exposure(classes='classes.tif')
+    >>> result.table
+    >>> result.save('results')
+    """
+
+def factors(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    *,
+    names: Sequence[str] | None = None,
+    extra_names: Sequence[str] | None = None,
+    layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    categorical: Sequence[str] | None = None,
+    continuous: Sequence[str] | None = None,
+    counts: Sequence[str] | None = None,
+    distances: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    stream_area: float = 1.0,
+    drop: float = 5.0,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    find_sea: bool = True,
+) -> FactorsResult:
+    """Derive flood factors from a DEM, and align your own layers with them.
+
+    Water is routed over the whole DEM before the area is cut out. The rivers of hand,
+    river_distance and river_direction are the water given, or else the streams of the
+    stream area.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    names : Sequence[str], optional
+        The factors to derive. By default they are those of the default study. Example:
+        ['slope', 'twi', 'hand'].
+    extra_names : Sequence[str], optional
+        Factors to derive as well as the others. If ndvi is among them, the layers named red
+        and nir are used only to derive it. Example: ['curvature', 'spi'].
+    layers : dict from name to DataArray, GeoDataFrame or path, optional
+        Your own layers, such as rain or land cover, each under a name. They may be rasters
+        or features, in any CRS.
+    categorical : Sequence[str], optional
+        The names of the layers that hold class codes. By default these are the layers of
+        text, and those with at most 32 whole values. Example: ['landcover'].
+    continuous : Sequence[str], optional
+        The names of the layers that hold amounts, but have so few whole values that they
+        would be taken for class codes. Example: ['curve_number'].
+    counts : Sequence[str], optional
+        The names of the layers that hold counts, such as of people. Their totals are kept
+        when they are resampled. Example: ['population'].
+    distances : dict from name to DataArray, GeoDataFrame or path, optional
+        Features to measure the distance to, such as manholes, each under a name. Each gives
+        a factor NAME_distance, in metres.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    inflows : DataArray, GeoDataFrame or path, optional
+        The rivers that enter across the DEM's edge, as points with a column area_km2 or as
+        a raster of upstream area in km². By default they are looked for, and their size is
+        guessed.
+    area : DataArray, GeoDataFrame or path, optional
+        The area to map, as polygons or a raster with 1 inside. By default it is wherever
+        there is data.
+    stream_area : float, default 1.0
+        The upstream area at which a stream begins, in km².
+    drop : float, default 5.0
+        How far the mapped water is lowered so that the flow follows it, in metres.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+
+    Returns
+    -------
+    factors : Dataset
+        A layer for each factor, on the DEM's grid. Each states its own unit.
+
+    Examples
+    --------
+    >>> result = factors(dem='dem.tif')
+    >>> result.factors
+    >>> result.save('results')
+    """
+
+def flow(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    *,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    drop: float = 5.0,
+    find_sea: bool = True,
+) -> FlowResult:
+    """Fill a DEM's depressions and route water over it (D8).
+
+    The DEM's edge and the sea are outlets. Water, if given, steers the flow but changes no
+    height.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    inflows : DataArray, GeoDataFrame or path, optional
+        The rivers that enter across the DEM's edge, as points with a column area_km2 or as
+        a raster of upstream area in km². By default they are looked for, and their size is
+        guessed.
+    drop : float, default 5.0
+        How far the mapped water is lowered so that the flow follows it, in metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+
+    Returns
+    -------
+    filled : DataArray
+        The DEM with its depressions filled, in metres.
+    direction : DataArray
+        The direction of flow as an ESRI code, from 1 east and 2 south-east round to 128
+        north-east. An outlet is 0.
+    area : DataArray
+        The area that drains through each cell, in km².
+
+    Examples
+    --------
+    >>> result = flow(dem='dem.tif')
+    >>> result.filled
+    >>> result.save('results')
+    """
+
+def frequency_ratio(
+    factors: Dataset | DataArray | str | PathLike[str],
+    floods: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]],
+    *,
+    floods_where: Sequence[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    grades: int = 5,
+) -> FrequencyRatioResult:
+    """Find how much more often floods fall in each grade of each factor than chance would have
+    it.
+
+    A ratio above 1 marks a grade that floods favour.
+
+    Parameters
+    ----------
+    factors : Dataset or path
+        The factor layers, as the factors process gives them.
+    floods : DataArray, GeoDataFrame or path, or a list of them
+        Where it has flooded (the flood inventory), in one file or several. Each may be
+        points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
+        for dry and no data for unknown.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    grades : int, default 5
+        The number of grades that a continuous factor is divided into. Each covers an equal
+        share of the land.
+
+    Returns
+    -------
+    index : DataArray
+        For each cell, the sum of its factors' frequency ratios.
+    table : DataFrame
+        A row for each grade of each factor, with its share of the floods, its share of the
+        land, and their ratio.
+
+    Examples
+    --------
+    >>> result = frequency_ratio(factors='factors', floods='floods.tif')
+    >>> result.index
+    >>> result.save('results')
+    """
+
+def gauge_features(
+    gauges: GeoDataFrame | str | PathLike[str],
+    peaks: DataFrame | str | PathLike[str],
+    *,
+    level_unit: Literal['m', 'cm', 'ft'],
+    roles: Mapping[str, str] | None = None,
+    columns: Sequence[str] | None = None,
+    units: Mapping[str, Literal['m', 'cm', 'ft', 'mm', 'in', 'km2', 'mi2', 'm/s', 'km/h', 'mph', 'kt']] | None = None,
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    layers: Mapping[str, DataArray | str | PathLike[str]] | None = None,
+    stations: Mapping[str, GeoDataFrame | str | PathLike[str]] | None = None,
+    tracks: GeoDataFrame | str | PathLike[str] | None = None,
+    distances: Mapping[str, GeoDataFrame | str | PathLike[str]] | None = None,
+) -> GaugeFeaturesResult:
+    """Describe each gauge in each event, at the gauge and over its watershed.
+
+    Only gauges and peaks are needed; each other input adds features.
+
+    Parameters
+    ----------
+    gauges : GeoDataFrame or path
+        The gauges, each with an identifier, as points or as a table with coordinates.
+    peaks : DataFrame or path
+        A table with a row for each gauge and event, which gives the peak level and
+        optionally the level before.
+    level_unit : Literal['m', 'cm', 'ft']
+        The unit of the peak levels, and of the levels before them.
+    roles : Mapping[str, str], optional
+        Which column of peaks holds the gauge, the event, the peak and the level before. By
+        default each is found by its name. Example: {'gauge': 'site_no', 'peak':
+        'crest_ft'}.
+    columns : Sequence[str], optional
+        The columns of gauges and peaks to learn from. By default they are all the numbers
+        that were known before the peak. Example: ['imperviousness'].
+    units : Mapping[str, Literal['m', 'cm', 'ft', 'mm', 'in', 'km2', 'mi2', 'm/s', 'km/h', 'mph', 'kt']], optional
+        The units of columns, stations and layers, by name. Those named are converted to
+        metric units, and the rest are used as they are. Example: {'rain': 'in', 'wind':
+        'mph'}.
+    dem : DataArray or path, or a list of them, optional
+        A DEM. If it is given, each gauge's watershed is outlined and described too.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    layers : dict from name to DataArray or path, optional
+        Rasters to read at each gauge, each under a name such as imperviousness. One for a
+        single event is named NAME.EVENT, such as rain.ida.
+    stations : dict from name to GeoDataFrame or path, optional
+        Stations' readings to interpolate to each gauge, each under a name such as rain,
+        wind or surge. Each needs a column of events.
+    tracks : GeoDataFrame or path, optional
+        The storms' tracks, as lines or positions, with a column of events. They give the
+        feature track_distance, in metres.
+    distances : dict from name to GeoDataFrame or path, optional
+        Features to measure the distance to, such as a coast or a river, each under a name.
+        Each gives NAME_distance, in metres.
+
+    Returns
+    -------
+    samples : GeoDataFrame
+        A row for each gauge and event, with its features, and its peak, level before and
+        rise in metres.
+
+    Examples
+    --------
+    >>> result = gauge_features(gauges='gauges.gpkg', peaks='peaks.csv', level_unit='m')
+    >>> result.samples
+    >>> result.save('results')
+    """
+
+def gauge_study(
+    gauges: GeoDataFrame | str | PathLike[str],
+    peaks: DataFrame | str | PathLike[str],
+    *,
+    level_unit: Literal['m', 'cm', 'ft'],
+    roles: Mapping[str, str] | None = None,
+    columns: Sequence[str] | None = None,
+    units: Mapping[str, Literal['m', 'cm', 'ft', 'mm', 'in', 'km2', 'mi2', 'm/s', 'km/h', 'mph', 'kt']] | None = None,
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    layers: Mapping[str, DataArray | str | PathLike[str]] | None = None,
+    stations: Mapping[str, GeoDataFrame | str | PathLike[str]] | None = None,
+    tracks: GeoDataFrame | str | PathLike[str] | None = None,
+    distances: Mapping[str, GeoDataFrame | str | PathLike[str]] | None = None,
+    select: bool = True,
+    learner: str = 'mlp',
+    parameters: Mapping[str, Any] | None = None,
+    search: Literal['none', 'grid', 'bayesian'] | None = None,
+    space: Mapping[str, Sequence[Any] | Any] | None = None,
+    trials: int = 6,
+    search_folds: int = 2,
+    folds: int = 5,
+    seed: int = 0,
+    title: str = 'Peak water levels at gauges',
+) -> GaugeStudyResult:
+    """Learn how far gauges rise in a storm, and score that on storms and gauges held out.
+
+    The MLP is tuned by Bayesian search unless you say otherwise; other learners are not
+    tuned.
+
+    Parameters
+    ----------
+    gauges : GeoDataFrame or path
+        The gauges, each with an identifier, as points or as a table with coordinates.
+    peaks : DataFrame or path
+        A table with a row for each gauge and event, which gives the peak level and
+        optionally the level before.
+    level_unit : Literal['m', 'cm', 'ft']
+        The unit of the peak levels, and of the levels before them.
+    roles : Mapping[str, str], optional
+        Which column of peaks holds the gauge, the event, the peak and the level before. By
+        default each is found by its name. Example: {'gauge': 'site_no', 'peak':
+        'crest_ft'}.
+    columns : Sequence[str], optional
+        The columns of gauges and peaks to learn from. By default they are all the numbers
+        that were known before the peak. Example: ['imperviousness'].
+    units : Mapping[str, Literal['m', 'cm', 'ft', 'mm', 'in', 'km2', 'mi2', 'm/s', 'km/h', 'mph', 'kt']], optional
+        The units of columns, stations and layers, by name. Those named are converted to
+        metric units, and the rest are used as they are. Example: {'rain': 'in', 'wind':
+        'mph'}.
+    dem : DataArray or path, or a list of them, optional
+        A DEM. If it is given, each gauge's watershed is outlined and described too.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    layers : dict from name to DataArray or path, optional
+        Rasters to read at each gauge, each under a name such as imperviousness. One for a
+        single event is named NAME.EVENT, such as rain.ida.
+    stations : dict from name to GeoDataFrame or path, optional
+        Stations' readings to interpolate to each gauge, each under a name such as rain,
+        wind or surge. Each needs a column of events.
+    tracks : GeoDataFrame or path, optional
+        The storms' tracks, as lines or positions, with a column of events. They give the
+        feature track_distance, in metres.
+    distances : dict from name to GeoDataFrame or path, optional
+        Features to measure the distance to, such as a coast or a river, each under a name.
+        Each gives NAME_distance, in metres.
+    select : bool, default True
+        Whether to select the features by correlation, PCA and AIC.
+    learner : str, default 'mlp'
+        The kind of model.
+    parameters : Mapping[str, Any], optional
+        The learner's settings, under the names that its own library uses. Any that are left
+        out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
+    search : Literal['none', 'grid', 'bayesian'], optional
+        How to search for the best values of the settings that parameters leaves out. The
+        search is repeated within every fold. By default there is none.
+    space : Mapping[str, Sequence[Any] | Any], optional
+        The values to try for each setting: a list, or a range with low, high and optionally
+        log. By default each learner has its own lists. Example: {'max_depth': [3, 5, 7],
+        'learning_rate': {'low': 0.01, 'high': 0.3, 'log': True}}.
+    trials : int, default 6
+        The number of trials in a Bayesian search.
+    search_folds : int, default 2
+        The number of folds that score each trial of a search.
+    folds : int, default 5
+        The number of folds in cross-validation.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+    title : str, default 'Peak water levels at gauges'
+        The heading of the report.
+
+    Returns
+    -------
+    model : Model
+        The model fitted to all the storms, to pass to transfer.
+    scores : dict[str, Any]
+        The scores with storms held out, with gauges held out, and with both.
+    table : DataFrame
+        The scores of each storm, from when it was held out.
+    estimates : GeoDataFrame
+        Each peak's estimate and 90% interval in metres, from when it was held out.
+    report : str
+        The scores, plots and explanation, as one page.
+
+    Examples
+    --------
+    >>> result = gauge_study(gauges='gauges.gpkg', peaks='peaks.csv', level_unit='m')
+    >>> result.model
+    >>> result.save('results')
+    """
+
+def hand(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    *,
+    stream_area: float | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    drop: float = 5.0,
+    find_sea: bool = True,
+) -> HandResult:
+    """Find each cell's height above the stream that it drains to (HAND).
+
+    The streams are the water given, the cells that drain at least stream_area, or both
+    together. Land that drains off the data before it meets a stream has no value; a note
+    says how much.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    stream_area : float, optional
+        The upstream area at which a stream begins, in km². By default the streams are the
+        water given, or without water they begin at 1 km².
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    inflows : DataArray, GeoDataFrame or path, optional
+        The rivers that enter across the DEM's edge, as points with a column area_km2 or as
+        a raster of upstream area in km². By default they are looked for, and their size is
+        guessed.
+    drop : float, default 5.0
+        How far the mapped water is lowered so that the flow follows it, in metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+
+    Returns
+    -------
+    hand : DataArray
+        Each cell's height above the stream that it drains to, in metres.
+    streams : DataArray
+        The streams: 1 on a stream, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> result = hand(dem='dem.tif')
+    >>> result.hand
+    >>> result.save('results')
+    """
+
+def interpolate(
+    stations: GeoDataFrame | str | PathLike[str],
+    value: str | None = None,
+    *,
+    like: DataArray | str | PathLike[str],
+    power: float = 2,
+) -> InterpolateResult:
+    """Interpolate stations' readings by inverse distance on the ground.
+
+    A word in place of a reading, such as Missed or Closed, is missing and not 0.
+
+    Parameters
+    ----------
+    stations : GeoDataFrame or path
+        The stations and their readings, as points or as a table with coordinates.
+    value : str, optional
+        The column that holds the values. By default it is the only column of measurements.
+    like : DataArray or path
+        A raster whose grid the result is to have, such as the DEM.
+    power : float, default 2
+        The power of distance by which a station's weight falls. The higher it is, the more
+        the nearest station counts.
+
+    Returns
+    -------
+    surface : DataArray
+        The surface, on the grid of the raster given as like. Readings keep their unit, and
+        a capacity is per km².
+
+    Examples
+    --------
+    >>> result = interpolate(stations='stations.gpkg', like='like.tif')
+    >>> result.surface
+    >>> result.save('results')
+    """
+
+def nhand(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    water: DataArray | GeoDataFrame | str | PathLike[str],
+    *,
+    drop: float = 5.0,
+    drops: Sequence[float] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    find_sea: bool = True,
+) -> NhandResult:
+    """Find each cell's height above the mapped water that it drains to (NHAND).
+
+    The water is lowered to steer the flow, but heights come from the DEM as given, once
+    filled. Low values are the ones at risk. Land that drains off the data first has no
+    value.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    water : DataArray, GeoDataFrame or path
+        The rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    drop : float, default 5.0
+        How far the mapped water is lowered so that the flow follows it, in metres.
+    drops : Sequence[float], optional
+        The values of drop to compare in flow_change, in metres. The default is 5, 10, 15,
+        20, 50 and 100. Example: [5, 20].
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+
+    Returns
+    -------
+    nhand : DataArray
+        Each cell's height above the water that it drains to, in metres.
+    flow_change : DataFrame
+        For each of drops, the number and percentage of cells whose flow direction it
+        changes.
+
+    Examples
+    --------
+    >>> result = nhand(dem='dem.tif', water='water.tif')
+    >>> result.nhand
+    >>> result.save('results')
+    """
+
+def nhand_study(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    water: DataArray | GeoDataFrame | str | PathLike[str],
+    *,
+    drop: float = 5.0,
+    drops: Sequence[float] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    find_sea: bool = True,
+    cells: int = 1500,
+    search: Literal['none', 'grid', 'bayesian'] = 'none',
+    max_trees: int = 200,
+    folds: int = 5,
+    block_size: float | None = None,
+    seed: int = 0,
+    title: str = 'Height above the nearest water (NHAND)',
+) -> NhandStudyResult:
+    """Derive NHAND, and compare six regressors that learn it from terrain.
+
+    The target comes from the DEM, so the scores say nothing about real floods.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    water : DataArray, GeoDataFrame or path
+        The rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    drop : float, default 5.0
+        How far the mapped water is lowered so that the flow follows it, in metres.
+    drops : Sequence[float], optional
+        The values of drop to compare in flow_change, in metres. The default is 5, 10, 15,
+        20, 50 and 100. Example: [5, 20].
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+    cells : int, default 1500
+        How many cells to learn from.
+    search : Literal['none', 'grid', 'bayesian'], default 'none'
+        How to tune the regressors. With none, they take the paper's settings.
+    max_trees : int, default 200
+        The most trees in a forest. The paper's forests have up to 1,900.
+    folds : int, default 5
+        The number of folds in cross-validation.
+    block_size : float, optional
+        The side of the square blocks of land that cross-validation holds out, in metres. By
+        default about 40 blocks cover the area.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+    title : str, default 'Height above the nearest water (NHAND)'
+        The heading of the report.
+
+    Returns
+    -------
+    nhand : DataArray
+        Each cell's height in metres above the water that it drains to.
+    table : DataFrame
+        Each regressor's scores, with and without elevation as a factor.
+    flow_change : DataFrame
+        How many cells change their flow direction at each drop.
+    report : str
+        The maps, tables and explanation, as one page.
+
+    Examples
+    --------
+    >>> result = nhand_study(dem='dem.tif', water='water.tif')
+    >>> result.nhand
+    >>> result.save('results')
+    """
+
+def predict(
+    model: Model | str | PathLike[str],
+    factors: Dataset | DataFrame | GeoDataFrame | DataArray | str | PathLike[str],
+    *,
+    area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    prevalence: float | None = None,
+) -> PredictResult:
+    """Apply a model to factors, which are matched by name.
+
+    A cell that lacks some factors is still mapped, and is counted and marked as not
+    applicable.
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, as the train process or a study gives it.
+    factors : Dataset, DataFrame, GeoDataFrame or path
+        The factors that the model needs, as layers or as the columns of a table.
+    area : DataArray, GeoDataFrame or path, optional
+        The area to map, as polygons or a raster with 1 inside. By default it is wherever
+        there is data.
+    prevalence : float, optional
+        The share of the land that truly floods, from 0 to 1. If it is given, the output is
+        a probability and not an index.
+
+    Returns
+    -------
+    prediction : DataArray | DataFrame
+        The model's output. For floods it is an index from 0 to 1, or a probability if
+        prevalence was given. For an amount it is in the target's unit.
+    applicability : DataArray | DataFrame
+        Where the model applies: 1 where the factors are like those that it was trained on,
+        and 0 elsewhere.
+
+    Examples
+    --------
+    >>> result = predict(model='model.json', factors='factors')
+    >>> result.prediction
+    >>> result.save('results')
+    """
+
+def remap(
+    model: Model | str | PathLike[str],
+    factors: Dataset | DataArray | str | PathLike[str],
+    rain: DataArray | GeoDataFrame | str | PathLike[str],
+    *,
+    value: str | None = None,
+    layers: Mapping[str, DataArray | str | PathLike[str]] | None = None,
+) -> RemapResult:
+    """Make a study's map again under new rain.
+
+    It keeps the study's class breaks and terrain factors, so the two maps can be compared.
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, as the train process or a study gives it.
+    factors : Dataset or path
+        The factors output of the study that made the model.
+    rain : DataArray, GeoDataFrame or path
+        The new rain, as a raster, polygons or stations, in the unit that the model was
+        trained on.
+    value : str, optional
+        The column that holds the values. By default it is the only column of measurements.
+    layers : dict from name to DataArray or path, optional
+        Any other factors that have changed, such as pump capacity, each under its name in
+        the model.
+
+    Returns
+    -------
+    susceptibility : DataArray
+        The model's map of susceptibility under the new rain, from 0 to 1.
+    classes : DataArray
+        That map's classes, on the same breaks as the study's.
+    applicability : DataArray
+        Where the model applies: 1 where the rain and the land are like those that it was
+        trained on, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> result = remap(model='model.json', factors='factors', rain='rain.tif')
+    >>> result.susceptibility
+    >>> result.save('results')
+    """
+
+def sample(
+    factors: Dataset | DataArray | str | PathLike[str],
+    floods: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]],
+    *,
+    floods_where: Sequence[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    sampler: str = 'random',
+    sampler_parameters: Mapping[str, float] | None = None,
+    ratio: float = 3.0,
+    max_floods: int = 3000,
+    seed: int = 0,
+) -> SampleResult:
+    """Choose flood and non-flood cells to train on.
+
+    No cell is taken twice, and permanent water is in neither class.
+
+    Parameters
+    ----------
+    factors : Dataset or path
+        The factor layers, as the factors process gives them.
+    floods : DataArray, GeoDataFrame or path, or a list of them
+        Where it has flooded (the flood inventory), in one file or several. Each may be
+        points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
+        for dry and no data for unknown.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    sampler : str, default 'random'
+        The method that chooses the non-flood cells.
+    sampler_parameters : Mapping[str, float], optional
+        The sampler's settings. The buffer samplers take a distance in metres, by default
+        500. The one-class SVM samplers take nu, by default 0.1. Example: {'distance':
+        1000}.
+    ratio : float, default 3.0
+        The number of non-flood cells to draw for each flood cell.
+    max_floods : int, default 3000
+        The largest number of flood cells to train on.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    samples : GeoDataFrame
+        A point for each cell drawn, with its factors and a label: 1 for flood, and 0 for
+        not.
+
+    Examples
+    --------
+    >>> result = sample(factors='factors', floods='floods.tif')
+    >>> result.samples
+    >>> result.save('results')
+    """
+
+def screen(
+    samples: DataFrame | GeoDataFrame | str | PathLike[str],
+    *,
+    target: str = 'label',
+    task: Literal['classification', 'regression'] | None = None,
+    names: Sequence[str] | None = None,
+    max_correlation: float = 0.7,
+    max_vif: float = 10,
+    keep: int | None = None,
+    interactions: bool = True,
+) -> ScreenResult:
+    """Select factors by correlation and VIF, then PCA, then forward selection by AIC.
+
+    Selection learns from the target, so a score on the same samples afterwards is
+    optimistic.
+
+    Parameters
+    ----------
+    samples : DataFrame, GeoDataFrame or path
+        The samples: a table with a column for each factor, and one for the target.
+    target : str, default 'label'
+        The column to predict. It holds either 1 for flood and 0 for not, or an amount.
+    task : Literal['classification', 'regression'], optional
+        Whether the target is a class or an amount. By default it is a class if it holds 1
+        and 0, or is named label.
+    names : Sequence[str], optional
+        The columns to learn from. By default they are all but coordinates and identifiers.
+        Example: ['elevation', 'slope'].
+    max_correlation : float, default 0.7
+        If two factors are more strongly correlated than this, one of them is dropped.
+    max_vif : float, default 10
+        The variance inflation factor (VIF) at which a factor is dropped. A VIF of 10 is a
+        tolerance of 0.1.
+    keep : int, optional
+        The number of factors, from the top of the PCA ranking, that go on to forward
+        selection. By default all do.
+    interactions : bool, default True
+        Whether forward selection may add the product of two factors.
+
+    Returns
+    -------
+    selected : list[str]
+        The names of the factors that pass every step.
+    correlation : DataFrame
+        Pearson's correlation between each pair of factors.
+    vif : DataFrame
+        Each factor's variance inflation factor (VIF) and tolerance, and the reason if it
+        was dropped.
+    pca : DataFrame
+        The factors that pass the correlation and VIF tests, ranked by principal component
+        analysis (PCA).
+    aic : DataFrame
+        A row for each step of forward selection, with the term that it added and the AIC
+        after it.
+
+    Examples
+    --------
+    >>> result = screen(samples='samples.csv')
+    >>> result.selected
+    >>> result.save('results')
+    """
+
+def spread(
+    factors: Dataset | DataArray | str | PathLike[str],
+    floods: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]],
+    *,
+    area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    floods_where: Sequence[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    draws: int = 5,
+    sampler: str = 'random',
+    sampler_parameters: Mapping[str, float] | None = None,
+    ratio: float = 3.0,
+    max_floods: int = 3000,
+    learner: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> SpreadResult:
+    """Map how much the index owes to the luck of the samples.
+
+    A model is fitted to each of several draws. Errors that all of them share do not show.
+
+    Parameters
+    ----------
+    factors : Dataset or path
+        The factor layers, as the factors process gives them.
+    floods : DataArray, GeoDataFrame or path, or a list of them
+        Where it has flooded (the flood inventory), in one file or several. Each may be
+        points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
+        for dry and no data for unknown.
+    area : DataArray, GeoDataFrame or path, optional
+        The area to map, as polygons or a raster with 1 inside. By default it is wherever
+        there is data.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    draws : int, default 5
+        How many models to fit, each on its own draw of samples.
+    sampler : str, default 'random'
+        The method that chooses the non-flood cells.
+    sampler_parameters : Mapping[str, float], optional
+        The sampler's settings. The buffer samplers take a distance in metres, by default
+        500. The one-class SVM samplers take nu, by default 0.1. Example: {'distance':
+        1000}.
+    ratio : float, default 3.0
+        The number of non-flood cells to draw for each flood cell.
+    max_floods : int, default 3000
+        The largest number of flood cells to train on.
+    learner : str, optional
+        The kind of model. The default is anchored for a model of floods that has
+        floodplain_index or rain among its factors, and otherwise xgboost.
+    parameters : Mapping[str, Any], optional
+        The learner's settings, under the names that its own library uses. Any that are left
+        out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    spread : DataArray
+        The standard deviation of the index over the draws.
+
+    Examples
+    --------
+    >>> result = spread(factors='factors', floods='floods.tif')
+    >>> result.spread
+    >>> result.save('results')
+    """
+
+def study(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    floods: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    *,
+    model: Model | str | PathLike[str] | None = None,
+    floods_where: Sequence[str] | None = None,
+    area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    categorical: Sequence[str] | None = None,
+    continuous: Sequence[str] | None = None,
+    counts: Sequence[str] | None = None,
+    distances: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    find_sea: bool = True,
+    recipe: Literal['default', 'zijiang', 'yunnan', 'seoul'] = 'default',
+    names: Sequence[str] | None = None,
+    extra_names: Sequence[str] | None = None,
+    sampler: str | None = None,
+    sampler_parameters: Mapping[str, float] | None = None,
+    ratio: float | None = None,
+    max_floods: int | None = None,
+    learner: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    search: Literal['none', 'grid', 'bayesian'] | None = None,
+    space: Mapping[str, Sequence[Any] | Any] | None = None,
+    compare: bool = True,
+    draws: int = 5,
+    folds: int = 5,
+    block_size: float | None = None,
+    seed: int = 0,
+    title: str = 'Flood susceptibility',
+    simulated: bool = False,
+) -> StudyResult:
+    """Map flood susceptibility from a DEM, and a record of past floods if there is one.
+
+    It derives the factors, trains a model, maps, classes and explains, and scores the
+    method on blocks of land that it never saw. Whatever you leave out comes from the
+    recipe. With no record the map is made from terrain alone, or by the model that you
+    give.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    floods : DataArray, GeoDataFrame or path, or a list of them, optional
+        Where it has flooded (the flood inventory), in one file or several. Each may be
+        points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
+        for dry and no data for unknown.
+    model : Model or path, optional
+        A model from another study, to apply here without training. Any floods then only
+        score it.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    area : DataArray, GeoDataFrame or path, optional
+        The area to map, as polygons or a raster with 1 inside. By default it is wherever
+        there is data.
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    inflows : DataArray, GeoDataFrame or path, optional
+        The rivers that enter across the DEM's edge, as points with a column area_km2 or as
+        a raster of upstream area in km². By default they are looked for, and their size is
+        guessed.
+    layers : dict from name to DataArray, GeoDataFrame or path, optional
+        Your own layers, such as rain or land cover, each under a name. They may be rasters
+        or features, in any CRS.
+    categorical : Sequence[str], optional
+        The names of the layers that hold class codes. By default these are the layers of
+        text, and those with at most 32 whole values. Example: ['landcover'].
+    continuous : Sequence[str], optional
+        The names of the layers that hold amounts, but have so few whole values that they
+        would be taken for class codes. Example: ['curve_number'].
+    counts : Sequence[str], optional
+        The names of the layers that hold counts, such as of people. Their totals are kept
+        when they are resampled. Example: ['population'].
+    distances : dict from name to DataArray, GeoDataFrame or path, optional
+        Features to measure the distance to, such as manholes, each under a name. Each gives
+        a factor NAME_distance, in metres.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+    recipe : Literal['default', 'zijiang', 'yunnan', 'seoul'], default 'default'
+        The set of defaults to start from: our own, or a paper's.
+    names : Sequence[str], optional
+        The factors to derive from the DEM. By default they are the recipe's. Example:
+        ['floodplain_index', 'floodplain', 'slope'].
+    extra_names : Sequence[str], optional
+        Factors to derive as well as the others. If ndvi is among them, the layers named red
+        and nir are used only to derive it. Example: ['curvature', 'spi'].
+    sampler : str, optional
+        How the non-flood cells are chosen. By default it is the recipe's way.
+    sampler_parameters : Mapping[str, float], optional
+        The sampler's settings. The buffer samplers take a distance in metres, by default
+        500. The one-class SVM samplers take nu, by default 0.1. Example: {'distance':
+        1000}.
+    ratio : float, optional
+        How many non-flood cells to take for each flood cell. The default recipe takes
+        enough to make 30,000, and at least 3.
+    max_floods : int, optional
+        The most flood cells to train on. The default recipe takes 5,000.
+    learner : str, optional
+        The kind of model. That of the default recipe is anchored.
+    parameters : Mapping[str, Any], optional
+        The learner's settings, under the names that its own library uses. Any that are left
+        out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
+    search : Literal['none', 'grid', 'bayesian'], optional
+        How to search for the best values of the settings that parameters leaves out. The
+        search is repeated within every fold. By default there is none.
+    space : Mapping[str, Sequence[Any] | Any], optional
+        The values to try for each setting: a list, or a range with low, high and optionally
+        log. By default each learner has its own lists. Example: {'max_depth': [3, 5, 7],
+        'learning_rate': {'low': 0.01, 'high': 0.3, 'log': True}}.
+    compare : bool, default True
+        Whether a paper's recipe also compares that paper's models.
+    draws : int, default 5
+        How many models to fit for the spread. With fewer than 2 there is none.
+    folds : int, default 5
+        The number of folds in cross-validation.
+    block_size : float, optional
+        The side of the square blocks of land that cross-validation holds out, in metres. By
+        default about 40 blocks cover the area.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+    title : str, default 'Flood susceptibility'
+        The heading of the report.
+    simulated : bool, default False
+        Whether the floods are simulated. Every result then says so.
+
+    Returns
+    -------
+    susceptibility : DataArray
+        How prone each cell is to floods, from 0 to 1. Low does not mean safe.
+    classes : DataArray
+        Classes from 1, very low, to 5, very high.
+    scores : dict[str, Any]
+        A verdict, the scores and their baselines, and the notes.
+    model : Model
+        The model that made the map, with its factors and class breaks.
+    samples : GeoDataFrame | None
+        The cells that the model was trained on, if it was.
+    applicability : DataArray | None
+        1 where the land is like that which the model was trained on, and else 0. Absent for
+        a map from terrain alone.
+    spread : DataArray | None
+        The standard deviation of the index over several draws of samples.
+    importance : DataFrame
+        Each factor's mean effect on the index.
+    report : str
+        The map, its scores and its reasons, as one page.
+    comparison : DataFrame | None
+        The scores of the models that a paper's recipe compares.
+    factors : Dataset | None
+        The factors to pass to remap. Present only if a layer named rain was given.
+    flooded : DataArray | None
+        1 where the record has a flood, and else 0.
+    hillshade : DataArray
+        The shaded DEM, to lay under the map.
+    floodplain : DataArray
+        1 where terrain says that the land is floodplain, and else 0.
+    unrecorded : DataArray
+        1 on floodplain that is over 1 km from any record, and else 0.
+
+    Examples
+    --------
+    >>> result = study(dem='dem.tif')
+    >>> result.susceptibility
+    >>> result.save('results')
+    """
+
+def train(
+    samples: DataFrame | GeoDataFrame | str | PathLike[str],
+    *,
+    learner: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    search: Literal['none', 'grid', 'bayesian'] | None = None,
+    space: Mapping[str, Sequence[Any] | Any] | None = None,
+    trials: int = 30,
+    search_folds: int = 5,
+    target: str = 'label',
+    task: Literal['classification', 'regression'] | None = None,
+    names: Sequence[str] | None = None,
+    folds: int = 5,
+    block_size: float | None = None,
+    seed: int = 0,
+) -> TrainResult:
+    """Fit a model to samples, of floods or of any amount.
+
+    Parameters
+    ----------
+    samples : DataFrame, GeoDataFrame or path
+        The samples: a table with a column for each factor, and one for the target.
+    learner : str, optional
+        The kind of model. The default is anchored for a model of floods that has
+        floodplain_index or rain among its factors, and otherwise xgboost.
+    parameters : Mapping[str, Any], optional
+        The learner's settings, under the names that its own library uses. Any that are left
+        out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
+    search : Literal['none', 'grid', 'bayesian'], optional
+        How to search for the best values of the settings that parameters leaves out. The
+        search is repeated within every fold. By default there is none.
+    space : Mapping[str, Sequence[Any] | Any], optional
+        The values to try for each setting: a list, or a range with low, high and optionally
+        log. By default each learner has its own lists. Example: {'max_depth': [3, 5, 7],
+        'learning_rate': {'low': 0.01, 'high': 0.3, 'log': True}}.
+    trials : int, default 30
+        The number of trials in a Bayesian search.
+    search_folds : int, default 5
+        The number of folds that score each trial of a search.
+    target : str, default 'label'
+        The column to predict. It holds either 1 for flood and 0 for not, or an amount.
+    task : Literal['classification', 'regression'], optional
+        Whether the target is a class or an amount. By default it is a class if it holds 1
+        and 0, or is named label.
+    names : Sequence[str], optional
+        The columns to learn from. By default they are all but coordinates and identifiers.
+        Example: ['elevation', 'slope'].
+    folds : int, default 5
+        The number of folds in cross-validation. With 0, the model is not scored.
+    block_size : float, optional
+        The side of the square blocks of land that cross-validation holds out, in metres. By
+        default about 40 blocks cover the area.
+    seed : int, default 0
+        The seed of every random choice. The same seed gives the same result.
+
+    Returns
+    -------
+    model : Model
+        The model, fitted to all the samples.
+    scores : dict[str, Any]
+        The model's scores in cross-validation on these samples, and the results of any
+        search.
+
+    Examples
+    --------
+    >>> result = train(samples='samples.csv')
+    >>> result.model
+    >>> result.save('results')
+    """
+
+def transfer(
+    model: Model | str | PathLike[str],
+    samples: GeoDataFrame | str | PathLike[str],
+) -> TransferResult:
+    """Apply a gauge model, unchanged, to other storms.
+
+    A storm that it was trained on is marked, because its scores there flatter it.
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, as the gauge-study process gives it.
+    samples : GeoDataFrame or path
+        The gauges in other storms, as the gauge-features process gives them.
+
+    Returns
+    -------
+    table : DataFrame
+        A row for each storm, with the model's scores and those of the baseline.
+    estimates : GeoDataFrame
+        The estimate of each peak and its 90% interval, in metres.
+
+    Examples
+    --------
+    >>> result = transfer(model='model.json', samples='samples.gpkg')
+    >>> result.table
+    >>> result.save('results')
+    """
+
+def validate(
+    susceptibility: DataArray | str | PathLike[str],
+    floods: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]],
+    *,
+    floods_where: Sequence[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    classes: DataArray | str | PathLike[str] | None = None,
+    threshold: float = 0.5,
+) -> ValidateResult:
+    """Score a finished map against a flood record, over all surveyed cells.
+
+    If the map was trained on these same floods, the score flatters it: use a later record,
+    or cross-validate.
+
+    Parameters
+    ----------
+    susceptibility : DataArray or path
+        The map to score. Its values should be higher where floods are.
+    floods : DataArray, GeoDataFrame or path, or a list of them
+        Where it has flooded (the flood inventory), in one file or several. Each may be
+        points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
+        for dry and no data for unknown.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area in which floods would have been recorded, as polygons or a raster with 1
+        inside. By default it is all of the map.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    classes : DataArray or path, optional
+        The map's classes, if a table of them is wanted.
+    threshold : float, default 0.5
+        The map's value above which a cell counts as flooded, for accuracy, precision,
+        recall, F1 and kappa.
+
+    Returns
+    -------
+    scores : dict[str, Any]
+        The scores over all the surveyed cells.
+    curves : DataFrame
+        The ROC and success-rate curves.
+
+    Examples
+    --------
+    >>> result = validate(susceptibility='susceptibility.tif', floods='floods.tif')
+    >>> result.scores
+    >>> result.save('results')
+    """
+
+def water_from_map(
+    map: Dataset | DataArray | str | PathLike[str],
+    *,
+    lower: Sequence[int] | None = None,
+    upper: Sequence[int] | None = None,
+    letter_size: int = 40,
+) -> WaterFromMapResult:
+    """Find the rivers and lakes on a printed map by their colour.
+
+    Without lower and upper, water is whatever is blue. Lettering in its colour is left out.
+
+    Parameters
+    ----------
+    map : Dataset or path
+        A georeferenced map, with red, green and blue bands or with a palette.
+    lower : Sequence[int], optional
+        The lowest red, green and blue of the water's colour, each from 0 to 255. If only
+        upper is given, they are 0. Example: [0, 100, 180].
+    upper : Sequence[int], optional
+        The highest red, green and blue of the water's colour, each from 0 to 255. If only
+        lower is given, they are 255. Example: [170, 220, 255].
+    letter_size : int, default 40
+        The height of the tallest lettering to leave out, in pixels. With 0, lettering is
+        kept as water.
+
+    Returns
+    -------
+    water : DataArray
+        The water found, on the map's own grid: 1 on water, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> result = water_from_map(map='map')
+    >>> result.water
+    >>> result.save('results')
+    """
+
+def watersheds(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    gauges: GeoDataFrame | str | PathLike[str],
+    *,
+    layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    names: Sequence[str] | None = None,
+    stated_area: str | None = None,
+    area_unit: Literal['km2', 'mi2', 'ha', 'm2'] = 'km2',
+    snap_distance: float = 1000,
+    categorical: Sequence[str] | None = None,
+    continuous: Sequence[str] | None = None,
+    counts: Sequence[str] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    stream_area: float = 1.0,
+    drop: float = 5.0,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    find_sea: bool = True,
+) -> WatershedsResult:
+    """Outline the land that drains to each gauge, and summarise layers over it.
+
+    A gauge is moved to the nearest cell that fits its stated area, or else to the nearest
+    stream. A watershed is flagged if the DEM's edge cuts it, or if it is over 10% from the
+    stated area.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    gauges : GeoDataFrame or path
+        The gauges, as points or as a table with coordinates.
+    layers : dict from name to DataArray, GeoDataFrame or path, optional
+        Your own layers, such as rain or land cover, each under a name. They may be rasters
+        or features, in any CRS.
+    names : Sequence[str], optional
+        Factors to summarise over each watershed, as well as the layers. By default there
+        are none. Example: ['slope'].
+    stated_area : str, optional
+        The column of the gauges that holds their known catchment areas. By default it is
+        found by its name, such as drainage_area.
+    area_unit : Literal['km2', 'mi2', 'ha', 'm2'], default 'km2'
+        The unit of the areas in that column.
+    snap_distance : float, default 1000
+        The farthest that a gauge may be moved to reach its river, in metres.
+    categorical : Sequence[str], optional
+        The names of the layers that hold class codes. By default these are the layers of
+        text, and those with at most 32 whole values. Example: ['landcover'].
+    continuous : Sequence[str], optional
+        The names of the layers that hold amounts, but have so few whole values that they
+        would be taken for class codes. Example: ['curve_number'].
+    counts : Sequence[str], optional
+        The names of the layers that hold counts, such as of people. Their totals are kept
+        when they are resampled. Example: ['population'].
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    inflows : DataArray, GeoDataFrame or path, optional
+        The rivers that enter across the DEM's edge, as points with a column area_km2 or as
+        a raster of upstream area in km². By default they are looked for, and their size is
+        guessed.
+    stream_area : float, default 1.0
+        The upstream area at which a stream begins, in km².
+    drop : float, default 5.0
+        How far the mapped water is lowered so that the flow follows it, in metres.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+
+    Returns
+    -------
+    watersheds : GeoDataFrame
+        A polygon for each gauge, with its area in km², any doubts about it, and a summary
+        of each layer.
+
+    Examples
+    --------
+    >>> result = watersheds(dem='dem.tif', gauges='gauges.gpkg')
+    >>> result.watersheds
+    >>> result.save('results')
+    """

@@ -1,0 +1,185 @@
+"""Explaining a model by SHAP values: at some samples, at one place, or over a map."""
+
+import json
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from pyproj import Transformer
+
+from overbank.api import (
+    Array,
+    Context,
+    Document,
+    Explanation,
+    Features,
+    InputError,
+    Raster,
+    Stack,
+    Table,
+)
+from overbank.api.grid import NO_CODE, Grid
+from overbank_flood.modelling import shapley
+from overbank_flood.modelling.fitting import FittedModel
+from overbank_flood.modelling.mapping import fill_maps, thinned
+from overbank_flood.sampling import screening
+from overbank_flood.sampling.labels import mapped_cells
+from overbank_flood.sampling.pool import table_at
+
+CORRELATED_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class ShapResult:
+    fitted: FittedModel
+    table: Table
+    """The samples explained, with the model's factors alone."""
+    shapley: shapley.Shapley
+
+    @classmethod
+    def of(
+        cls,
+        fitted: FittedModel,
+        samples: Table,
+        most: int | None,
+        seed: int,
+        including: int | None = None,
+    ) -> Self:
+        most = most or (1000 if shapley.has_fast_shap(fitted) else 200)
+        order = np.random.default_rng(seed).permutation(len(samples))
+        rows = np.sort(order[np.argsort(order != including, kind="stable")][:most])
+        features, _ = fitted.metadata.encoder.encode_table("samples", samples.iloc[rows])
+        table = pd.DataFrame(samples.iloc[rows][fitted.metadata.factors]).set_axis(rows)
+        return cls(fitted, table, shapley.explain(fitted, features, seed))
+
+    def importance(self, cells: Table) -> Table:
+        """The factors, most important first, each with its correlation with the map on `cells`."""
+        encoder, sizes = self.fitted.metadata.encoder, np.abs(self.shapley.values).mean(axis=0)
+        features, _ = encoder.encode_table("factors", cells)
+        output = screening.standardised(self.fitted.score(features)[:, np.newaxis])
+        blocks = screening.blocks_of(encoder, features).values()
+        table = pd.DataFrame(
+            {
+                "factor": encoder.names,
+                "mean_abs_shap": sizes,
+                "share": sizes / (sizes.sum() or 1),
+                "correlation": [screening.correlation(block, output) for block in blocks],
+                "unit": self.shapley.unit,
+            }
+        )
+        return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    def for_shap(self) -> Explanation:
+        import shap
+
+        return shap.Explanation(
+            self.shapley.values,
+            np.full(len(self.table), self.shapley.base),
+            self.table.to_numpy(),
+            feature_names=list(self.table),
+            output_names=self.shapley.unit,
+        )
+
+
+def of_samples(
+    fitted: FittedModel,
+    samples: Table | Features | None,
+    factors: Stack | None,
+    most: int | None,
+    row: int | None,
+    seed: int,
+    context: Context,
+) -> tuple[ShapResult, Table]:
+    """The SHAP values of the samples, or else of cells of the map, and the factors' importance."""
+    cells = samples
+    if factors is not None:
+        fitted.metadata.encoder.require("factors", factors.data_vars)
+        cells = even_cells(factors, fitted.metadata.factors, seed)
+    if cells is None:
+        raise InputError("samples", "give samples or factors to explain")
+    samples = cells if samples is None else samples
+    if (row or 0) >= len(samples):
+        raise InputError("row", f"there are only {len(samples):,} samples")
+    context.progress(0, "Explaining samples")
+    result = ShapResult.of(fitted, samples, most, seed, row)
+    if len(result.table) < len(samples) and factors is None:
+        context.note(
+            f"{len(result.table):,} of {len(samples):,} samples are explained; see max_samples."
+        )
+    return result, result.importance(cells)
+
+
+def at_place(
+    fitted: FittedModel, factors: Stack, longitude: float, latitude: float, seed: int
+) -> Document:
+    """One cell's value, and each factor's part in it, the largest first."""
+    fitted.metadata.encoder.require("factors", factors.data_vars)
+    grid, names = Grid.of(factors), fitted.metadata.factors
+    place = Transformer.from_crs(4326, grid.crs, always_xy=True).transform(longitude, latitude)
+    cell = np.floor(np.add(grid.positions(*np.array(place)), 0.5))
+    if not ((cell >= 0) & (cell < grid.shape)).all():
+        raise InputError("longitude", "this place is outside the factors' grid")
+    row, column = map(int, cell)
+    table = table_at(factors[names].isel(y=[row], x=[column]), np.array([0]))
+    if table[names].isna().all(axis=None):
+        raise InputError("longitude", "no factor has a value at this place")
+    features, unusable = fitted.metadata.encoder.encode_table("factors", table)
+    found = shapley.explain(fitted, features, seed)
+    (values,) = json.loads(pd.DataFrame(table[names]).to_json(orient="values"))
+    contributions = [
+        {
+            "factor": name,
+            "value": value,
+            "units": factors[name].attrs.get("units", ""),
+            "effect": effect,
+        }
+        for name, value, effect in zip(names, values, found.values[0].tolist(), strict=True)
+    ]
+    return {
+        "value": float(fitted.score(features)[0]),
+        "applicable": bool(fitted.domain.covers(features)[0] and not unusable.any()),
+        "base": float(found.base),
+        "unit": found.unit,
+        "contributions": sorted(contributions, key=lambda each: -abs(each["effect"])),
+    }
+
+
+def even_cells(factors: Stack, names: list[str], seed: int) -> Features:
+    """Cells drawn evenly from the whole map."""
+    factors = factors[names]
+    cells = np.flatnonzero(mapped_cells(factors))
+    drawn = np.random.default_rng(seed).choice(
+        cells, min(len(cells), CORRELATED_CELLS), replace=False
+    )
+    return table_at(factors, np.sort(drawn))
+
+
+def contribution_maps(
+    fitted: FittedModel, factors: Stack, most: int | None, seed: int, context: Context
+) -> tuple[Stack, Raster]:
+    """Each factor's SHAP value, and the factor whose value is largest either way."""
+    names = fitted.metadata.factors
+    most = most or (500_000 if shapley.has_fast_shap(fitted) else 10_000)
+    factors, step = thinned(factors[names], most)
+    if step > 1:
+        context.note(f"The maps explain one cell in {step} each way; max_cells raises that.")
+    grid = Grid.of(factors)
+    values = np.full((len(names), *grid.shape), np.nan, np.float32)
+    leading = np.full(grid.shape, NO_CODE, np.uint8)
+
+    def explain(features: Array, _: Array) -> list[Array]:
+        found = shapley.explain(fitted, features, seed).values
+        return [*found.T, 1 + np.abs(found[:, : NO_CODE - 1]).argmax(axis=1)]
+
+    encoder = fitted.metadata.encoder
+    fill_maps([*values, leading], explain, encoder, factors, None, context, "Explaining")
+    first = shapley.explain(fitted, np.zeros((1, len(encoder.owners)), np.float32), seed)
+    about = f"SHAP value; the base value is {first.base!r}"
+    layers = {
+        name: grid.raster(layer, units=first.unit, description=about)
+        for name, layer in zip(names, values, strict=True)
+    }
+    labels = json.dumps(dict(enumerate(names, start=1)))
+    return xr.Dataset(layers), grid.raster(leading, kind="categorical", labels=labels)

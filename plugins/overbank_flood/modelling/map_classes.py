@@ -1,0 +1,65 @@
+"""Sorting a map's values into named classes."""
+
+import json
+from itertools import pairwise
+
+import numpy as np
+
+from overbank.api import Array, InputError, Note, Raster
+from overbank.api.grid import Grid
+from overbank_flood import symbology
+from overbank_flood.breaks import assign, equal_intervals, natural, quantiles
+
+CLASS_NAMES = ("very low", "low", "medium", "high", "very high")
+CLASS_MEANING = (
+    "The classes are drawn to hold these shares of floods in places that the model never saw: "
+    "very high 50%, high 30%, medium 15%, low 4% and very low 1%."
+)
+
+
+def classify_map(
+    raster: Raster,
+    method: str | None,
+    count: int,
+    breaks: list[float] | None,
+    floor: float | None,
+    note: Note,
+) -> tuple[Raster, list[float]]:
+    """The classes and their breaks: those given, else the method's, else the raster's own."""
+    values = raster.to_numpy()
+    if all(np.isnan(row).all() for row in values):
+        raise InputError("raster", "every cell is no data")
+    own = json.loads(raster.attrs.get("breaks", "[]"))
+    if not (breaks or method) and len(own) == count - 1:
+        breaks = own
+    if breaks and any(lower >= upper for lower, upper in pairwise(breaks)):
+        raise InputError("breaks", "each must be greater than the one before")
+    found = np.array(breaks) if breaks else _find_breaks(raster, method, count, floor)
+    if not breaks and len(found) < count - 1:
+        note(f"The map has too few distinct values for {count} classes: it has {len(found) + 1}.")
+    codes, labels = assign(values, found), _labels(len(found) + 1)
+    if floor is not None:
+        codes[values < floor], labels = 0, {0: "unclassed"} | labels
+    classes = Grid.of(raster).raster(codes, labels=json.dumps(labels))
+    meaning = {"description": CLASS_MEANING} if own and breaks == own else {}
+    return classes.assign_attrs(symbology.CLASSES | meaning), found.tolist()
+
+
+def _find_breaks(raster: Raster, method: str | None, count: int, floor: float | None) -> Array:
+    values = raster.to_numpy()
+    if floor is not None:
+        values = np.where(values < floor, np.nan, values)
+        if np.isnan(values).all():
+            values = np.array([floor], np.float32)
+    if method == "quantiles":
+        return quantiles(values, count)
+    if method == "equal-intervals":
+        span = (0, 1) if raster.attrs.get("units") in ("index", "probability") else None
+        return equal_intervals(values, count, span)
+    return natural(values, count)
+
+
+def _labels(count: int) -> dict[int, str]:
+    if count == len(CLASS_NAMES):
+        return dict(enumerate(CLASS_NAMES, 1))
+    return {code: f"class {code}" for code in range(1, count + 1)}

@@ -1,0 +1,29 @@
+"""Fitting a model to a table of samples, and scoring it by cross-validation on them."""
+
+from overbank.api import Context, Document, Model
+from overbank_flood.modelling.fitting import ModelSpec
+from overbank_flood.modelling.flood_classes import with_flood_classes
+from overbank_flood.modelling.rain import note_rain
+from overbank_flood.modelling.split import Split, blocks_of, own_scores
+from overbank_flood.sampling.columns import Samples
+
+
+def fit_and_score(
+    spec: ModelSpec, samples: Samples, folds: int, block_size: float | None, context: Context
+) -> tuple[Model, Document]:
+    """The model is fitted to all the samples. With 0 `folds`, it is not scored."""
+    split = Split.of_samples(samples, folds, block_size, spec.seed) if folds else None
+    blocks = split.blocks if split else blocks_of(samples.table, block_size)
+    context.progress(0, f"Fitting {spec.learner}")
+    fitted = spec.finish(samples.table, blocks.groups if blocks else None)
+    note_rain(fitted, context.note)
+    scores: Document = {}
+    flood_scores = None
+    if split:
+        scores, held_out = own_scores(
+            split, spec, lambda done: context.progress(0.15 + 0.85 * done, "Scoring")
+        )
+        flood_scores = held_out[samples.values == 1]
+    if spec.search:
+        scores |= {"parameters": fitted.metadata.parameters, "search": fitted.metadata.search}
+    return with_flood_classes(fitted, flood_scores), scores

@@ -1,0 +1,209 @@
+"""Samples of cells in flood events, and scores on the events that are held out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from overbank.api import Array, Document, Features, InputError, Note, Raster, Stack, Table
+from overbank.api.grid import NO_CODE
+from overbank_flood.events.splitters import EventKFold
+from overbank_flood.events.surfaces import rain_layer
+from overbank_flood.modelling.cross_validation import Experiment, Fold, cross_validate
+from overbank_flood.modelling.fitting import ModelSpec
+from overbank_flood.modelling.metrics import skill
+from overbank_flood.modelling.ranking import Ranking
+from overbank_flood.modelling.split import blocks_of
+from overbank_flood.sampling.design import SamplingDesign
+from overbank_flood.sampling.flood_columns import UnclearColumnError
+from overbank_flood.sampling.labels import Labels
+from overbank_flood.sampling.pool import Pool, draw
+from overbank_flood.sampling.record import Record
+from overbank_flood.studies.land import Land
+
+# Each event is also scored alone, on this share of the usual number of cells.
+EVENT_SHARE = 0.2
+
+
+class Event(NamedTuple):
+    """Each array holds flat indices of surveyed cells."""
+
+    flooded: Array
+    dry: Array
+    unknown: Array
+    rain: Raster | None
+
+
+@dataclass(frozen=True)
+class Events:
+    """With rain, a cell counts once in each event. Without, any events together are one record."""
+
+    land: Land
+    events: Mapping[str, Event]
+
+    @classmethod
+    def read(
+        cls,
+        records: Mapping[str, Record],
+        rain: Mapping[str, Raster | Features],
+        land: Land,
+        note: Note,
+    ) -> Self:
+        grid, known, events = land.grid, land.sampled, {}
+        for name, record in records.items():
+            is_raster = not isinstance(record.sources[0], pd.DataFrame)
+            try:
+                marks, dry = record.cells(grid, note, f"floods ({name})")
+            except InputError as error:
+                if is_raster or isinstance(error, UnclearColumnError):
+                    raise
+                continue
+            flooded, unknown = (
+                np.flatnonzero(known & each) for each in (marks == 1, np.isnan(marks))
+            )
+            # A storm that is known to have flooded nothing teaches what little rain does.
+            if len(flooded) or (rain and is_raster):
+                fell = rain_layer(f"rain ({name})", rain[name], None, grid, note) if rain else None
+                events[name] = Event(flooded, dry[known.flat[dry]], unknown, fell)
+        if sum(len(each.flooded) > 0 for each in events.values()) < 2:
+            raise InputError(
+                "floods", "fewer than two of its events flood any surveyed cell of the DEM"
+            )
+        if absent := len(records) - len(events):
+            note(f"floods: {absent:,} events miss the surveyed land, and are left out.")
+        return cls(land, events)
+
+    @property
+    def has_rain(self) -> bool:
+        return any(each.rain is not None for each in self.events.values())
+
+    @property
+    def names(self) -> list[str]:
+        """Of the factors."""
+        return [*self.land.names, *(["rain"] if self.has_rain else [])]
+
+    def factors(self, name: str) -> Stack:
+        rain = self.events[name].rain
+        return self.land.factors if rain is None else self.land.factors.assign(rain=rain.variable)
+
+    def wettest(self, names: Sequence[str]) -> str:
+        sampled = self.land.sampled
+        return max(names, key=lambda name: np.nanmean(self.factors(name)["rain"].values[sampled]))
+
+    def flooded(self, names: Sequence[str]) -> Array:
+        cells = np.zeros(self.land.grid.shape, bool)
+        for name in names:
+            cells.flat[self.events[name].flooded] = True
+        return cells
+
+    def sample(self, names: Sequence[str], design: SamplingDesign, seed: int) -> Features:
+        samples = design.choose(self.pool(names, seed, design), np.random.default_rng(seed))
+        return samples.reset_index(drop=True)
+
+    def pool(
+        self,
+        names: Sequence[str],
+        seed: int,
+        design: SamplingDesign | None = None,
+        share: float = 1,
+    ) -> Pool:
+        """All are drawn at one rate, so that a wetter event keeps its larger share of floods."""
+        groups = [[name] for name in names] if self.has_rain else [list(names)]
+        records = [(self.factors(group[0]), self._labels(group)) for group in groups]
+        floods, others = (
+            sum(int(np.count_nonzero(labels.codes == code)) for _, labels in records)
+            for code in (1, 0)
+        )
+        if not others:
+            raise InputError(
+                "floods", "some events have no cell that is known to be dry. Mark dry land as 0."
+            )
+        return draw(records, design.wanted(floods, others) if design else (0, 0), seed, share)
+
+    def _labels(self, names: Sequence[str]) -> Labels:
+        codes = np.where(self.land.sampled, np.uint8(0), np.uint8(NO_CODE))
+        for name in names:
+            codes.flat[self.events[name].unknown] = NO_CODE
+        codes[self.flooded(names)] = 1
+        dry = np.unique(np.concatenate([self.events[name].dry for name in names]))
+        return Labels(codes, dry[codes.flat[dry] == 0])
+
+
+class HeldOut(NamedTuple):
+    cells: Table
+    """Each scored cell's `label`, and its score by the model and by each baseline."""
+    prevalence: float
+    by_event: Table
+
+    @property
+    def scores(self) -> Document:
+        return _scores(self.cells, self.prevalence)
+
+    @property
+    def curves(self) -> Table:
+        labels = self.cells["label"].to_numpy()
+        return pd.concat(
+            Ranking.of(scores.to_numpy(), labels, self.prevalence).curve().assign(model=name)
+            for name, scores in self.cells.drop(columns="label").items()
+        )
+
+
+def hold_out(
+    events: Events, test_events: Sequence[str], design: SamplingDesign, spec: ModelSpec
+) -> HeldOut:
+    """Scores on the `test_events`, or with none on all the events in turn."""
+    sizes = {name: len(event.flooded) for name, event in events.events.items()}
+    table = pd.DataFrame({"event": list(sizes), "flood_cells": list(sizes.values())})
+    specs = {"model": spec}
+    if events.has_rain:
+        specs["without_rain"] = replace(spec, names=events.land.names)
+    index, hand = (events.land.layers[name].to_numpy() for name in ("floodplain_index", "hand"))
+
+    def evaluate(fold: Fold) -> HeldOut:
+        trained, tested = (table["event"].iloc[rows].tolist() for rows in (fold.train, fold.test))
+        samples, before = events.sample(trained, design, spec.seed), events.flooded(trained)
+        blocks = blocks_of(samples, None)
+        groups = blocks.groups if blocks else None
+        models = {name: each.fit(samples, groups) for name, each in specs.items()}
+
+        def scored(names: Sequence[str], share: float) -> tuple[Table, float]:
+            pool = events.pool(names, spec.seed, share=share)
+            rows = pool.cells[: pool.scored]
+            cells = rows.index.to_numpy() % before.size
+            found = {name: model.predict(rows) for name, model in models.items()}
+            found |= {"floodplain_index": index.flat[cells], "hand": -hand.flat[cells]}
+            found |= {"flooded_before": 1.0 * before.flat[cells], "label": rows["label"].to_numpy()}
+            return pd.DataFrame(found), pool.prevalence
+
+        def row(name: str) -> Document:
+            scores = _scores(*scored([name], EVENT_SHARE))
+            baselines = {f"auc_{key}": each["auc"] for key, each in scores.pop("baselines").items()}
+            return {"event": name, "flood_cells": sizes[name], **scores, **baselines}
+
+        return HeldOut(
+            *scored(tested, 1), pd.DataFrame(row(name) for name in tested if sizes[name])
+        )
+
+    def progress(done: float) -> None:
+        spec.context.progress(0.3 + 0.4 * done, "Scoring on events held out")
+
+    experiment = Experiment(table, EventKFold(test_events=test_events), evaluate)
+    (folds,) = cross_validate([experiment], spec.context, progress)
+    return HeldOut(
+        pd.concat([fold.cells for fold in folds], ignore_index=True),
+        float(np.mean([fold.prevalence for fold in folds])),
+        pd.concat([fold.by_event for fold in folds], ignore_index=True),
+    )
+
+
+def _scores(cells: Table, prevalence: float) -> Document:
+    """Floods return to the same places, so also score on the land that no earlier one reached."""
+    labels, new = cells["label"].to_numpy(), cells["flooded_before"].to_numpy() == 0
+    found = {
+        name: Ranking.of(cells[name].to_numpy(), labels, prevalence).scores()
+        | {"auc_new_land": skill("classification", cells[name].to_numpy()[new], labels[new])}
+        for name in cells.columns.drop("label")
+    }
+    return found.pop("model") | {"prevalence": prevalence, "baselines": found}

@@ -1,0 +1,55 @@
+"""The models that a study applies without training: the user's own, or that of terrain alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from overbank.api import Context, InputError, Model
+from overbank_flood.modelling.fitting import FittedModel, ModelSpec
+from overbank_flood.modelling.flood_classes import with_flood_classes
+from overbank_flood.studies.recipes import Recipe
+from overbank_flood.terrain.catalogue import INDEX_BREAKS
+
+
+def terrain_model(context: Context) -> Model:
+    """The anchored model before it has seen a flood. Its rows only span the index."""
+    index = np.geomspace(0.02, 3, 100)
+    rows = pd.DataFrame({"floodplain_index": index, "floodplain": 1.0 * (index > INDEX_BREAKS[1])})
+    spec = ModelSpec("anchored", {}, list(rows), 0, context)
+    return with_flood_classes(spec.finish(rows.assign(label=0), None), None)
+
+
+def requirements(
+    model: Model, given: Mapping[str, Any], context: Context
+) -> tuple[Recipe, dict[str, Any]]:
+    """A model's recipe, and the inputs that derive its factors as they were in training."""
+    metadata = FittedModel.open(model, context).metadata
+    if metadata.task != "classification":
+        raise InputError("model", f"it estimates {metadata.target}, and not where floods are")
+    layers = given["layers"] or {}
+    own = {*layers, *(f"{name}_distance" for name in given["distances"] or ())}
+    names = [name for name in metadata.factors if name not in own]
+    if missing := [name for name in names if name not in context.factors]:
+        raise InputError(
+            "model",
+            f"it needs {', '.join(missing)}, which cannot be derived from a DEM. Give each under "
+            "layers or distances, as when the model was trained.",
+        )
+    inputs = dict(given)
+    for kind in ("categorical", "continuous"):
+        trained = [each.name for each in metadata.encoder.columns if each.kind == kind]
+        inputs[kind] = [
+            name for name in trained if name in layers and name not in (given["counts"] or ())
+        ]
+    if derivation := metadata.encoder.derivation:
+        inputs |= {"stream_area": derivation.stream_area, "drop": derivation.drop}
+    classing = model.metadata.get("classing") or {}
+    recipe = Recipe(
+        names=tuple(names),
+        learner=model.learner,
+        method=classing.get("method", "natural-breaks"),
+        floor=classing.get("floor"),
+    )
+    return recipe, inputs

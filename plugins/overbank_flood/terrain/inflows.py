@@ -1,0 +1,138 @@
+"""The rivers that a user says enter the DEM, with the area that each drains."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import shapely
+from rasterio.warp import Resampling, reproject
+
+from overbank.api import Array, Features, InputError, Raster
+from overbank.api.align import without_seam
+from overbank.api.columns import require_clear_marks
+from overbank_flood.names import plain
+from overbank_flood.terrain.channels import Channels
+from overbank_flood.terrain.dem import Dem
+
+# Metres: how far a point may move to its river's bed, and how far beyond the data it may lie.
+SNAP, BEYOND = 150, 2000
+CUT_BUDGET = 50_000
+SMALLEST_KM2 = 1.0
+AMAZON_KM2 = 7e6
+
+
+class Inflow(NamedTuple):
+    cell: int
+    area: float
+    """All that drains to the cell, km²."""
+
+
+def read_inflows(source: Raster | Features | None, dem: Dem) -> list[Inflow] | None:
+    """The inflows from the smallest, so that each comes before any below it on its river."""
+    if source is None:
+        return None
+    read = _at_points if isinstance(source, pd.DataFrame) else _along_edge
+    inflows = sorted(read(source, dem), key=lambda each: each.area)
+    if inflows and inflows[-1].area > AMAZON_KM2:
+        cause = (
+            f"no river drains {inflows[-1].area:,.0f} km². Give its areas in km², not m² or cells"
+        )
+        raise InputError("inflows", cause)
+    return inflows
+
+
+def lead_inland(inflow: Inflow, channels: Channels) -> None:
+    """Where the flow would turn straight back over the edge, redirect it."""
+    path = channels.downstream(inflow.cell)
+    size = np.multiply(channels.heights.shape, channels.lengths[0, 1::-1])
+    apart = min(BEYOND, size.min() / 2)
+    while np.hypot(*channels.offsets_along(path)[-1]) < apart:
+        if not len(breach := channels.breach(path[-1], CUT_BUDGET, apart)):
+            return
+        channels.redirect(breach)
+        path = channels.downstream(inflow.cell)
+
+
+def _at_points(points: Features, dem: Dem) -> list[Inflow]:
+    columns = [name for name in points if plain(name) in ("areakm2", "areakm²")]
+    if len(columns) != 1:
+        had = ", ".join(points.columns.drop("geometry")) or "none"
+        raise InputError("inflows", f"its points need a column area_km2; their columns are {had}")
+    require_clear_marks("inflows", points[columns[0]])
+    areas = pd.to_numeric(points[columns[0]], errors="coerce")
+    if len(wrong := points[columns[0]][~(areas >= 0)]):
+        raise InputError("inflows", f"{columns[0]} must hold areas, but has {wrong.iloc[0]!r}")
+    coordinates = shapely.get_coordinates(points.geometry.to_crs(dem.grid.crs))
+    if len(coordinates) != len(points):
+        raise InputError("inflows", "each must be one point, where its river enters the DEM")
+    places = np.column_stack(dem.grid.positions(*coordinates.T))
+    inflows = []
+    for number, (place, area) in enumerate(zip(places, areas, strict=True), 1):
+        cells, metres = _land_near(place, 0, dem)
+        if not len(cells):
+            edge = np.column_stack(np.divmod(dem.edge, dem.grid.shape[1]))
+            cells, metres = dem.edge, np.hypot(*((edge - place) * _cell_size(dem)).T)
+        if not metres.min() <= max(BEYOND, 2 * _cell_size(dem).max()):
+            cause = f"point {number} is over {BEYOND / 1000:g} km from the DEM's data"
+            raise InputError("inflows", f"{cause}. Put it where its river enters the DEM.")
+        inflows.append(Inflow(_bed_near(cells[metres.argmin()], dem), area))
+    return inflows
+
+
+def _along_edge(raster: Raster, dem: Dem) -> list[Inflow]:
+    """A river enters where its area goes on growing inland, and leaves where it does not."""
+    grid = dem.grid
+    source, upstream = without_seam("inflows", raster, grid)
+    areas: Array = np.zeros(grid.shape, np.float32)
+    reproject(
+        np.nan_to_num(upstream),
+        areas,
+        src_crs=source.crs,
+        src_transform=source.transform,
+        dst_crs=grid.crs,
+        dst_transform=grid.transform,
+        resampling=Resampling.max,
+    )
+    edge, areas = dem.edge, areas.ravel()
+    radius = 3000 * np.sqrt(max(source.cell_area.mean(), grid.cell_area.mean()))
+    largest: dict[int, float] = {}
+    crossed = edge[areas[edge] >= SMALLEST_KM2]
+    # On a fine DEM, many cells of the edge share one of the raster's.
+    squares = np.column_stack(np.divmod(crossed, grid.shape[1])) * _cell_size(dem) // radius
+    _, first = np.unique(np.column_stack([squares, areas[crossed]]), axis=0, return_index=True)
+    for cell in crossed[first]:
+        around, _ = _land_near(np.divmod(cell, grid.shape[1]), radius, dem)
+        inland = areas[np.setdiff1d(around, edge, assume_unique=True)]
+        river = inland[inland > areas[cell] / 2]
+        # A river may also be drawn with one area all along it.
+        if len(river) and (river.max() > areas[cell] or (river == areas[cell]).all()):
+            bed = _bed_near(cell, dem)
+            largest[bed] = max(largest.get(bed, 0), float(areas[cell]))
+    return [Inflow(*each) for each in largest.items()]
+
+
+def _bed_near(cell: int, dem: Dem) -> int:
+    """The lowest cell nearby, on the data's edge if that is in range. A tie goes to the nearest."""
+    cells, metres = _land_near(np.divmod(cell, dem.grid.shape[1]), SNAP, dem)
+    if (on_edge := np.isin(cells, dem.edge)).any():
+        cells, metres = cells[on_edge], metres[on_edge]
+    return int(cells[np.lexsort((metres, dem.heights.ravel()[cells]))[0]])
+
+
+def _land_near(place: Array | tuple[int, int], radius: float, dem: Dem) -> tuple[Array, Array]:
+    """The cells with a height within so many metres, or two cells, and how far each is."""
+    shape, size = dem.grid.shape, _cell_size(dem)
+    radius = max(radius, 2 * size.max())
+    first, last = (
+        np.clip(np.nan_to_num(place + side * radius / size) + (side > 0), 0, shape).astype(int)
+        for side in (-1, 1)
+    )
+    cells = np.indices(last - first).reshape(2, -1).T + first
+    metres = np.hypot(*((cells - place) * size).T)
+    near = (metres <= radius) & ~np.isnan(dem.heights[tuple(cells.T)])
+    return np.asarray(np.ravel_multi_index(cells[near].T, shape)), metres[near]
+
+
+def _cell_size(dem: Dem) -> Array:
+    """Metres down and across."""
+    return np.array([each.mean() for each in reversed(dem.grid.cell_size)])

@@ -1,0 +1,115 @@
+"""Each cell's height above a network of streams, and its distance from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from overbank.api import Array, Drainage, Site
+from overbank.api.grid import Grid
+from overbank_flood.compute import by_strips
+from overbank_flood.terrain import windows
+from overbank_flood.terrain.distance_transform import DistanceTransform
+from overbank_flood.terrain.drainage import at_least
+from overbank_flood.terrain.neighbours import ESRI_CODES, step_lengths
+from overbank_flood.terrain.wetness import flood_index
+
+MAIN_RIVER_AREA = 25
+DENSITY_WINDOW = 2000
+
+
+@dataclass(frozen=True)
+class StreamNetwork:
+    """Where flow leaves the data before it meets a stream, its outlet stands in for one."""
+
+    grid: Grid
+    heights: Array
+    drainage: Drainage
+    streams: Array
+    area: Array
+
+    @cached_property
+    def hand(self) -> Array:
+        return self.drainage.height_above(self.streams, or_outlet=True)
+
+    @cached_property
+    def river_area(self) -> Array:
+        return self.drainage.at_first_stream(self.area, self.streams, or_outlet=True)
+
+    @property
+    def flood_index(self) -> Array:
+        return by_strips(
+            lambda area, hand: flood_index(np.log(area), hand), self.river_area, self.hand
+        )
+
+    @property
+    def flow_distance(self) -> Array:
+        return self.drainage.distance_to(self.streams)
+
+    @cached_property
+    def nearest(self) -> DistanceTransform:
+        return DistanceTransform.of(self.streams, self.grid)
+
+    @property
+    def river_distance(self) -> Array:
+        return self.nearest.distance
+
+    @property
+    def nearest_area(self) -> Array:
+        return by_strips(self.area.take, self.nearest.cell)
+
+    @property
+    def river_height(self) -> Array:
+        levels = self.drainage.filled.ravel()
+        return by_strips(lambda own, cell: own - levels[cell], self.heights, self.nearest.cell)
+
+
+def network(site: Site, least_area: float, with_entering_rivers: bool = False) -> StreamNetwork:
+    """The streams that drain `least_area` km², or the largest if there are none so large."""
+    area = site.drainage.river_size if with_entering_rivers else site.drainage.area
+    largest = float(np.fmax.reduce(area, axis=None))
+    if largest < least_area:
+        site.note(
+            f"No river here drains {least_area:g} km², so factors at that scale refer to the "
+            f"outlets; the largest drains {largest:.3g} km²."
+        )
+    streams = at_least(area, min(least_area, largest))
+    return StreamNetwork(site.grid, site.heights, site.drainage, streams, area)
+
+
+def rivers(site: Site) -> StreamNetwork:
+    """The user's water if there is any, and else the streams of `stream_area`."""
+    if site.water is None:
+        return network(site, site.stream_area, with_entering_rivers=True)
+    return StreamNetwork(site.grid, site.heights, site.drainage, site.water, site.drainage.area)
+
+
+def main_rivers(site: Site) -> StreamNetwork:
+    return network(site, MAIN_RIVER_AREA, with_entering_rivers=True)
+
+
+def nearest_river(site: Site) -> DistanceTransform:
+    # Straight lines to the user's water need no routing, which `rivers` would set off.
+    if site.water is not None:
+        return DistanceTransform.of(site.water, site.grid)
+    return site.once(rivers).nearest
+
+
+def rounded_area(area: Array) -> Array:
+    """To a power of two. An exact area would tell a model which reach a cell is on."""
+    return by_strips(lambda part: np.exp2(np.rint(np.log2(part))), area)
+
+
+def stream_density(site: Site) -> Array:
+    """Kilometres of stream per km² of land in a square window."""
+    drainage, grid = site.drainage, site.grid
+    rows, columns = np.nonzero(drainage.streams(site.stream_area))
+    pointer_of_code = np.zeros(256, np.uint8)
+    pointer_of_code[ESRI_CODES] = range(len(ESRI_CODES))
+    pointers = pointer_of_code[drainage.directions[rows, columns]]
+    metres = step_lengths(*grid.cell_size)[rows, pointers]
+    density = drainage.filled * np.float32(0)
+    density[rows, columns] = metres / 1000 / grid.cell_area[rows]
+    means, _ = windows.mean_and_deviation(density, windows.radius(DENSITY_WINDOW, grid))
+    means[means < 1e-9] = 0  # the rounding error of a running sum
+    return means

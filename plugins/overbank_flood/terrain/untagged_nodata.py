@@ -1,0 +1,66 @@
+"""Zeros that stand for no data in a DEM, as warping or clipping without a no-data tag leaves."""
+
+import numpy as np
+import pandas as pd
+
+from overbank.api import Array, Note
+from overbank_flood.terrain.connected_components import ConnectedComponents
+
+# The least height of that cliff in metres, for a patch in the grid's outermost cells and elsewhere.
+EDGE_CLIFF, CLIFF = 5, 50
+# The cliff is this many times as high as the next step inland, which a fjord's side is not.
+ABRUPTNESS = 5
+# A notch or a pit of a few cells shows too little to tell.
+SHORTEST_SHORE = 10
+
+
+def mask_untagged_nodata(heights: Array, note: Note, *, edge_only: bool) -> Array:
+    """Blank each patch at exactly 0 m that has a cliff all round. A true sea has gentle shores."""
+    zeros = ConnectedComponents.where(lambda part: part == 0, heights)
+    shores = _shores(zeros, heights) if len(zeros.rows) else pd.DataFrame()
+    if shores.empty:
+        return heights
+    rows, columns = heights.shape
+    outermost = np.isin(zeros.rows, (0, rows - 1))
+    outermost |= (zeros.lengths == 1) & np.isin(zeros.starts, (0, columns - 1))
+    inner = np.bincount(zeros.labels, ~outermost) > 0
+    patches = shores.groupby("patch")
+    cliff = patches["height"].quantile(0.05)
+    least = np.where(inner[cliff.index], np.inf if edge_only else CLIFF, EDGE_CLIFF)
+    blank = (cliff >= least) & (cliff >= ABRUPTNESS * patches["step"].median())
+    blanks = zeros.only(
+        np.isin(zeros.labels, cliff.index[blank & (patches.size() >= SHORTEST_SHORE)])
+    )
+    if not len(blanks.rows):
+        return heights
+    note(
+        f"dem: {blanks.lengths.sum():,} cells hold exactly 0 beside land that is nowhere near "
+        "0 m; read as no data."
+    )
+    heights = heights.copy()
+    blanks.paint(heights, np.nan)
+    return heights
+
+
+def _shores(zeros: ConnectedComponents, heights: Array) -> pd.DataFrame:
+    """For each side of a zero that has land: its patch, that land's height, and the next step."""
+    is_zero, (rows, columns) = heights == 0, heights.shape
+    below = np.flatnonzero(is_zero[:-1] != is_zero[1:])
+    zero_above = is_zero.ravel()[below]
+    firsts = zeros.rows * columns + zeros.starts
+    sides = {
+        (0, -1): firsts,
+        (0, 1): firsts + zeros.lengths - 1,
+        (1, 0): below[zero_above],
+        (-1, 0): below[~zero_above] + columns,
+    }
+    found = []
+    for (south, east), cells in sides.items():
+        row, column = np.divmod(cells, columns)
+        inland = row + 2 * south, column + 2 * east
+        fits = (inland[0] >= 0) & (inland[0] < rows) & (inland[1] >= 0) & (inland[1] < columns)
+        shore = heights[row[fits] + south, column[fits] + east]
+        step = np.abs(heights[inland[0][fits], inland[1][fits]] - shore)
+        patch = zeros.labels[np.searchsorted(firsts, cells[fits], side="right") - 1]
+        found.append(pd.DataFrame({"patch": patch, "height": np.abs(shore), "step": step}))
+    return pd.concat(found).dropna()

@@ -1,0 +1,1 @@
+"""What every layer shares: data types, declarations, errors and grids. It runs no process."""

@@ -1,0 +1,61 @@
+"""What a running process may ask of its host."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from overbank.core.extensions import Factor, Learner, Sampler
+    from overbank.core.types import Document
+
+type Note = Callable[[str], None]
+"""The type of `Context.note`, for code that needs nothing else from the context."""
+
+
+class Context(Protocol):
+    """Declare a keyword parameter of this type, and the host fills it in."""
+
+    @property
+    def factors(self) -> Mapping[str, Factor]:
+        """Every registered factor, by name."""
+
+    @property
+    def samplers(self) -> Mapping[str, Sampler]:
+        """Every registered sampler, by name."""
+
+    @property
+    def learners(self) -> Mapping[str, Learner]:
+        """Every registered learner, by name."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """The notes so far, including those about the inputs and those from finished steps."""
+
+    @property
+    def provenance(self) -> Document:
+        """This process's `parameters`, a hash of each of its data `inputs`, and `versions`."""
+
+    def note(self, message: str) -> None:
+        """Tell the user something that bears on the result, such as data that was dropped."""
+
+    def progress(self, done: float, message: str, *, until: float | None = None) -> None:
+        """Report the fraction of the work that is done, from 0 to 1.
+
+        The progress of any steps that are run next is scaled to lie between `done` and `until`.
+        """
+
+    def run[Outputs](self, process: Callable[..., Outputs], /, **inputs: Any) -> Outputs:
+        """Run another process as a step of this one, recorded and reused like any other."""
+
+    def share[Item, Result](
+        self, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> AbstractContextManager[Callable[[int], Result]]:
+        """Let a cluster's idle workers compute `function(item)` for some of the items.
+
+        This yields a function that takes an item's index and returns its result. Other workers
+        start from the last item, and a result that none of them has finished is computed here. So
+        `function` must have no side effects except notes. It, the items and the results must all
+        pickle, though they may refer to this context.
+        """

@@ -1,0 +1,34 @@
+"""The errors that Overbank raises on purpose."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+
+class OverbankError(Exception):
+    """The base of every error whose message is meant for the user."""
+
+
+class InputError(OverbankError, ValueError):
+    """The caller's fault: exit code 2 from the command, status 400 from the server."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(name, cause)
+        self.name = name
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"
+
+
+class FormatError(OverbankError):
+    """A file or value cannot be used. Code that knows which input it was adds the input's name."""
+
+
+class PluginError(OverbankError):
+    """A plugin breaks its contract."""
+
+
+def hint(name: str, known: Collection[str]) -> str:
+    """Return the end of a message about an unknown name: the closest match, or the choices."""
+    close = get_close_matches(name[:100], list(known), n=1)
+    return f"; did you mean {close[0]}?" if close else f"; choose from {', '.join(known)}"

@@ -1,0 +1,142 @@
+"""The three things, besides processes, that a plugin can register."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from overbank.core.site import Site
+from overbank.core.types import Array, Features, Kind
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+
+@dataclass(frozen=True)
+class Extension:
+    """What factors, samplers and learners share: a name to ask for, and a title to show."""
+
+    name: str
+    title: str = field(default="", kw_only=True)
+    """A few plain words, such as "Random forest". By default it is made from the name."""
+
+    def __post_init__(self) -> None:
+        if not self.title:
+            words = self.name.replace("_", " ").replace("-", " ")
+            object.__setattr__(self, "title", words.capitalize())
+
+
+@dataclass(frozen=True)
+class Factor(Extension):
+    """A layer derived from terrain. `compute` takes a `Site` and gives an array on its grid."""
+
+    compute: Callable[[Site], Array]
+    description: str
+    units: str
+    source: str
+    kind: Kind = "continuous"
+
+
+def factor(
+    *, units: str, source: str, kind: Kind = "continuous", title: str = ""
+) -> Callable[[Callable[[Site], Array]], Factor]:
+    """Declare a function as a factor, which takes the function's name and docstring."""
+
+    def declare(compute: Callable[[Site], Array]) -> Factor:
+        description = inspect.getdoc(compute) or ""
+        return Factor(compute.__name__, compute, description, units, source, kind, title=title)
+
+    return declare
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """What a sampler is given.
+
+    In cross-validation it is of the training folds only, so that nothing learned from it can leak
+    into the score. Both tables are even draws, with a column per factor.
+    """
+
+    floods: Features
+    background: Features
+    count: int
+    generator: Generator
+    parameters: Mapping[str, float]
+    prevalence: float
+    """The floods' true share of the surveyed cells."""
+    flood_places: Array
+    """The x and y of the known flood cells, which may be more than `floods` holds."""
+
+
+@dataclass(frozen=True)
+class Sampler(Extension):
+    """A way to choose non-flood points. `choose` returns at most `count` rows of `background`."""
+
+    choose: Callable[[Candidates], Features]
+    description: str
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    """Its settings, with their defaults."""
+    natural: bool = False
+    """Whether it wants the two classes in their true shares, whatever ratio was asked for."""
+
+
+type Task = Literal["classification", "regression"]
+type Predictor = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a learner is given to fit."""
+
+    features: Array
+    """A float32 matrix with a row per sample and nothing missing."""
+    target: Array
+    """1 for flood and 0 for not in classification; any number in regression."""
+    task: Task
+    parameters: Mapping[str, Any]
+    seed: int
+    groups: Array | None
+    """Each row's spatial block, if known. Keep a block together in any inner cross-validation."""
+    learners: Mapping[str, Learner]
+    note: Callable[[str], None]
+    only_ranked: bool = False
+    """Whether only the order of the scores will count, so that calibrating them can be skipped."""
+    names: Sequence[str] = ()
+    """The factor of each column, if known. A bearing or a category has several columns."""
+
+    def rows(self, which: Array) -> Training:
+        """The same, with only some of the samples."""
+        groups = None if self.groups is None else self.groups[which]
+        return replace(
+            self, features=self.features[which], target=self.target[which], groups=groups
+        )
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a learner is given to load. The arrays may come from a user's file: trust none."""
+
+    arrays: Mapping[str, Array]
+    task: Task
+    width: int
+    """The number of feature columns."""
+    learners: Mapping[str, Learner]
+
+
+@dataclass(frozen=True)
+class Learner(Extension):
+    """A way to fit a model.
+
+    `fit` returns the model as plain numeric arrays. `load` turns those into a function from a
+    feature matrix to a value per row: in classification, a score from 0 to 1. Both are called
+    from several threads at once. A `ValueError` from either is reported as the user's fault.
+    """
+
+    fit: Callable[[Training], dict[str, Array]]
+    load: Callable[[Saved], Predictor]
+    description: str
+    tasks: tuple[Task, ...] = ("classification", "regression")
+    space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The values of each parameter that a search tries, unless the user gives others."""

@@ -1,0 +1,99 @@
+"""How a raster is coloured, the same in reports, tiles, palettes and GIS styles.
+
+A raster's attributes may say: `labels`, JSON from each code to its name; `colours`, hex codes with
+commas between, one for each class or else a ramp; and `range`, the values at the ramp's two ends.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from overbank.core.types import Array, Raster
+
+# All three stay legible to colour-blind readers: viridis, twilight, and Okabe and Ito's.
+RAMP = "#440154,#472d7b,#3b528b,#2c728e,#21918c,#28ae80,#5ec962,#addc30,#fde725"
+CYCLE = "#e2d9e2,#95b5c7,#6276ba,#592a8f,#2f1436,#741e4f,#b25652,#cca389,#e2d9e2"
+DISTINCT = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#F0E442", "#000000")
+
+MAX_CLASSES = 64
+
+
+class Entry(NamedTuple):
+    value: float
+    colour: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Legend:
+    classed: bool
+    """True if each entry is a class, and false if the entries are the stops of a colour ramp."""
+    entries: list[Entry]
+
+    @classmethod
+    def of(cls, raster: Raster) -> Self:
+        attributes = raster.attrs
+        if labels := _labels(raster):
+            colours = _class_colours(attributes, len(labels))
+            return cls(True, list(map(Entry, labels, colours, labels.values())))
+        circular = attributes.get("kind") == "circular"
+        stops = attributes.get("colours", CYCLE if circular else RAMP).split(",")
+        low, high = (0, 360) if circular else _range(raster)
+        values = np.linspace(low, high, len(stops)).tolist()
+        return cls(
+            False, [Entry(*pair, f"{pair[0]:.4g}") for pair in zip(values, stops, strict=True)]
+        )
+
+    def paint(self, values: Array) -> Array:
+        """Return RGBA for each value. NaN, and a code that has no class, are transparent."""
+        stops = np.array([entry.value for entry in self.entries])
+        colours = np.array([rgb(entry.colour) for entry in self.entries])
+        shown = np.isin(values, stops) if self.classed else ~np.isnan(values)
+        bands = [np.interp(np.where(shown, values, 0), stops, band) for band in colours.T]
+        return np.rint(np.stack([*bands, 255 * shown], axis=-1)).astype(np.uint8)
+
+
+def rgb(colour: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(colour.removeprefix("#")))
+
+
+def _labels(raster: Raster) -> dict[float, str]:
+    if "labels" in raster.attrs:
+        named = json.loads(raster.attrs["labels"])
+        return {float(code): str(named[code]) for code in sorted(named, key=float)}
+    if raster.attrs.get("kind") != "categorical" and raster.dtype != bool:
+        return {}
+    codes = np.sort(pd.unique(raster.to_numpy().ravel())).astype(float)
+    codes = codes[~np.isnan(codes) & (codes != raster.attrs.get("_FillValue"))]
+    return {code: f"{code:g}" for code in codes.tolist()} if len(codes) <= MAX_CLASSES else {}
+
+
+def _class_colours(attributes: Mapping[Any, Any], count: int) -> list[str]:
+    stops: list[str] = attributes.get("colours", "").split(",")
+    if "colours" not in attributes:
+        stops = list(DISTINCT[:count]) if count <= len(DISTINCT) else RAMP.split(",")
+    if len(stops) == count:
+        return stops
+    ramp = Legend(False, [Entry(place, stop, "") for place, stop in enumerate(stops)])
+    # A ramp's very ends are too near white and black.
+    painted = ramp.paint(np.linspace(0.05, 0.92, count) * (len(stops) - 1))
+    return [f"#{colour[:3].tobytes().hex()}" for colour in painted]
+
+
+def _range(raster: Raster) -> tuple[float, float]:
+    """Return the raster's stated `range`, or else its 1st and 99th percentiles."""
+    if "range" in raster.attrs:
+        low, high = map(float, raster.attrs["range"].split(","))
+        return low, high
+    step = int(np.sqrt(raster.size / 250_000)) + 1
+    values = raster.variable[::step, ::step].to_numpy().astype(float)
+    values = values[np.isfinite(values) & (values != raster.attrs.get("_FillValue"))]
+    for ends in ([1, 99], [0, 100]):
+        low, high = np.percentile(values, ends).tolist() if values.size else (0, 0)
+        if low < high:
+            return low, high
+    return low, low + 1

@@ -1,0 +1,58 @@
+"""A process's declaration: one typed function, from which every interface is made."""
+
+import inspect
+import re
+from collections.abc import Callable
+from textwrap import dedent
+from typing import Any, get_type_hints
+
+from overbank.core.context import Context
+from overbank.core.errors import PluginError
+from overbank.core.ports import Port
+
+# In a docstring, the example begins at its heading or else at its first prompt.
+START_OF_EXAMPLE = re.compile(r"^Examples?(?::|\n-+)\n|^(?= *>>> )", re.MULTILINE)
+
+
+class Process[Outputs]:
+    """What a function's signature and docstring declare: its inputs, outputs and description."""
+
+    def __init__(
+        self, function: Callable[..., Outputs], id: str, version: str, reusable: bool, title: str
+    ) -> None:
+        self.function = function
+        self.id = id
+        self.version = version
+        self.reusable = reusable
+        prose, *example = START_OF_EXAMPLE.split(inspect.getdoc(function) or id, maxsplit=1)
+        self.paragraphs = [" ".join(each.split()) for each in prose.strip().split("\n\n")]
+        self.title = title or self.paragraphs[0].removesuffix(".")
+        self.description = " ".join(self.paragraphs)
+        self.example = dedent("".join(example)).strip()
+
+        hints = get_type_hints(function, include_extras=True)
+        self.parameters = dict(inspect.signature(function).parameters)
+        _check_declaration(id, hints, list(self.parameters))
+        self.context_name = next((name for name in self.parameters if hints[name] is Context), None)
+        self.parameters.pop(self.context_name or "", None)
+        self.inputs = {
+            name: Port.read(name, hints[name], parameter.default)
+            for name, parameter in self.parameters.items()
+        }
+        self.returns: Callable[..., Outputs] = hints["return"]
+        self.outputs = {
+            name: Port.read(name, annotation)
+            for name, annotation in get_type_hints(self.returns, include_extras=True).items()
+        }
+
+    def __repr__(self) -> str:
+        return f"<process {self.id} {self.version}>"
+
+
+def _check_declaration(id: str, hints: dict[str, Any], parameters: list[str]) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9-]*", id):
+        raise PluginError(f"the process id {id!r} must be lower-case letters, digits and hyphens")
+    if untyped := [name for name in parameters if name not in hints]:
+        raise PluginError(f"process {id}: give {', '.join(untyped)} a type annotation")
+    if not hasattr(hints.get("return"), "_fields"):
+        raise PluginError(f"process {id}: annotate its return type with a NamedTuple of outputs")

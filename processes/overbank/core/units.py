@@ -1,0 +1,31 @@
+"""Units of height, and the ways that people and files spell them."""
+
+import re
+
+METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937, "dm": 0.1, "cm": 0.01, "mm": 0.001}
+
+# Matched against a spelling in lower case, without spaces or punctuation.
+SPELLINGS = {
+    "m": r"m|met(er|re)s?",
+    "ft": r"(international|intl?)?f(oo|ee)?t",
+    "us-ft": r"(us(survey)?|survey)f(oo|ee)?t|f(oo|ee)?tus(survey)?",
+    "dm": r"dm|decimet(er|re)s?",
+    "cm": r"cm|centimet(er|re)s?",
+    "mm": r"mm|millimet(er|re)s?",
+}
+QUANTITY = r"((elevation|height|altitude|depth)(in)?)?"
+DATUM = r"((above|below|relativeto|a?msl|asl|a?od|ahd|nap|nhn|navd|ngvd|cgvd|egm|wgs).*)?"
+UNSTATED = r"|unknown|unspecified|undefined|none|na"
+
+
+def height_unit(text: object) -> str:
+    """Return the key of `METRES` for a spelling such as `ft NAVD88`.
+
+    If the text states no unit, the result is empty. If it states an unknown one, the result is the
+    text itself.
+    """
+    plain = re.sub(r"[\W_]", "", str(text).lower())
+    for unit, pattern in SPELLINGS.items():
+        if re.fullmatch(f"{QUANTITY}({pattern}){DATUM}", plain):
+            return unit
+    return "" if re.fullmatch(UNSTATED, plain) else str(text)

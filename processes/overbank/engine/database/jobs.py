@@ -1,0 +1,108 @@
+"""Jobs as their clients see them: adding, finding and dismissing."""
+
+import time
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sql
+
+from overbank.engine.database.connection import Sessions
+from overbank.engine.database.readers import readable
+from overbank.engine.database.retention import hold
+from overbank.engine.database.tables import UNFINISHED, Callback, Job
+from overbank.engine.plan import Plan
+
+type Span = tuple[float | None, float | None]
+
+_FIND = sql.select(Job).where(
+    Job.id == sql.bindparam("id"), readable(Job.id, Job.owner, sql.bindparam("user"))
+)
+
+
+@dataclass(frozen=True)
+class Search:
+    statuses: Sequence[str]
+    processes: Sequence[str] = ()
+    created: Span = (None, None)
+    duration: Span = (None, None)
+    before: float | None = None
+    """For paging: only jobs that were created before this time."""
+
+
+@dataclass(frozen=True)
+class Jobs:
+    sessions: Sessions
+
+    def add(
+        self, owner: str, plan: Plan, request: dict[str, Any], subscriber: dict[str, str] | None
+    ) -> Job:
+        now = time.time()
+        job = Job(
+            id=str(uuid.uuid4()),
+            owner=owner,
+            process=plan.calls[-1].process,
+            status="accepted",
+            message="Waiting for a worker",
+            created=now,
+            updated=now,
+            plan=plan.model_dump(),
+            calls=len(plan.calls),
+            request=request,
+            reports={},
+            attempts=0,
+            lease=0,
+        )
+        with self.sessions.begin() as session:
+            session.add(job)
+            hold(session, plan.folders(), owner, job.id)
+            if subscriber:
+                session.add(Callback(job=job.id, subscriber=subscriber, due=0, tries=0, reported=0))
+        return job
+
+    def find(self, id: str, user: str) -> Job | None:
+        """Return a job if the user owns it or it is shared with them, and otherwise None."""
+        with self.sessions() as session:
+            return session.scalar(_FIND, {"id": id, "user": user})
+
+    def among(self, ids: Collection[str]) -> list[Job]:
+        with self.sessions() as session:
+            return list(session.scalars(sql.select(Job).where(Job.id.in_(ids))))
+
+    def plan(self, id: str) -> Plan:
+        with self.sessions() as session:
+            return Plan.model_validate(session.scalar(sql.select(Job.plan).where(Job.id == id)))
+
+    def newest(self, user: str, search: Search, limit: int) -> list[Job]:
+        duration = sql.func.coalesce(Job.finished, time.time()) - Job.started
+        # Adding "" stops SQLite from using the index of statuses and then sorting every row.
+        conditions = [readable(Job.id, Job.owner, user), (Job.status + "").in_(search.statuses)]
+        conditions += [Job.process.in_(search.processes)] if search.processes else []
+        conditions += [] if search.before is None else [Job.created < search.before]
+        for value, (least, most) in ((Job.created, search.created), (duration, search.duration)):
+            conditions += [] if least is None else [value >= least]
+            conditions += [] if most is None else [value <= most]
+        query = sql.select(Job).where(*conditions).order_by(Job.created.desc()).limit(limit)
+        with self.sessions() as session:
+            return list(session.scalars(query))
+
+    def count_unfinished(self, owner: str) -> int:
+        query = sql.select(sql.func.count()).where(Job.status.in_(UNFINISHED), Job.owner == owner)
+        with self.sessions() as session:
+            return session.scalar(query) or 0
+
+    def count_by_status(self) -> dict[str, tuple[int, float]]:
+        """Return the number of jobs with each status, and when the oldest was created."""
+        query = sql.select(Job.status, sql.func.count(), sql.func.min(Job.created))
+        with self.sessions() as session:
+            rows = session.execute(query.group_by(Job.status))
+            return {status: (count, oldest) for status, count, oldest in rows}
+
+    def dismiss(self, id: str) -> None:
+        """Mark a job as dismissed. The worker that is running it sees this and stops."""
+        now = time.time()
+        change = sql.update(Job).where(Job.id == id, Job.status != "dismissed")
+        values = {"status": "dismissed", "message": "Dismissed", "result": None, "updated": now}
+        with self.sessions.begin() as session:
+            session.execute(change.values(finished=sql.func.coalesce(Job.finished, now), **values))

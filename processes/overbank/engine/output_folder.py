@@ -1,0 +1,133 @@
+"""Writing a run's outputs to the user's folder, all or nothing, without replacing their files."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from overbank.core.context import Note
+from overbank.core.errors import InputError, OverbankError
+from overbank.core.types import JSON
+from overbank.engine import provenance
+from overbank.engine.description import data_types
+from overbank.engine.outputs import file_name
+from overbank.engine.written_files import WrittenFiles
+from overbank.formats import styles
+from overbank.store import scratch
+from overbank.store.checksums import files_in, sync, sync_tree
+
+STATISTICS = ".aux.xml"
+"""GDAL caches a raster's statistics in this file, and would apply them to its replacement."""
+JOURNALS = ("-wal", "-journal")
+"""SQLite would apply these files to a new GeoPackage of the same name, and corrupt it."""
+SIDECARS = (".ovr", ".msk")
+"""GDAL would use these files as the overviews and the mask of a new raster of the same name."""
+
+
+class OutputFolder:
+    """The folder for a run's outputs. Creating one checks it, so that this can precede the work."""
+
+    def __init__(
+        self,
+        path: Path,
+        process: Mapping[str, Any],
+        wanted: Collection[str],
+        inputs: Sequence[Path],
+        note: Note,
+    ) -> None:
+        """`process` is an OGC description. If `wanted` is empty, every output is wanted."""
+        self.path = path
+        self.note = note
+        self.provenance = path / (process["id"] + provenance.SUFFIX)
+        self.outputs = [
+            path / file_name(name, data_type)
+            for name, port in process["outputs"].items()
+            for data_type in data_types(port["schema"].get("items", port["schema"])) or (JSON,)
+            if name in (wanted or process["outputs"])
+        ]
+        existing = next(each for each in (path, *path.absolute().parents) if each.exists())
+        if not (existing.is_dir() and os.access(existing, os.W_OK)):
+            raise InputError("out", f"{existing} is not a folder that can be written to")
+        _require_separate_from_inputs(path, self.outputs, inputs)
+        _require_replaceable([*self.outputs, self.provenance], WrittenFiles(path))
+
+    def fill(self, write: Callable[[Path], None]) -> list[Path]:
+        """Let `write` fill a draft folder, move its files in, and return the outputs' paths."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            scratch.sweep(self.path, scratch.WRITING)
+            with scratch.temporary_folder(self.path.absolute(), scratch.WRITING) as draft:
+                write(draft)
+                written = self._move_in(draft)
+        except OSError as error:
+            raise OverbankError(f"the outputs could not be written: {error}") from None
+        for target in self.outputs:
+            if target.exists() and target not in written:
+                self.note(f"{target} was already there, and this run did not write it.")
+        return [target for target in self.outputs if target in written]
+
+    def _move_in(self, draft: Path) -> list[Path]:
+        written_before = WrittenFiles(self.path)
+        for style in (self.path / each.name for each in draft.iterdir()):
+            if (
+                style.suffix in styles.SUFFIXES
+                and style.exists()
+                and not written_before.is_ours(style)
+            ):
+                self.note(f"{style} is your own style, and is left as it is.")
+                (draft / style.name).unlink()
+        targets = [self.path / each.name for each in draft.iterdir()]
+        # Check again, since a file may have been opened or saved while the process ran.
+        _require_replaceable(targets, written_before)
+        written_before.record(draft / self.provenance.name, files_in(draft))
+        sync_tree(draft)
+        for target in sorted(targets, key=self.provenance.__eq__):
+            # Remove all of an earlier stack, or a leftover layer would be read as a factor.
+            if target.is_dir():
+                target.rename(draft / f".old-{target.name}")
+            (draft / target.name).replace(target)
+            Path(f"{target}{STATISTICS}").unlink(missing_ok=True)
+        sync(self.path)
+        return targets
+
+
+def _require_separate_from_inputs(
+    folder: Path, outputs: Iterable[Path], inputs: Sequence[Path]
+) -> None:
+    """The outputs must neither replace an input nor become a part of one."""
+    place, sources = folder.resolve(), [source.resolve() for source in inputs]
+    for target in outputs:
+        if any(source.is_relative_to(target.resolve()) for source in sources):
+            raise InputError("out", f"writing {target} would replace an input")
+    # A folder of layers is read at its top level only. A format such as Zarr is read in full.
+    within = any(place == each or (each.suffix and each in place.parents) for each in sources)
+    if within or WrittenFiles(place.parent).has_stack(place.name):
+        raise InputError(
+            "out",
+            f"{folder} holds layers, and the outputs would be read as more of them. "
+            "Choose another folder.",
+        )
+
+
+def _require_replaceable(targets: Iterable[Path], written_before: WrittenFiles) -> None:
+    for target in targets:
+        for journal in filter(Path.exists, (Path(f"{target}{end}") for end in JOURNALS)):
+            raise InputError(
+                "out",
+                f"{target} is open in another program, as {journal.name} shows. "
+                "Close it there, or choose another folder.",
+            )
+        files = [*(Path(f"{target}{end}") for end in SIDECARS), target]
+        if target.is_dir() and not target.suffix:
+            files = [each for each in target.iterdir() if not _is_disposable(each)]
+        for file in files:
+            if os.path.lexists(file) and not written_before.is_ours(file):
+                raise InputError(
+                    "out",
+                    f"{file} is in the way: no earlier run lists it, or it has been edited since. "
+                    "Move it, or choose another folder.",
+                )
+
+
+def _is_disposable(file: Path) -> bool:
+    return file.name.endswith(STATISTICS) or file.name == ".DS_Store"

@@ -1,1 +1,0 @@
-"""The job database: SQLite by default, or PostgreSQL. Servers and workers all write it."""

@@ -1,0 +1,194 @@
+"""NetCDF and Zarr, read with xarray by the CF conventions.
+
+GDAL takes the last axis for x whatever its name, and a Zarr's default fill of 0 for no data.
+"""
+
+import math
+import re
+import warnings
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import h5py
+import numpy as np
+import xarray as xr
+from pyproj.exceptions import CRSError
+from rasterio.crs import CRS
+from rioxarray.exceptions import RioXarrayError
+
+from overbank.core.align import cells_over
+from overbank.core.errors import FormatError, InputError
+from overbank.core.memory import require_memory
+from overbank.core.types import Array, Raster
+from overbank.formats import zarr
+from overbank.formats.raster_values import (
+    HAS_NO_DATA_TAG,
+    NO_DATA_TAGS,
+    WORKING_BYTES_PER_CELL,
+    north_up,
+    to_float,
+)
+from overbank.formats.sandbox import require_self_contained
+from overbank.formats.source import Source
+from overbank.formats.suffixes import ZARR, suffix_of
+
+# Matched against a dimension's name, and its `axis`, `standard_name` and `units`.
+LONGITUDE, LATITUDE = r"lon|long|longitude|degrees?_?e(ast)?", r"lat|latitude|degrees?_?n(orth)?"
+X = rf"{LONGITUDE}|x|easting|projection_x_coordinate|grid_longitude"
+Y = rf"{LATITUDE}|y|northing|projection_y_coordinate|grid_latitude"
+
+RANGES = ("valid_range", "valid_min", "valid_max")
+
+AS_STORED: dict[str, Any] = {
+    "decode_coords": "all",
+    "decode_times": False,
+    "decode_timedelta": False,
+    "mask_and_scale": False,
+    "create_default_indexes": False,
+}
+
+
+def read(source: Source) -> Raster:
+    """Read the file's only grid, or the one that the option `layer` names."""
+    with _variables(source) as variables:
+        return _band(variables[source.choose("variables", list(variables))], source)
+
+
+def read_bands(source: Source) -> list[tuple[str, Raster]]:
+    """Read every variable. If there is only one, read each of its times or levels."""
+    with _variables(source) as variables:
+        if len(variables) == 1 and "band" not in source.options:
+            (array,) = variables.values()
+            if (count := math.prod(_others(array).values())) > 1:
+                require_memory(source.path.name, (array.size, 1), WORKING_BYTES_PER_CELL)
+                return [(f"band_{band + 1}", _read(array, band, source)) for band in range(count)]
+        return [(name, _band(array, source)) for name, array in variables.items()]
+
+
+@contextmanager
+def _variables(source: Source) -> Iterator[dict[str, xr.DataArray]]:
+    expected = "Zarr" if suffix_of(source.path) == ZARR else "NetCDF"
+    try:
+        with warnings.catch_warnings(action="ignore"), _open(source) as tree:
+            found: dict[str, xr.DataArray] = {}
+            for node in tree.subtree:
+                group = node.to_dataset()
+                group = group.set_coords([name for name in group.data_vars if not group[name].ndim])
+                for name, array in group.data_vars.items():
+                    if array.ndim > 1 and array.dtype.kind in "biuf":
+                        found[f"{node.path}/{name}" if name in found else str(name)] = array
+            yield found
+    except InputError:
+        raise
+    except (
+        *(OSError, ValueError, LookupError, TypeError, RuntimeError, OverflowError, MemoryError),
+        *(CRSError, RioXarrayError),
+    ) as error:
+        raise source.unreadable(f"{expected}, and may be damaged", error) from None
+
+
+def _open(source: Source) -> xr.DataTree:
+    path = source.path.absolute()
+    if suffix_of(path) == ZARR:
+        return xr.DataTree(zarr.open_dataset(source, **AS_STORED))
+    if h5py.is_hdf5(path):
+        require_self_contained(source)
+        return xr.open_datatree(path, engine="h5netcdf", phony_dims="sort", **AS_STORED)
+    with path.open("rb") as file:
+        if file.read(4) not in (b"CDF\x01", b"CDF\x02"):
+            raise FormatError(f"{path.name} is neither classic NetCDF nor NetCDF-4; save it as one")
+    tree = xr.DataTree(dataset := xr.open_dataset(path, engine="scipy", **AS_STORED))
+    tree.set_close(dataset.close)
+    return tree
+
+
+def _band(array: xr.DataArray, source: Source) -> Raster:
+    others = _others(array)
+    count = math.prod(others.values())
+    band = source.options.get("band", "1" if count == 1 else "")
+    if not (band.isdecimal() and len(band) < 20 and 1 <= int(band) <= count):
+        along = " and ".join(map(str, others)) or "its one"
+        raise source.ambiguous(f"has {count} bands along {along}, and one is wanted", "band=1")
+    return _read(array, int(band) - 1, source)
+
+
+def _read(array: xr.DataArray, band: int, source: Source) -> Raster:
+    (x, y), others = _axes(array), _others(array)
+    in_degrees = _is(array, x, LONGITUDE) and _is(array, y, LATITUDE)
+    own = array.rio.crs or array.attrs.get("_CRS", {}).get("wkt") or (in_degrees and "EPSG:4326")
+    crs = CRS.from_user_input(source.crs(own))
+    plane = array.isel(
+        dict(zip(others, np.unravel_index(band, [*others.values()] or 1), strict=False))
+    )
+    require_memory(source.path.name, (max(plane.shape), 1), WORKING_BYTES_PER_CELL)
+
+    centres = {
+        name: _centres(array[dim], crs) for name, dim in (("x", x), ("y", y)) if dim in array.coords
+    }
+    mapping = array.coords.get(array.rio.grid_mapping)
+    stated = (
+        {}
+        if mapping is None
+        else {key: mapping.attrs[key] for key in {"GeoTransform"} & set(mapping.attrs)}
+    )
+    placed = plane.drop_vars(list(plane.coords)).drop_attrs().drop_encoding()
+    placed = placed.rename({dim: name for name, dim in (("x", x), ("y", y)) if dim != name})
+    placed = placed.assign_coords(
+        centres | {"spatial_ref": ((), 0, {"crs_wkt": crs.to_wkt(), **stated})}
+    )
+    grid, placed = north_up(placed)
+    if source.around is not None:
+        window = cells_over(source.path.name, grid, source.around)
+        grid, placed = grid.part(*window), placed[window]
+    require_memory(source.path.name, grid.shape, WORKING_BYTES_PER_CELL)
+    return _masked(grid.raster(placed.to_numpy()), array.attrs)
+
+
+def _masked(raster: Raster, attributes: dict[str, Any]) -> Raster:
+    stored = raster.to_numpy()
+    tags = [tag for key in NO_DATA_TAGS for tag in np.ravel(attributes.get(key, []))]
+    if str(attributes.get("_Unsigned")).lower() == "true" and stored.dtype.kind == "i":
+        stored = stored.astype(f"u{stored.dtype.itemsize}")
+        tags = [int(tag) % 256**stored.dtype.itemsize for tag in tags]
+    values = to_float(stored, *tags)
+    ends = attributes.get("valid_min", -np.inf), attributes.get("valid_max", np.inf)
+    low, high = np.ravel(attributes.get("valid_range", ends))
+    # The valid range of packed integers should be packed too, but some files give it unpacked.
+    scaled = "scale_factor" in attributes and stored.dtype.kind != "f"
+    unpacked = scaled and any(
+        np.asarray(attributes.get(key, 0)).dtype.kind == "f" for key in RANGES
+    )
+    if np.isfinite([low, high]).any() and low < high and not unpacked:
+        values = np.where((stored < low) | (stored > high), np.float32(np.nan), values)
+    masked = raster.copy(data=values)
+    masked.attrs = {key: value for key, value in attributes.items() if key not in NO_DATA_TAGS}
+    masked.encoding |= {"dtype": stored.dtype, HAS_NO_DATA_TAG: bool(tags)}
+    return masked
+
+
+def _axes(array: xr.DataArray) -> tuple[Hashable, Hashable]:
+    """Return the x and y dimensions, found by their names and attributes, or else the last two."""
+    xs, ys = ([dim for dim in array.dims if _is(array, dim, pattern)] for pattern in (X, Y))
+    unnamed = [dim for dim in array.dims if dim not in xs + ys]
+    x = (xs or unnamed or ys).pop()
+    return x, (ys or unnamed or xs).pop()
+
+
+def _others(array: xr.DataArray) -> dict[Hashable, int]:
+    return {dim: size for dim, size in array.sizes.items() if dim not in _axes(array)}
+
+
+def _is(array: xr.DataArray, dim: Hashable, pattern: str) -> bool:
+    about = array.coords[dim].attrs if dim in array.coords else {}
+    words = dim, *(about.get(key) for key in ("axis", "standard_name", "units"))
+    return any(re.fullmatch(pattern, str(word).lower()) for word in words)
+
+
+def _centres(axis: xr.DataArray, crs: CRS) -> Array:
+    centres = axis.to_numpy().astype(float)
+    centres = centres * axis.attrs.get("scale_factor", 1) + axis.attrs.get("add_offset", 0)
+    if crs.is_geographic:
+        return np.asarray(np.unwrap(centres, period=360))
+    in_km = re.fullmatch(r"km|kilomet(er|re)s?", str(axis.attrs.get("units")))
+    return np.asarray(centres * (1000 / crs.units_factor[1] if in_km else 1))

@@ -1,0 +1,1 @@
+"""Who may do what: tokens, origins, rate limits and sharing."""

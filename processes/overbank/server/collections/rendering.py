@@ -1,0 +1,84 @@
+"""Rendering part of a raster as a PNG, in the raster's own colours."""
+
+import io
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from affine import Affine
+from PIL import Image
+from rasterio.crs import CRS
+from rasterio.transform import from_bounds
+from rasterio.warp import Resampling, reproject
+from scipy import ndimage
+
+from overbank.core.grid import Bounds, Grid
+from overbank.core.legend import Legend
+from overbank.core.types import Array
+from overbank.server.collections import boxes
+from overbank.server.collections.data import CollectionData
+
+PIXELS_AT_ONCE = 2**17
+
+
+def render_png(
+    result: CollectionData, layer: str, bounds: Bounds, crs: CRS, width: int, height: int
+) -> bytes:
+    """Render a layer. If its `role` is overlay, only the outline of its marked cells is drawn."""
+    path, role = result.file(layer), result.about.layers[layer].get("role")
+    extent, rows, overviews = _extent(path, crs)
+    # Use the raster's convention for longitudes, since GDAL does not wrap between grids in degrees.
+    near = [each for each in boxes.copies(bounds, crs) if boxes.intersection([each, extent])]
+    values = np.full((height, width), np.nan, np.float32)
+    for box in near:
+        pixels = Grid(crs, from_bounds(*box, width, height), (height, width))
+        if role == "overlay":
+            values[_outline(path, pixels)] = 1
+            continue
+        cells_per_pixel = -pixels.transform.e * rows / (extent[3] - extent[1])
+        level = sum(factor <= cells_per_pixel for factor in overviews) - 1
+        # Cells are shown as the squares they are; only a backdrop is smoothed.
+        method = Resampling.bilinear if role == "backdrop" else Resampling.nearest
+        _warp(path, values, pixels, method, level)
+    png = io.BytesIO()
+    _painted(values, result.legend(layer)).save(png, "png", compress_level=2)
+    return png.getvalue()
+
+
+def _painted(values: Array, legend: Legend) -> Image.Image:
+    """Colour the values a strip at a time, since painting takes about 100 bytes a pixel."""
+    colours = np.empty((*values.shape, 4), np.uint8)
+    for top in range(0, len(values), rows := PIXELS_AT_ONCE // values.shape[1]):
+        colours[top : top + rows] = legend.paint(values[top : top + rows])
+    return Image.fromarray(colours)
+
+
+@lru_cache(maxsize=256)
+def _extent(path: Path, crs: CRS) -> tuple[Bounds, int, list[int]]:
+    """A file's bounds in a CRS, its rows, and how much each of its overviews shrinks it."""
+    with rasterio.open(path) as file:
+        extent = boxes.reprojected(tuple(file.bounds), file.crs, crs)
+        west, south, east, north = extent
+        # Across the antimeridian, a raster lies at both edges of a projected map of the world.
+        extent = extent if west <= east else (-np.inf, south, np.inf, north)
+        return extent, file.height, file.overviews(1)
+
+
+def _outline(path: Path, pixels: Grid) -> Array:
+    """Find the outline at full resolution, so that a single marked cell shows at any scale."""
+    height, width = pixels.shape
+    framed = Grid(
+        pixels.crs, pixels.transform @ Affine.translation(-1, -1), (height + 2, width + 2)
+    )
+    _warp(path, values := np.zeros(framed.shape, np.float32), framed, Resampling.max, -1)
+    marked = values > 0
+    return np.asarray(ndimage.binary_dilation(marked) & ~marked)[1:-1, 1:-1]
+
+
+def _warp(path: Path, values: Array, pixels: Grid, method: Resampling, overview: int) -> None:
+    """Reproject a file into `values`, leaving them unchanged where the file has no data."""
+    place = {"dst_crs": pixels.crs, "dst_transform": pixels.transform, "dst_nodata": np.nan}
+    with rasterio.open(path, overview_level=overview) as file:
+        band = rasterio.band(file, 1)
+        reproject(band, values, resampling=method, init_dest_nodata=False, **place)

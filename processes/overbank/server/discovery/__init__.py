@@ -1,0 +1,1 @@
+"""What the server offers: the landing page, the processes' descriptions and OpenAPI."""

@@ -1,0 +1,1 @@
+"""From an execute request, with its uploads and links, to a job."""

@@ -1,0 +1,1 @@
+"""Jobs once they exist: their status, results, bundles and callbacks."""

@@ -1,0 +1,126 @@
+"""A job: its status document, waiting for it, and dismissing it."""
+
+import asyncio
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from overbank.engine.database.queue import Report
+from overbank.engine.database.tables import UNFINISHED, Job
+from overbank.server.service import Caller
+from overbank.server.web import pages
+from overbank.server.web.errors import ProblemError
+from overbank.server.web.pages import RELATIONS, link
+from overbank.store.manifest import StepRecord
+
+POLL_SECONDS = 0.25
+
+
+def get_job(request: Request) -> Response:
+    caller = Caller.of(request)
+    job = find_job(caller, request.path_params["job"])
+    return pages.respond(request, f"Job {job.id}", document(caller, job))
+
+
+def dismiss(request: Request) -> Response:
+    caller, job = Caller.of(request), own_job(request)
+    caller.service.jobs.dismiss(job.id)
+    if job.status not in UNFINISHED:
+        caller.service.retention.remove_results_of(job.id)
+    return JSONResponse(document(caller, find_job(caller, job.id)))
+
+
+def find_job(caller: Caller, id: str) -> Job:
+    """Find a job or raise a 404. Another user's job is a 404 too, which hides that it exists."""
+    job = caller.service.jobs.find(id, caller.user)
+    if job is None:
+        raise ProblemError(404, f"There is no job {id}.", "no-such-job")
+    return job
+
+
+async def wait(caller: Caller, job: Job, seconds: float = float("inf")) -> Job:
+    """Wait for a new job to end. The database is polled too, since another server may run it."""
+    ending = caller.service.endings[job.id] = asyncio.Event()
+    caller.service.dispatcher.wake.set()
+    deadline = time.monotonic() + seconds
+    while job.status in UNFINISHED and time.monotonic() < deadline:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(ending.wait(), POLL_SECONDS)
+        ending.clear()
+        job = await run_in_threadpool(find_job, caller, job.id)
+    return job
+
+
+def own_job(request: Request) -> Job:
+    caller = Caller.of(request)
+    job = find_job(caller, request.path_params["job"])
+    if job.owner != caller.user:
+        raise ProblemError(403, "Only its owner may do this to a job.")
+    return job
+
+
+def job_url(caller: Caller, job: Job) -> str:
+    return f"{caller.url}/jobs/{job.id}"
+
+
+def reports(job: Job) -> list[Report]:
+    return [Report.model_validate(job.reports[place]) for place in sorted(job.reports, key=int)]
+
+
+def records(job: Job) -> list[StepRecord]:
+    return [report.record for report in reports(job) if report.record]
+
+
+def document(caller: Caller, job: Job) -> dict[str, Any]:
+    reported = reports(job)
+    done = int(100 * sum(report.progress for report in reported) / job.calls)
+    times = {name: getattr(job, name) for name in ("created", "started", "finished", "updated")}
+    return {
+        "type": "process",
+        "id": job.id,
+        "jobID": job.id,
+        "processID": job.process,
+        "status": job.status,
+        "message": job.message,
+        **({"input": job.bad_input} if job.bad_input else {}),
+        "progress": 100 if job.status == "successful" else min(done, 99),
+        **{name: _instant(each) for name, each in times.items() if each},
+        "notes": list(dict.fromkeys(note for report in reported for note in report.notes)),
+        "steps": [step for each in reported if each.record for step in _steps(each.record, job)],
+        "links": _links(job_url(caller, job), job.status),
+    }
+
+
+def _steps(record: StepRecord, job: Job, depth: int = 0) -> list[dict[str, Any]]:
+    """List a step and its sub-steps, leaving out the sub-steps of any that was reused."""
+    step = {
+        "processID": record.process,
+        "depth": depth,
+        "status": job.status if record.status == "running" else record.status,
+        "progress": int(100 * record.progress),
+        "reused": record.reused,
+    }
+    inner = [] if record.reused else record.steps
+    return [step, *(each for one in inner for each in _steps(one, job, depth + 1))]
+
+
+def _links(url: str, status: str) -> list[dict[str, str]]:
+    links = [*pages.own_links(url), link("provenance", f"{url}/provenance")]
+    if status in UNFINISHED:
+        links.append(link("monitor", url))
+    elif status == "failed":
+        links.append(link(RELATIONS + "exceptions", f"{url}/results"))
+    elif status == "successful":
+        links.append(link(RELATIONS + "results", f"{url}/results"))
+        links.append(link("enclosure", f"{url}/bundle", "application/zip"))
+    return links
+
+
+def _instant(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")

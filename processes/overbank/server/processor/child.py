@@ -1,0 +1,86 @@
+"""The child process that runs one request for the pygeoapi processor."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from overbank import formats
+from overbank.core.errors import InputError, OverbankError
+from overbank.core.memory import MAX_CELLS
+from overbank.engine.calls import run_call
+from overbank.engine.outputs import as_value, require_declared, with_data_types
+from overbank.engine.plan import FromFile
+from overbank.engine.registry import installed
+from overbank.engine.request import Href, Inline, RequestParser
+from overbank.engine.runner import Runner
+from overbank.formats.sandbox import confine_gdal
+from overbank.formats.source import parse_options
+from overbank.server.processor.messages import ANSWER, ChildAnswer, ChildRequest, Settings
+from overbank.server.web.errors import ProblemError
+from overbank.server.web.input_files import download, file_name, local_file
+
+
+def main(folder: Path) -> None:
+    request = ChildRequest.model_validate_json(sys.stdin.buffer.read())
+    confine_gdal()
+    os.environ[MAX_CELLS] = str(request.settings.max_cells)
+    try:
+        answer = ChildAnswer(outputs=_run(request, folder))
+    except (OverbankError, ProblemError) as error:
+        answer = ChildAnswer(error=str(error))
+    (folder / ANSWER).write_text(answer.model_dump_json(), encoding="utf-8")
+
+
+def _run(request: ChildRequest, folder: Path) -> dict[str, Any]:
+    registry = installed()
+    process = registry.find(request.settings.process)
+    require_declared(process, request.outputs)
+    # The whole request is checked before anything is downloaded.
+    if RequestParser(registry, lambda *_: None).plan(process, request.inputs).calls[1:]:
+        # They could run processes that the operator has not published.
+        raise InputError("inputs", "this server does not run nested processes")
+    reader = RequestParser(registry, lambda label, data: _fetch(label, data, request.settings))
+    (call,) = reader.plan(process, request.inputs).calls
+    values = {}
+    for name, (data_type, value) in with_data_types(
+        process, run_call(Runner(), call, {}).outputs
+    ).items():
+        if name in (request.outputs or process.outputs):
+            formats.write(value, data_type, path := folder / f"output-{name}{data_type.suffix}")
+            values[name] = as_value(path.read_bytes(), data_type.media_type)
+    return values
+
+
+def _fetch(label: str, data: Href | Inline, settings: Settings) -> FromFile:
+    if isinstance(data, Inline):
+        if len(data.content) > settings.max_file_mb * 2**20:
+            raise InputError(label, f"it is larger than the limit of {settings.max_file_mb:,} MB")
+        path = Path(mkdtemp(), file_name(label, "inline", data.media_type))
+        path.write_bytes(data.content)
+        return FromFile(href=path.name, path=str(path), options={})
+    href, _, fragment = data.href.partition("#")
+    if href.startswith("file://"):
+        found = local_file(
+            href, [folder.expanduser().resolve() for folder in settings.folders]
+        ).path
+    else:
+        found = str(asyncio.run(_download(label, Href(href, data.media_type), settings)))
+    return FromFile(href=data.href, path=found, options=parse_options(fragment))
+
+
+async def _download(label: str, data: Href, settings: Settings) -> Path:
+    async with download(label, data, settings.private_hosts, settings.max_file_mb) as (
+        name,
+        chunks,
+    ):
+        with (path := Path(mkdtemp(), name)).open("wb") as file:
+            async for chunk in chunks:
+                file.write(chunk)
+    return path
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""What every endpoint needs: parsing requests, errors, pages, files and outgoing requests."""

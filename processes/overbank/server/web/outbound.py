@@ -1,0 +1,82 @@
+"""Making requests to URLs that clients supply, without ever reaching a private address."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from functools import cache
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ssl import create_default_context
+from typing import Any
+
+import httpx
+
+from overbank.core.errors import InputError
+
+MAX_REDIRECTS = 5
+NAT64 = ip_network("64:ff9b::/96")
+
+_tls = cache(create_default_context)
+
+
+@asynccontextmanager
+async def request(
+    label: str, href: str, private_hosts: Collection[str], json: Any = None
+) -> AsyncIterator[httpx.Response]:
+    """Send a GET, or a POST of `json`, and yield the successful response with its body unread."""
+    async with (
+        _explained(label),
+        httpx.AsyncClient(timeout=60, trust_env=False, verify=_tls()) as client,
+    ):
+        url = httpx.URL(href)
+        for _ in range(MAX_REDIRECTS + 1):
+            # Connect to the address that was checked: a second look-up could give another.
+            async with client.stream(
+                "GET" if json is None else "POST",
+                url.copy_with(host=await _address(label, url, private_hosts)),
+                json=json,
+                headers={"Host": url.netloc.decode(), "Accept-Encoding": "identity"},
+                extensions={"sni_hostname": url.raw_host.decode()},
+            ) as response:
+                if response.is_success:
+                    yield response
+                    return
+                if not response.has_redirect_location:
+                    raise InputError(label, f"{url.host} answered {response.status_code}")
+                url = url.join(response.headers["location"])
+    raise InputError(label, "its address redirects too often")
+
+
+async def require_allowed(label: str, href: str, private_hosts: Collection[str]) -> None:
+    async with _explained(label):
+        await _address(label, httpx.URL(href), private_hosts)
+
+
+def is_public(address: IPv4Address | IPv6Address) -> bool:
+    if isinstance(address, IPv6Address):
+        translated = IPv4Address(address.packed[-4:]) if address in NAT64 else None
+        address = address.ipv4_mapped or address.sixtofour or translated or address
+    return address.is_global and not (address.is_multicast or address.is_reserved)
+
+
+async def _address(label: str, url: httpx.URL, private_hosts: Collection[str]) -> str:
+    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+        raise InputError(label, "its address must be an http or https URL")
+    found = await asyncio.get_running_loop().getaddrinfo(url.host, None, type=socket.SOCK_STREAM)
+    addresses = sorted((ip_address(entry[4][0]) for entry in found), key=lambda each: each.version)
+    listed = url.host in private_hosts or url.netloc.decode() in private_hosts
+    if not (listed or all(map(is_public, addresses))):
+        raise InputError(
+            label,
+            f"{url.host} is a private address, which the operator has not listed under "
+            "the setting private_hosts",
+        )
+    return str(addresses[0])
+
+
+@asynccontextmanager
+async def _explained(label: str) -> AsyncIterator[None]:
+    try:
+        yield
+    except (httpx.HTTPError, httpx.InvalidURL, socket.gaierror, UnicodeError) as error:
+        raise InputError(label, f"its address could not be reached: {error!r}") from None

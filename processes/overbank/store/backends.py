@@ -1,0 +1,225 @@
+"""The store's backends: a disk or a bucket. Each folder lists the checksums of its files."""
+
+import os
+import shutil
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from overbank.store import scratch
+from overbank.store.checksums import Checksum, checksum, checksums_of, files_in, sync, sync_tree
+
+MANIFEST = ".manifest.json"
+"""A result's folder counts as complete once this file exists."""
+CHECKSUMS = ".checksums.json"
+
+_LISTING = TypeAdapter(dict[str, Checksum])
+
+
+class Backend(ABC):
+    """Keeps folders of files. Reading a lost or damaged file raises FileNotFoundError.
+
+    `scratch` is a local folder in which drafts are prepared.
+    """
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        scratch.mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """Yield an empty folder to fill and then `publish`."""
+        with scratch.temporary_folder(self.scratch) as parent:
+            (draft := parent / "draft").mkdir()
+            yield draft
+
+    def sweep(self) -> None:
+        """Remove what killed processes left in `scratch`."""
+        scratch.sweep(self.scratch)
+
+    def publish(self, draft: Path, folder: str) -> None:
+        """Store a draft as `folder`. If an intact copy is there, it is the same, and is kept."""
+        (draft / CHECKSUMS).write_bytes(_LISTING.dump_json(checksums_of(draft)))
+        self._put(draft, folder)
+
+    def is_intact(self, folder: str, name: str | None = None) -> bool:
+        """Whether a folder is as it was published. With `name`, check only that entry in it."""
+        try:
+            listed = self._checksums(folder)
+            wanted = {
+                file: each for file, each in listed.items() if name in (None, file.split("/")[0])
+            }
+            return bool(wanted) and self._has(folder, wanted)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def _checksums(self, folder: str) -> dict[str, Checksum]:
+        """Return a folder's checksums. A folder in the store's first format has none."""
+        try:
+            return _LISTING.validate_json(self.read(folder, CHECKSUMS))
+        except FileNotFoundError:
+            return {}
+        except ValidationError:
+            raise FileNotFoundError(f"the checksums of {folder} are damaged") from None
+
+    def _verified(self, path: Path, folder: str) -> Path:
+        expected = self._checksums(folder).get(path.name)
+        if not path.stat().st_size or (expected and checksum(path) != expected):
+            raise FileNotFoundError(f"{folder}/{path.name} is damaged")
+        return path
+
+    @abstractmethod
+    def _put(self, draft: Path, folder: str) -> None: ...
+
+    @abstractmethod
+    def _has(self, folder: str, files: Mapping[str, Checksum]) -> bool: ...
+
+    @abstractmethod
+    def read(self, folder: str, name: str) -> bytes: ...
+
+    @abstractmethod
+    def fetch(self, folder: str, name: str) -> Path:
+        """Return the path of a local copy of a file, after verifying it."""
+
+    @abstractmethod
+    def zarr(self, folder: str, name: str) -> Any:
+        """Return a Zarr store that reads an array a chunk at a time."""
+
+    @abstractmethod
+    def size(self, folder: str) -> int:
+        """Return a folder's size in bytes."""
+
+    @abstractmethod
+    def remove(self, path: str) -> None:
+        """Remove a folder or a file."""
+
+
+class DiskBackend(Backend):
+    """A local folder. Drafts are renamed into place, so `scratch` must be on the same disk."""
+
+    def __init__(self, root: Path, scratch: Path | None = None) -> None:
+        self.root = root.absolute()
+        self.root.mkdir(parents=True, exist_ok=True)
+        super().__init__(scratch or self.root / "scratch")
+
+    def _put(self, draft: Path, folder: str) -> None:
+        target = self.root / folder
+        # Create only top-level parents, or an export could recreate a result that was just removed.
+        if target.parent.parent == self.root:
+            target.parent.mkdir(exist_ok=True)
+        sync_tree(draft)
+        _rename_unless_there(draft, target)
+        if draft.exists() and not self.is_intact(folder):
+            # Repair it file by file, so that a reader of an undamaged file never finds it missing.
+            for name, path in files_in(draft).items():
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                path.replace(target / name)
+            sync_tree(target)
+        sync(target.parent)
+
+    def _has(self, folder: str, files: Mapping[str, Checksum]) -> bool:
+        return all(checksum(self.root / folder / name) == each for name, each in files.items())
+
+    def read(self, folder: str, name: str) -> bytes:
+        return (self.root / folder / name).read_bytes()
+
+    def fetch(self, folder: str, name: str) -> Path:
+        return self._verified(self.root / folder / name, folder)
+
+    def zarr(self, folder: str, name: str) -> Any:
+        from zarr.storage import LocalStore
+
+        return LocalStore(self.root / folder / name, read_only=True)
+
+    def size(self, folder: str) -> int:
+        return sum(path.stat().st_size for path in files_in(self.root / folder).values())
+
+    def remove(self, path: str) -> None:
+        with self.draft() as bin, suppress(FileNotFoundError):
+            (self.root / path).rename(bin / "removed")
+
+
+class BucketBackend(Backend):
+    """Any fsspec URL. A bucket cannot rename, so a manifest is written last and deleted first."""
+
+    SECONDS_TO_KEEP_COPIES = 2 * 24 * 3600
+
+    def __init__(self, url: str, options: Mapping[str, Any], scratch: Path) -> None:
+        from fsspec import url_to_fs
+
+        super().__init__(scratch)
+        self.url = url.rstrip("/")
+        # Other machines write here too, so no listing may be remembered.
+        self.options = {**options, "use_listings_cache": False}
+        self.files, self.root = url_to_fs(self.url, **self.options)
+
+    def sweep(self) -> None:
+        """Also remove the local copies that have not been used for a long time."""
+        super().sweep()
+        for copies in self.scratch.glob("*-*"):
+            with suppress(FileNotFoundError):
+                if copies.stat().st_mtime < time.time() - self.SECONDS_TO_KEEP_COPIES:
+                    shutil.rmtree(copies, ignore_errors=True)
+
+    def _put(self, draft: Path, folder: str) -> None:
+        if self.is_intact(folder):
+            return
+        paths = files_in(draft)
+        for last in (False, True):
+            if names := [name for name in paths if (name == MANIFEST) == last]:
+                targets = [f"{self.root}/{folder}/{name}" for name in names]
+                self.files.put([str(paths[name]) for name in names], targets)
+
+    def _has(self, folder: str, files: Mapping[str, Checksum]) -> bool:
+        """Compare only the files' sizes, in one listing, since a bucket checks their bytes."""
+        sizes = self._sizes(folder)
+        return all(sizes.get(name) == each.size for name, each in files.items())
+
+    def read(self, folder: str, name: str) -> bytes:
+        return bytes(self.files.cat_file(f"{self.root}/{folder}/{name}"))
+
+    def fetch(self, folder: str, name: str) -> Path:
+        copies = self.scratch / f"{folder}/{name}".replace("/", "-")[:200]
+        with suppress(FileNotFoundError):
+            os.utime(copies)
+            return self._verified(copies / name, folder)
+        with self.draft() as draft:
+            self.files.get_file(f"{self.root}/{folder}/{name}", str(draft / name))
+            copies.mkdir(exist_ok=True)
+            return self._verified(draft / name, folder).replace(copies / name)
+
+    def zarr(self, folder: str, name: str) -> Any:
+        from zarr.storage import FsspecStore
+
+        return FsspecStore.from_url(f"{self.url}/{folder}/{name}", self.options, read_only=True)
+
+    def size(self, folder: str) -> int:
+        return sum(self._sizes(folder).values())
+
+    def remove(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            self.files.rm_file(f"{self.root}/{path}/{MANIFEST}")
+        if rest := self.files.find(f"{self.root}/{path}"):
+            self.files.rm(rest)
+            # S3 answers a batch with success, and lists the failures, which s3fs drops.
+            if left := self.files.find(f"{self.root}/{path}"):
+                raise OSError(f"the bucket did not delete {len(left):,} of the files of {path}")
+        for copies in self.scratch.glob(f"{path.replace('/', '-')}*"):
+            shutil.rmtree(copies, ignore_errors=True)
+
+    def _sizes(self, folder: str) -> dict[str, int]:
+        found = self.files.find(start := f"{self.root}/{folder}", detail=True)
+        return {path.removeprefix(f"{start}/"): about["size"] for path, about in found.items()}
+
+
+def _rename_unless_there(draft: Path, target: Path) -> None:
+    try:
+        draft.rename(target)
+    except OSError:
+        if not target.exists():
+            raise

@@ -1,0 +1,54 @@
+"""Temporary folders that are cleaned up even if their process is killed.
+
+Each is locked for as long as its process lives, so another process can tell when one has been
+abandoned.
+"""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+PREFIX, LOCK = "tmp", ".lock"
+WRITING = ".writing-"
+"""The prefix of a temporary folder inside a user's output folder."""
+
+
+@contextmanager
+def temporary_folder(parent: Path, prefix: str = PREFIX) -> Iterator[Path]:
+    folder = parent / (prefix + secrets.token_hex(8))
+    with _removing(folder, _lock(folder)):
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+def sweep(parent: Path, prefix: str = PREFIX) -> list[Path]:
+    """Remove the folders that killed processes left, and return those that are still in use."""
+    for folder in _folders(parent, prefix):
+        # An OSError means that the lock is held, or that it belongs to another user.
+        with suppress(OSError), _removing(folder, _lock(folder, timeout=0)):
+            pass
+    return _folders(parent, prefix)
+
+
+def _folders(parent: Path, prefix: str) -> list[Path]:
+    return list(parent.glob(f"{prefix}*/"))
+
+
+def _lock(folder: Path, timeout: float = -1) -> BaseFileLock:
+    """Return a folder's lock. It lies outside, so it can be taken before the folder exists."""
+    return FileLock(f"{folder}{LOCK}", timeout, thread_local=False)
+
+
+@contextmanager
+def _removing(folder: Path, lock: BaseFileLock) -> Iterator[None]:
+    lock.acquire()
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)

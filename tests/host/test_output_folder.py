@@ -1,0 +1,138 @@
+"""`--out` replaces only what an earlier run wrote, and nobody has edited."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import geopandas as gpd
+import pytest
+
+from overbank.api import InputError
+from overbank.cli.run import run_request
+from tests.support import read_tif
+
+
+@pytest.fixture(scope="module")
+def stack(valley, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stack")
+    return run("factors", folder, dem=valley.dem, names=["slope", "tpi"])[0]
+
+
+@pytest.fixture
+def sample(valley, stack):
+    return lambda out, **more: run("sample", out, factors=stack, floods=valley.floods, **more)
+
+
+def run(process, out, workspace=None, **inputs):
+    inputs = {
+        name: {"href": str(each)} if isinstance(each, Path) else each
+        for name, each in inputs.items()
+    }
+    return run_request({"process": process, "inputs": inputs}, Path(), Path(out), workspace)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "name", ["notes#2", "notes?2", "notes;2", "notes!2", "notes%202", "notes::2", "zip:notes"]
+)
+def test_a_path_is_never_read_as_a_url(sample, valley, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    Path("notes").write_text("mine")
+    (samples,) = sample(name, workspace=Path(f"{name}.kept"))
+    hand, _ = run("hand", name, workspace=Path(f"{name}.kept"), dem=valley.dem)
+    assert Path("notes").read_text() == "mine"
+    assert {path.name for path in tmp_path.iterdir()} == {"notes", name, f"{name}.kept"}
+    assert "samples.gpkg" in json.loads(Path(name, "sample.stac.json").read_text())["assets"]
+    assert len(gpd.read_file(shutil.copy(samples, "copy.gpkg"))) > 100
+    assert (read_tif(shutil.copy(hand, "copy.tif")) > 10).any()
+
+
+@pytest.mark.parametrize("name", ["samples.gpkg", "sample.stac.json", "sample.provenance.json"])
+def test_a_file_of_the_users_own_is_not_replaced(sample, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(InputError, match=f"{name} is in the way"):
+        sample(tmp_path)
+    assert contents(tmp_path) == {tmp_path / name: b"{}"}
+
+
+@pytest.mark.parametrize(
+    "name", ["factors/slope.tif", "factors/slope.tif.ovr", "factors.provenance.json"]
+)
+def test_an_output_that_was_edited_is_not_replaced(valley, tmp_path, name):
+    for _ in range(2):
+        run("factors", tmp_path, dem=valley.dem, names=["slope"])
+    path = tmp_path / name
+    path.write_bytes(
+        path.read_bytes().replace(b"slope", b"SLOPE") + b" " if path.exists() else b"x"
+    )
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="is in the way"):
+        run("factors", tmp_path, dem=valley.dem, names=["tpi"])
+    assert contents(tmp_path) == before
+
+
+def test_an_edited_style_stays_while_its_raster_is_replaced(valley, tmp_path):
+    run("classify", tmp_path, raster=valley.dem, breaks=[110])
+    style = (tmp_path / "classes.qml").read_text().replace('opacity="1"', 'opacity="0.5"')
+    (tmp_path / "classes.qml").write_text(style)
+    for _ in range(2):
+        run("classify", tmp_path, raster=valley.dem, breaks=[110, 120])
+    assert (tmp_path / "classes.qml").read_text() == style
+    assert read_tif(tmp_path / "classes.tif").max() == 3
+
+
+def test_an_output_that_one_run_leaves_out_may_be_replaced_by_the_next(tmp_path):
+    for numbers in ([1], None, [2]):
+        run("echo", tmp_path, text="a", numbers=numbers)
+    assert json.loads((tmp_path / "numbers.json").read_text()) == [2]
+
+
+def test_a_geopackage_that_is_open_elsewhere_is_not_replaced(sample, tmp_path):
+    (path,) = sample(tmp_path)
+    with closing(sqlite3.connect(path)) as editor:
+        editor.execute("PRAGMA journal_mode = WAL")
+        editor.execute("CREATE TABLE notes (text)")
+        with pytest.raises(InputError, match="open in another program"):
+            sample(tmp_path, ratio=3)
+        journal = Path(f"{path}-wal").read_bytes()
+        assert editor.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    # A journal that outlives its file would ruin the next one too.
+    path.unlink()
+    Path(f"{path}-wal").write_bytes(journal)
+    with pytest.raises(InputError, match=r"samples\.gpkg-wal"):
+        sample(tmp_path)
+
+
+def test_outputs_never_join_a_folder_of_layers(valley, stack, tmp_path):
+    own = shutil.copytree(stack, tmp_path / "own")
+    for factors, out in ((own, own), (own, own / "../own"), (own, stack)):
+        with pytest.raises(InputError, match="holds layers"):
+            run("frequency-ratio", out, factors=factors, floods=valley.floods)
+    assert run("frequency-ratio", own / "ratios", factors=own, floods=valley.floods)
+
+
+@pytest.mark.slow
+def test_what_a_killed_run_was_writing_is_cleaned_up_but_not_a_living_runs(tmp_path):
+    write = f"""
+from pathlib import Path
+from overbank.cli.run import run_request
+from overbank.engine import result_files
+
+result_files.write = lambda *_: (print(flush=True), input())
+run_request({{"process": "echo", "inputs": {{"text": "a"}}}}, Path(), Path({str(tmp_path)!r}))
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", write], **pipes) as writer:
+        writer.stdout.readline()
+        run("echo", tmp_path, text="b")
+        assert list(tmp_path.glob(".writing-*/"))
+        writer.kill()
+    run("echo", tmp_path, text="c")
+    assert {path.name for path in tmp_path.iterdir()} == {"text.json", "echo.provenance.json"}

@@ -1,0 +1,91 @@
+"""What version 0.1.0 wrote still opens. Its land and floods are simulated."""
+
+import io
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+
+import overbank_flood
+from tests.server.harness import Server
+from tests.support import eventually, read_tif
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    with ZipFile(Path(__file__).with_name("0.1.0.zip")) as archive:
+        archive.extractall(folder := tmp_path_factory.mktemp("release"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def jobs(folder):
+    return json.loads((folder / "jobs.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    """With no room in its cache, since nothing of the release's may go there."""
+    with Server(folder, workers=1, max_cache_mb=0) as server:
+        yield server
+
+
+def download(server, url):
+    return server.get(url).raise_for_status().content
+
+
+def test_every_job_and_every_output_of_every_step_is_served(server, folder, jobs):
+    listed = {job["processID"]: job["status"] for job in server.get("/jobs").json()["jobs"]}
+    assert listed == {"study": "successful", "predict": "successful", "sample": "failed"}
+    for process in ("study", "predict"):
+        job = f"/jobs/{jobs[process]}"
+        for step in server.get(f"{job}/provenance").json()["steps"]:
+            assert all(download(server, link["href"]) for link in step["outputs"].values())
+            assert step["outputs"]
+        bundle = ZipFile(io.BytesIO(download(server, f"{job}/bundle")))
+        assert f"{process}.stac.json" in bundle.namelist()
+    for collection in server.get("/collections").json()["collections"]:
+        view = "items" if collection["id"].endswith("samples") else "map?width=50"
+        assert download(server, f"/collections/{collection['id']}/{view}")
+    cut = f"/collections/{jobs['study']}.susceptibility/coverage?bbox=-180,-90,180,90"
+    expected = read_tif(folder / "study-susceptibility.tif")
+    np.testing.assert_array_equal(read_tif(io.BytesIO(download(server, cut))), expected)
+
+
+@pytest.mark.parametrize(
+    ("process", "model", "factors", "expected"),
+    [
+        ("predict", "3.model", "1.factors", "prediction.tif"),
+        ("study", "model", "2.factors", "study-susceptibility.tif"),
+    ],
+)
+def test_a_stored_model_predicts_the_same_from_the_stored_factors(
+    server, folder, jobs, process, model, factors, expected
+):
+    results = f"{server.url}/jobs/{jobs[process]}/results"
+    inputs = {"model": {"href": f"{results}/{model}"}, "factors": {"href": f"{results}/{factors}"}}
+    made = server.execute("predict", inputs).json()["prediction"]["href"]
+    predicted = read_tif(io.BytesIO(download(server, made)))
+    np.testing.assert_allclose(predicted, read_tif(folder / expected), atol=1e-6)
+    assert np.nanstd(predicted) > 0.1
+
+
+def test_a_model_file_predicts_the_same_in_python(server, folder, jobs):
+    stack = download(server, f"/jobs/{jobs['predict']}/results/1.factors")
+    (folder / "factors.tif").write_bytes(stack)
+    predicted = overbank_flood.predict(folder / "model.json", folder / "factors.tif").prediction
+    np.testing.assert_allclose(predicted, read_tif(folder / "prediction.tif"), atol=1e-6)
+
+
+def test_a_replay_finds_its_uploads_and_leaves_the_old_steps_alone(server, folder, jobs):
+    results = folder / "overbank-workspace/store/results"
+    old = server.get(f"/jobs/{jobs['predict']}/provenance").json()
+    job = server.submit("predict", old["request"]["inputs"])
+    assert server.wait(job)["status"] == "successful"
+    new = server.get(f"{job}/provenance").json()
+    eventually(lambda: not (results / new["steps"][0]["key"] / "factors.zarr").exists())
+    assert (results / old["steps"][0]["key"] / "factors.zarr").exists()

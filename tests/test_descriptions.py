@@ -1,0 +1,60 @@
+"""What the built-in processes, factors, samplers and learners tell a user about themselves."""
+
+import json
+
+import pytest
+
+from overbank.engine.description import json_type
+from overbank.engine.registry import installed
+from overbank_flood import events, modelling, sampling, studies, terrain, validation
+
+PLUGINS = [terrain, sampling, modelling, validation, events, studies]
+PROCESSES = [process for plugin in PLUGINS for process in plugin.overbank_processes()]
+EXTENSIONS = [
+    terrain.overbank_factors(),
+    sampling.overbank_samplers(),
+    modelling.overbank_learners(),
+]
+# These names are plain words already, so a title made from one is as good as any.
+PLAIN_NAMES = {
+    *("elevation", "slope", "aspect", "plan_curvature", "profile_curvature", "flow_direction"),
+    *("filled_elevation", "routing_surface", "rivers", "drainage_density", "open_water", "sea"),
+    *("floodplain", "floodplain_index", "random-forest"),
+}
+
+each_process = pytest.mark.parametrize("process", PROCESSES, ids=lambda process: process.id)
+
+
+def is_made_from(title, name):
+    return title == name.replace("_", " ").replace("-", " ").capitalize()
+
+
+@pytest.mark.parametrize("declared", EXTENSIONS, ids=["factors", "samplers", "learners"])
+def test_every_extension_has_a_title_of_its_own(declared):
+    assert {each.name for each in declared if is_made_from(each.title, each.name)} <= PLAIN_NAMES
+    assert len({each.title for each in declared}) == len(declared)
+
+
+@each_process
+def test_a_process_has_a_short_title(process):
+    assert not is_made_from(process.title, process.id)
+    assert len(process.title) <= 40
+
+
+@each_process
+def test_every_input_and_output_is_described_in_words(process):
+    for port in (*process.inputs.values(), *process.outputs.values()):
+        assert len(port.description.split()) >= 4, port.name
+
+
+@each_process
+def test_every_json_input_has_a_valid_example(process):
+    for port in process.inputs.values():
+        if port.data_types or json_type(port) not in ("array", "object"):
+            continue
+        examples = port.adapter.json_schema().get("examples")
+        assert examples, f"{port.name} has no example"
+        for example in examples:
+            assert port.adapter.validate_json(json.dumps(example)) == example
+            if port.registered:
+                assert set(example) <= set(installed().section(port.registered))
