@@ -16,6 +16,8 @@ from affine import Affine
 from rasterio.crs import CRS
 
 from overbank.api.grid import Grid
+from overbank.core.tiles.layers import from_windows
+from overbank.core.tiles.resources import using
 from overbank.testing import valley
 
 ROOT = Path(__file__).parents[1]
@@ -55,6 +57,20 @@ def raster(values, cell=30, crs=UTM, west=WEST, north=NORTH, **attributes):
     placed = grid.raster(values)
     placed.attrs = attributes
     return placed
+
+
+def in_tiles(side):
+    """Within this, every grid larger than `side` is tiled. Its scratch is in memory, for speed."""
+    return using(side=side, scratch=lambda shape, dtype, _: np.empty(shape, dtype))
+
+
+def tiled(values):
+    """An array, a raster or a stack as it would be if it were larger than memory."""
+    if isinstance(values, xr.Dataset):
+        return values.map(tiled, keep_attrs=True)
+    if isinstance(values, xr.DataArray):
+        return values.copy(data=tiled(values.to_numpy()))
+    return from_windows(lambda window: values[window].copy(), values.shape, values.dtype)
 
 
 def stack(cell=30, **layers):

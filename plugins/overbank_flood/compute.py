@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 import numba
@@ -19,6 +19,8 @@ from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from overbank.api import Array
+from overbank.api.tiles import Layer, cellwise, in_tile_task, is_tiled
+from overbank.api.tiles import spans as spans
 
 STRIP_CELLS = 2**18
 FEWEST_STRIP_ROWS = 32
@@ -51,8 +53,9 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def threads() -> int:
-    """The cores that this process may use, or NUMBA_NUM_THREADS; within `in_parallel`, one."""
-    return 1 if hasattr(_worker, "busy") else int(numba.config.NUMBA_NUM_THREADS)
+    """The cores that this process may use, or NUMBA_NUM_THREADS; within parallel work, one."""
+    busy = hasattr(_worker, "busy") or in_tile_task()
+    return 1 if busy else int(numba.config.NUMBA_NUM_THREADS)
 
 
 def in_parallel[Item, Result](
@@ -73,19 +76,21 @@ def in_parallel[Item, Result](
     return [results[place] for place in range(len(items))]
 
 
-def spans(length: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
-
-
 def strips(shape: tuple[int, ...]) -> list[slice]:
     """Bands of rows small enough to stay in the processor's cache."""
     return spans(shape[0], max(STRIP_CELLS // shape[1], FEWEST_STRIP_ROWS))
 
 
 def by_strips(
-    formula: Callable[..., Array], *grids: Array, dtype: Any = np.float32, out: Array | None = None
-) -> Array:
-    """A cell-by-cell NumPy formula, on all cores and with no temporaries the size of the grid."""
+    formula: Callable[..., Array], *grids: Layer, dtype: Any = np.float32, out: Layer | None = None
+) -> Layer:
+    """A cell-by-cell NumPy formula, on all cores and with no temporaries the size of the grid.
+
+    `out` is an array that is no longer needed, and may be reused. Tiled layers give a lazy result.
+    """
+    if is_tiled(*grids):
+        dtype = dtype if out is None else out.dtype
+        return cellwise(partial(by_strips, formula, dtype=dtype), *grids, dtype=dtype)
     result = np.empty(grids[0].shape, dtype) if out is None else out
 
     def apply(rows: slice) -> None:

@@ -20,6 +20,7 @@ from urllib.parse import quote
 import httpx
 
 from overbank import formats
+from overbank.core import scratch
 from overbank.core.errors import InputError, OverbankError, hint
 from overbank.core.types import RASTER, STACK, TABLE, DataType
 from overbank.engine import inputs as checks
@@ -27,7 +28,6 @@ from overbank.engine.description import data_types, is_named
 from overbank.engine.runner import Listener
 from overbank.formats import archive
 from overbank.formats.source import Source
-from overbank.store import scratch
 from overbank.terminal import Terminal
 
 TOKEN = "OVERBANK_TOKEN"

@@ -9,6 +9,7 @@ from typing import Any
 
 from overbank.cli.requests import local_source
 from overbank.core.errors import FormatError
+from overbank.core.scratch import SCRATCH, sweep, temporary_folder
 from overbank.engine import provenance
 from overbank.engine.calls import link_to, run_call, run_plan
 from overbank.engine.description import describe
@@ -20,10 +21,7 @@ from overbank.engine.request import Href, Inline, RequestParser
 from overbank.engine.runner import Result, Runner
 from overbank.formats.source import Source, parse_options, without_secrets
 from overbank.formats.suffixes import with_suffix_for
-from overbank.store.scratch import sweep, temporary_folder
 from overbank.terminal import Terminal
-
-SCRATCH = ".overbank-scratch-"
 
 
 def run_locally(

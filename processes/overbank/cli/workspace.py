@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from overbank.core import scratch
 from overbank.core.errors import InputError
-from overbank.store import scratch
 from overbank.store.backends import DiskBackend
 from overbank.store.cache import entries_to_evict
 from overbank.store.manifest import StepRecord

@@ -40,10 +40,13 @@ class Context(Protocol):
     def note(self, message: str) -> None:
         """Tell the user something that bears on the result, such as data that was dropped."""
 
-    def progress(self, done: float, message: str, *, until: float | None = None) -> None:
+    def progress(
+        self, done: float, message: str, *, until: float | None = None, passes: int = 1
+    ) -> None:
         """Report the fraction of the work that is done, from 0 to 1.
 
-        The progress of any steps that are run next is scaled to lie between `done` and `until`.
+        The progress of what comes next is scaled to lie between `done` and `until`: that of any
+        steps, or of about this many `passes` over the tiles of a grid.
         """
 
     def run[Outputs](self, process: Callable[..., Outputs], /, **inputs: Any) -> Outputs:

@@ -37,16 +37,19 @@ class Factor(Extension):
     units: str
     source: str
     kind: Kind = "continuous"
+    tiled: bool = field(default=False, kw_only=True)
+    """Whether it can take a site whose arrays are tiled layers, as in `overbank.api.tiles`."""
 
 
 def factor(
-    *, units: str, source: str, kind: Kind = "continuous", title: str = ""
+    *, units: str, source: str, kind: Kind = "continuous", title: str = "", tiled: bool = False
 ) -> Callable[[Callable[[Site], Array]], Factor]:
     """Declare a function as a factor, which takes the function's name and docstring."""
 
     def declare(compute: Callable[[Site], Array]) -> Factor:
         description = inspect.getdoc(compute) or ""
-        return Factor(compute.__name__, compute, description, units, source, kind, title=title)
+        name = compute.__name__
+        return Factor(name, compute, description, units, source, kind, title=title, tiled=tiled)
 
     return declare
 

@@ -1,4 +1,4 @@
-"""Refusing work that cannot fit in memory, before it starts."""
+"""The memory budget, and refusing work that cannot fit in it before that work starts."""
 
 import os
 from collections.abc import Iterator
@@ -11,16 +11,32 @@ from overbank.core.errors import InputError
 
 CONTROL_GROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
+# This many bytes are no more than the noise in a measure of free memory.
+ALWAYS_ALLOWED = 2**25
+
 MAX_CELLS = "OVERBANK_MAX_CELLS"
 """The environment variable by which a server gives its jobs its limit."""
 
+MAX_MEMORY_MB = "OVERBANK_MAX_MEMORY_MB"
+"""The environment variable that sets the budget of this process, with all that it has loaded."""
 
-def available_memory() -> int:
-    """Return the bytes that this process may still allocate.
+
+def memory_budget() -> float:
+    """Return the bytes that the user allows, or infinity if only the machine sets the limit."""
+    return float(os.environ.get(MAX_MEMORY_MB) or "inf") * 2**20
+
+
+def machine_memory() -> int:
+    """Return the bytes that the machine has free.
 
     Inside a container psutil sees only the host, so the cgroup limits are checked too.
     """
     return min([int(psutil.virtual_memory().available), *_left_in_control_groups()])
+
+
+def available_memory() -> int:
+    """Return the bytes that this process may still allocate."""
+    return int(min(max(memory_budget() - psutil.Process().memory_info().rss, 0), machine_memory()))
 
 
 def _left_in_control_groups() -> Iterator[int]:
@@ -42,17 +58,21 @@ def _left_in_control_groups() -> Iterator[int]:
                 yield max(left + sum(map(int, cached)), 0)
 
 
-def require_memory(name: str, shape: tuple[int, int], bytes_per_cell: float) -> None:
-    """Refuse the input `name` if work on a grid of this shape would not fit."""
+def require_cells(name: str, shape: tuple[int, ...]) -> None:
+    """Refuse the input `name` if a grid of this shape is over the server's limit."""
     if shape[0] * shape[1] > (most := float(os.environ.get(MAX_CELLS, "inf"))):
         raise InputError(
             name,
-            f"{shape[0]:,} x {shape[1]:,} cells are over this server's limit of {most:,.0f}, and "
-            f"would need about {shape[0] * shape[1] * bytes_per_cell / 1e9:,.1f} GB of memory. "
+            f"{shape[0]:,} x {shape[1]:,} cells are over this server's limit of {most:,.0f}. "
             "Clip the raster or resample it to larger cells.",
         )
-    needed, available = shape[0] * shape[1] * bytes_per_cell, available_memory()
-    if needed > available:
+
+
+def require_memory(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> None:
+    """Refuse the input `name` if work on the whole of a grid of this shape would not fit."""
+    require_cells(name, shape)
+    needed = shape[0] * shape[1] * bytes_per_cell
+    if needed > ALWAYS_ALLOWED and needed > (available := available_memory()):
         raise InputError(
             name,
             f"{shape[0]:,} x {shape[1]:,} cells need about {needed / 1e9:,.1f} GB of memory and "

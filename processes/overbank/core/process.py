@@ -18,12 +18,19 @@ class Process[Outputs]:
     """What a function's signature and docstring declare: its inputs, outputs and description."""
 
     def __init__(
-        self, function: Callable[..., Outputs], id: str, version: str, reusable: bool, title: str
+        self,
+        function: Callable[..., Outputs],
+        id: str,
+        version: str,
+        reusable: bool,
+        title: str,
+        tiled: bool,
     ) -> None:
         self.function = function
         self.id = id
         self.version = version
         self.reusable = reusable
+        self.tiled = tiled
         prose, *example = START_OF_EXAMPLE.split(inspect.getdoc(function) or id, maxsplit=1)
         self.paragraphs = [" ".join(each.split()) for each in prose.strip().split("\n\n")]
         self.title = title or self.paragraphs[0].removesuffix(".")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from overbank.core import scratch
 from overbank.core.context import Note
 from overbank.core.errors import InputError, OverbankError
 from overbank.core.types import JSON
@@ -13,7 +14,6 @@ from overbank.engine.description import data_types
 from overbank.engine.outputs import file_name
 from overbank.engine.written_files import WrittenFiles
 from overbank.formats import styles
-from overbank.store import scratch
 from overbank.store.checksums import files_in, sync, sync_tree
 
 STATISTICS = ".aux.xml"

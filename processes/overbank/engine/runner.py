@@ -208,7 +208,9 @@ class Step:
             self.notes.append(message)
             (self.parent or self.runner.listener).note(message)
 
-    def progress(self, done: float, message: str, *, until: float | None = None) -> None:
+    def progress(
+        self, done: float, message: str, *, until: float | None = None, passes: int = 1
+    ) -> None:
         start, end = self.span
         self.lent = start + (end - start) * done, start + (end - start) * (until or done)
         step: Step | None = self

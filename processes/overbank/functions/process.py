@@ -41,7 +41,7 @@ class ProcessFunction[Outputs](Process[Outputs]):
 
 
 def process[Outputs](
-    *, id: str, version: str, reusable: bool = True, title: str = ""
+    *, id: str, version: str, reusable: bool = True, title: str = "", tiled: bool = False
 ) -> Callable[[Callable[..., Outputs]], ProcessFunction[Outputs]]:
     """Declare a function as a process.
 
@@ -55,10 +55,13 @@ def process[Outputs](
         False if the same inputs can give different outputs. It is then run every time.
     title
         What lists of processes show. By default, the first paragraph of the docstring.
+    tiled
+        True if it works a tile at a time, through `overbank.api.tiles`. Its rasters may then be
+        larger than memory. Otherwise they are read whole, and refused if they cannot fit.
     """
 
     def declare(function: Callable[..., Outputs]) -> ProcessFunction[Outputs]:
-        declared = ProcessFunction(function, id, version, reusable, title)
+        declared = ProcessFunction(function, id, version, reusable, title, tiled)
         update_wrapper(declared, function, assigned=("__module__", "__name__", "__qualname__"))
         return declared
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from overbank.store import scratch
+from overbank.core import scratch
 from overbank.store.checksums import Checksum, checksum, checksums_of, files_in, sync, sync_tree
 
 MANIFEST = ".manifest.json"

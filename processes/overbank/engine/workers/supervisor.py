@@ -15,9 +15,9 @@ from distributed import Worker, WorkerPlugin, get_worker
 from distributed.system import MEMORY_LIMIT
 
 from overbank.core.errors import OverbankError
+from overbank.core.scratch import sweep, temporary_folder
 from overbank.engine.database.queue import Queue
 from overbank.engine.workers.tasks import ClaimLostError, Task, WorkerInfo
-from overbank.store.scratch import sweep, temporary_folder
 
 SECONDS_BETWEEN_CHECKS = 0.2
 START = "from overbank.engine.workers.child import main; main()"

@@ -13,6 +13,8 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 PREFIX, LOCK = "tmp", ".lock"
+SCRATCH = ".overbank-scratch-"
+"""The prefix of a temporary folder among other programs' files."""
 WRITING = ".writing-"
 """The prefix of a temporary folder inside a user's output folder."""
 

@@ -1,0 +1,60 @@
+"""Working a tile at a time, so that a grid may be larger than memory.
+
+A `Layer` is a NumPy array if its grid is one tile, and else a `TiledArray`. Every function here
+takes either.
+"""
+
+from overbank.core.tiles.layers import (
+    cellwise,
+    focal,
+    from_windows,
+    layer_of,
+    map_tiles,
+    marked_cells,
+    persist,
+    persist_tiles,
+    tiles,
+    updated,
+    windowed,
+)
+from overbank.core.tiles.resources import fits, in_tile_task, run_tasks, tile_side
+from overbank.core.tiles.tiled_array import Layer, TiledArray, is_tiled
+from overbank.core.tiles.windows import (
+    Window,
+    grown,
+    overlap,
+    shape_of,
+    spans,
+    split,
+    whole,
+    within,
+)
+
+__all__ = [
+    "Layer",
+    "TiledArray",
+    "Window",
+    "cellwise",
+    "fits",
+    "focal",
+    "from_windows",
+    "grown",
+    "in_tile_task",
+    "is_tiled",
+    "layer_of",
+    "map_tiles",
+    "marked_cells",
+    "overlap",
+    "persist",
+    "persist_tiles",
+    "run_tasks",
+    "shape_of",
+    "spans",
+    "split",
+    "tile_side",
+    "tiles",
+    "updated",
+    "whole",
+    "windowed",
+    "within",
+]

@@ -1,0 +1,134 @@
+"""What tiles may use: how large they are, where they run, and where their results are kept."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, Protocol
+
+from overbank.core.memory import available_memory, machine_memory, memory_budget
+from overbank.core.tiles.scratch_arrays import CHUNK, NewArray, on_disk
+
+# Larger tiles are no quicker, so a large machine runs more of them at once.
+SIDES = (4 * CHUNK, 2 * CHUNK, CHUNK)
+# A tile's task may take this much for each of its cells. Libraries and tables take the rest.
+WORKING_BYTES_PER_CELL, OTHER_BYTES = 64, 500 * 2**20
+
+_thread = threading.local()
+
+
+class Scheduler(Protocol):
+    def __call__[Item, Result](
+        self, task: Callable[[Item], Result], items: Sequence[Item], finished: Callable[[], None]
+    ) -> list[Result]:
+        """Return `task(item)` for each item, and call `finished` as each one ends."""
+
+
+def on_threads[Item, Result](
+    task: Callable[[Item], Result], items: Sequence[Item], finished: Callable[[], None]
+) -> list[Result]:
+    """Run the tasks on Dask's threads, as many at once as the cores and the budget allow."""
+    from dask.threaded import get
+
+    def run(item: Item) -> Result:
+        result = task(item)
+        finished()
+        return result
+
+    graph = {("tile", place): (partial(run, item),) for place, item in enumerate(items)}
+    return list(get(graph, list(graph), num_workers=min(cores(), _tasks_that_fit(tile_side()))))
+
+
+@dataclass(frozen=True)
+class Resources:
+    scheduler: Scheduler = on_threads
+    scratch: NewArray = on_disk
+    side: int | None = None
+    """If this is set, every grid is cut into tiles of this side, whether it fits or not."""
+
+
+_current = [Resources()]
+
+progress: ContextVar[Callable[[float], None]] = ContextVar("progress", default=lambda _: None)
+"""Told the share of its tiles that a pass over a grid has finished. Each pass ends with a 1."""
+
+
+def current() -> Resources:
+    return _current[-1]
+
+
+@contextmanager
+def using(**changes: Any) -> Iterator[None]:
+    """Change the `Resources` of this whole process, as its memory is shared by all its threads."""
+    _current.append(replace(current(), **changes))
+    try:
+        yield
+    finally:
+        _current.pop()
+
+
+def tile_side() -> int:
+    """The side of a tile in cells. It does not change during a run, and changes no result."""
+    fitting = (side for side in SIDES if _tasks_that_fit(side) >= min(cores(), 2))
+    return current().side or next(fitting, CHUNK)
+
+
+def fits(shape: tuple[int, ...], bytes_per_cell: float) -> bool:
+    """Whether work that takes this much for each cell can treat the whole grid as one tile."""
+    if side := current().side:
+        return max(shape) <= side
+    cells = shape[0] * shape[1]
+    # Kernels number a tile's cells in 32 bits.
+    if cells <= CHUNK**2 or cells >= 2**31:
+        return cells <= CHUNK**2
+    return cells * bytes_per_cell + OTHER_BYTES / 2 < 0.9 * available_memory()
+
+
+def cores() -> int:
+    """The cores that this process may use, or `NUMBA_NUM_THREADS` if that is set."""
+    from dask.system import CPU_COUNT
+
+    return int(os.environ.get("NUMBA_NUM_THREADS") or CPU_COUNT)
+
+
+def in_tile_task() -> bool:
+    """Whether this thread runs one of many tiles, which keep the other cores busy."""
+    return getattr(_thread, "busy", False)
+
+
+def run_tasks[Item, Result](task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Return `task(item)` for each item, as Dask tasks if there are several.
+
+    A task may run twice, or on another machine. So it must pickle, and it must change nothing
+    except a scratch array.
+    """
+    if len(items) < 2 or in_tile_task():
+        return [task(item) for item in items]
+    tell, lock, done = progress.get(), threading.Lock(), iter(range(1, len(items)))
+
+    def finished() -> None:
+        with lock:
+            tell(next(done, len(items)) / len(items))
+
+    return current().scheduler(partial(_as_tile_task, task), items, finished)
+
+
+def _as_tile_task[Item, Result](task: Callable[[Item], Result], item: Item) -> Result:
+    _thread.busy = True
+    try:
+        return task(item)
+    finally:
+        _thread.busy = False
+
+
+def _tasks_that_fit(side: int) -> int:
+    room = min(memory_budget(), _free_at_first()) - OTHER_BYTES
+    return max(int(room / (side**2 * WORKING_BYTES_PER_CELL)), 1)
+
+
+@cache
+def _free_at_first() -> int:
+    return machine_memory()

@@ -1,0 +1,97 @@
+"""Zarr arrays on disk, for the layers that are too large to keep in memory."""
+
+import os
+import shutil
+import weakref
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import gettempdir
+from typing import Any, Protocol
+
+from overbank.core.errors import InputError
+from overbank.core.scratch import SCRATCH, sweep, temporary_folder
+from overbank.core.tiles.windows import Window
+from overbank.core.types import Array
+
+CHUNK = 512
+"""The side of a chunk of a raster in Zarr, in cells."""
+
+
+class Writable(Protocol):
+    """Tasks may write at once to windows that share no chunk."""
+
+    def __getitem__(self, window: Window, /) -> Array: ...
+
+    def __setitem__(self, window: Window, values: Array, /) -> None: ...
+
+
+type NewArray = Callable[[tuple[int, ...], Any, tuple[int, int]], Writable]
+"""From a shape, a data type and the shape of a chunk to an empty array."""
+
+
+@dataclass(frozen=True, eq=False)
+class ZarrArray:
+    """An array that is opened at each use, so that it pickles, and is missed once it is gone."""
+
+    store: Any
+    path: str = ""
+
+    @classmethod
+    def create(
+        cls, store: Any, shape: tuple[int, ...], dtype: Any, chunks: tuple[int, int]
+    ) -> "ZarrArray":
+        import zarr
+        from zarr.codecs import BloscCodec
+
+        codec = BloscCodec(cname="lz4", clevel=1, shuffle="shuffle")
+        zarr.create_array(store, shape=shape, dtype=dtype, chunks=chunks, compressors=codec)
+        return cls(store)
+
+    def __getitem__(self, window: Window) -> Array:
+        values: Array = self._opened()[window]
+        return values
+
+    def __setitem__(self, window: Window, values: Array) -> None:
+        self._opened()[window] = values
+
+    def _opened(self) -> Any:
+        import zarr
+        from zarr.storage import LocalStore
+
+        # The Rust codecs take two thirds of the time, but only from a disk.
+        if isinstance(self.store, LocalStore):
+            zarr.config.set({"codec_pipeline.path": "zarrs.ZarrsCodecPipeline"})
+        mode: Any = "r" if self.store.read_only else "r+"
+        return zarr.open_array(self.store, path=self.path, mode=mode, zarr_format=3)
+
+
+def on_disk(shape: tuple[int, ...], dtype: Any, chunks: tuple[int, int]) -> ZarrArray:
+    """Make an array in the temporary folder. It is deleted once nothing refers to it."""
+    from zarr.storage import LocalStore
+
+    parent, cleanup = Path(gettempdir()), ExitStack()
+    sweep(parent, SCRATCH)
+    folder = cleanup.enter_context(temporary_folder(parent, SCRATCH))
+    array = ZarrArray.create(LocalStore(folder), shape, dtype, chunks)
+    weakref.finalize(array, _in_own_process, os.getpid(), cleanup.close)
+    return array
+
+
+def _in_own_process(owner: int, action: Callable[[], None]) -> None:
+    """A forked process inherits the array, but must leave its files to their owner."""
+    if os.getpid() == owner:
+        action()
+
+
+def require_disk(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> None:
+    """Refuse the input `name` if the scratch arrays of a grid of this shape would not fit."""
+    needed, free = shape[0] * shape[1] * bytes_per_cell, shutil.disk_usage(gettempdir()).free
+    if needed > free:
+        raise InputError(
+            name,
+            f"{shape[0]:,} x {shape[1]:,} cells need about {needed / 1e9:,.1f} GB of disk for "
+            f"scratch files, and {free / 1e9:,.1f} GB is free. Make room, clip the raster or "
+            "resample it to larger cells.",
+        )
