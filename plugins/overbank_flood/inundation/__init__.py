@@ -1,0 +1,1 @@
+"""Inundation: how deep a flood is, from its outline or from water levels."""
