@@ -1,5 +1,6 @@
-"""Putting a raster or points on a grid."""
+"""Putting a raster or features on a grid."""
 
-from overbank.core.align import Quantity, locate, resample, without_seam
+from overbank.core.align import Quantity, locate, resample, warp, without_seam
+from overbank.core.rasterize import rasterize
 
-__all__ = ["Quantity", "locate", "resample", "without_seam"]
+__all__ = ["Quantity", "locate", "rasterize", "resample", "warp", "without_seam"]

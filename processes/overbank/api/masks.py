@@ -1,89 +1,133 @@
-"""Which cells of a grid a raster or a set of features marks."""
+"""Which cells of a grid a raster or a set of features marks.
+
+Each function gives a tiled layer if `like` is one, and otherwise an array.
+"""
 
 import numpy as np
 import shapely
 import xarray as xr
-from rasterio.features import rasterize
 from scipy import ndimage
 
-from overbank.core.align import is_finer, locate, resample
+from overbank.core.align import is_finer, locate, resample, source_layer
 from overbank.core.context import Note
 from overbank.core.errors import InputError
 from overbank.core.grid import Grid
+from overbank.core.rasterize import rasterize, single_parts
 from overbank.core.reprojection import note_ballpark
+from overbank.core.tiles.layers import cellwise, focal, map_tiles, persist, updated
+from overbank.core.tiles.tiled_array import Layer
 from overbank.core.types import Array, Features, Raster
 
+# The rows and columns from a cell to itself and its neighbours.
+AROUND = np.mgrid[-1:2, -1:2].reshape(2, 1, 9)
 
-def mask(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
+
+def mask(
+    name: str, source: Raster | Features, grid: Grid, note: Note, like: Layer | None = None
+) -> Layer:
     """Return the cells that the input `name` marks, and refuse it if it marks none.
 
     A cell with no data counts as unmarked.
     """
-    if not isinstance(source, xr.DataArray):
-        marked = touched(locate(name, source, grid, note), grid)
+    if isinstance(source, xr.DataArray):
+        own, values = Grid.of(source), source_layer(name, source)
+        note_ballpark(name, own.crs, grid, note)
+        marked = _resampled(name, values == _mark(name, values), own, grid, like) == np.True_
     else:
-        marked = _marked(name, source.to_numpy())
-        if Grid.of(source) != grid:
-            note_ballpark(name, Grid.of(source).crs, grid, note)
-            marked = _resampled(name, source.copy(data=marked.astype(np.float32)), grid) == 1
+        marked = touched(locate(name, source, grid, note), grid, like)
+    marked = persist(marked)
     if not marked.any():
         raise InputError(name, "it marks no cell of the DEM's grid")
     return marked
 
 
-def marks(name: str, source: Raster | Features, grid: Grid, note: Note) -> Array:
+def marks(
+    name: str, source: Raster | Features, grid: Grid, note: Note, like: Layer | None = None
+) -> Layer:
     """Return 1 where the input marks a cell, 0 where it does not, and NaN where it has no data."""
-    if isinstance(source, xr.DataArray):
-        note_ballpark(name, Grid.of(source).crs, grid, note)
-        values = source.to_numpy()
-        ones = _marked(name, values) + values * np.float32(0)
-        return _resampled(name, source.copy(data=ones), grid)
-    return touched(locate(name, source, grid, note), grid).astype(np.float32)
+    if not isinstance(source, xr.DataArray):
+        return touched(locate(name, source, grid, note), grid, like).astype(np.float32)
+    own, values = Grid.of(source), source_layer(name, source)
+    note_ballpark(name, own.crs, grid, note)
+    mark = _mark(name, values)
+    ones = cellwise(lambda part: (part == mark) + part * np.float32(0), values)
+    return _resampled(name, ones, own, grid, like)
 
 
-def touched(features: Features, grid: Grid) -> Array:
+def touched(features: Features, grid: Grid, like: Layer | None = None) -> Layer:
     """Return the cells that features cover.
 
     A polygon covers the cells whose centres it holds. A point, a line or a thin polygon covers
     every cell that it touches.
     """
-    parts = shapely.get_parts(shapely.get_parts(features.geometry.to_numpy()))
-    width = 2 * shapely.area(parts) / np.maximum(shapely.length(parts), 1e-30)
-    thin = width < min(grid.transform.a, -grid.transform.e) / 2
-    cells = np.zeros(grid.shape, np.uint8)
-    for shapes, all_touched in ((parts[~thin], False), (parts[thin], True)):
-        if len(shapes):
-            rasterize(shapes, out=cells, transform=grid.transform, all_touched=all_touched)
+    parts, _ = single_parts(features.geometry.to_numpy())
+    thin, ones = is_thin(parts, grid), np.ones(len(parts), np.uint8)
+    cells = rasterize(parts[~thin], ones, grid, like=like)
+    if thin.any():
+        cells |= rasterize(parts[thin], ones, grid, all_touched=True, like=like)
+    marked = cells.astype(bool)
     # A compact polygon of about a cell can still slip between the centres.
-    anchors = shapely.get_coordinates(shapely.point_on_surface(parts[~thin]))
-    rows, columns = np.rint(grid.positions(*anchors.T)).astype(int)
-    inside = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
-    for row, column in zip(rows[inside], columns[inside], strict=True):
-        if not cells[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].any():
-            cells[row, column] = 1
-    return cells.view(bool)
+    _, around = between_centres(parts[~thin], grid)
+    return updated(marked, around[~marked.take(around).any(axis=1), 4], True)
 
 
-def _marked(name: str, values: Array) -> Array:
-    """Read a raster as yes and no. Any single positive value may mean yes, as 255 often does."""
-    mark = np.fmax.reduce(values, axis=None)
-    marked: Array = values == (mark if mark > 0 else 1)
-    # Count in chunks that are small enough to stay in the processor's cache.
-    parts = np.array_split(values.ravel(), values.size // 2**16 + 1)
-    if sum(np.count_nonzero(np.abs(part) > 0) for part in parts) != np.count_nonzero(marked):
-        found = ", ".join(f"{value:g}" for value in np.unique(values[~np.isnan(values)])[:6])
+def is_thin(parts: Array, grid: Grid) -> Array:
+    """Which of some points, lines and polygons are less than half a cell wide."""
+    width = 2 * shapely.area(parts) / np.maximum(shapely.length(parts), 1e-30)
+    return np.asarray(width < min(grid.transform.a, -grid.transform.e) / 2)
+
+
+def between_centres(polygons: Array, grid: Grid) -> tuple[Array, Array]:
+    """Find the polygons that hold the centre of none of the nine cells around their middle.
+
+    Return their places, and the flat indices of those cells, row by row.
+    """
+    middles = shapely.get_coordinates(shapely.point_on_surface(polygons))
+    cells = np.rint(grid.positions(*middles.T)).astype(int)
+    last = np.array(grid.shape)[:, np.newaxis] - 1
+    doubtful = ((cells >= 0) & (cells <= last)).all(axis=0)
+    places = np.flatnonzero(doubtful & ~shapely.contains_xy(polygons, *grid.centres(*cells)))
+    around = (cells[:, places, np.newaxis] + AROUND).clip(0, last[..., np.newaxis])
+    held = shapely.contains_xy(polygons[places, np.newaxis], *grid.centres(*around)).any(axis=1)
+    return places[~held], (around[0] * grid.shape[1] + around[1])[~held]
+
+
+def _mark(name: str, values: Layer) -> float:
+    """The value that means yes. Any single positive value may, as 255 often does."""
+    highest, counts, others = np.transpose(map_tiles(lambda tile: _tally(values[tile]), values))
+    mark = np.fmax.reduce(highest)
+    mark = mark if mark > 0 else 1
+    if others.sum() != counts[highest == mark].sum():
+        lowest = np.concatenate(map_tiles(lambda tile: np.unique(values[tile])[:6], values))
+        found = ", ".join(f"{value:g}" for value in np.unique(lowest[~np.isnan(lowest)])[:6])
         raise InputError(
             name,
             f"a raster here must hold 1 for yes and 0 for no, and this one's values start "
             f"{found}. Reclassify it, or tag its no-data value.",
         )
-    return marked
+    return float(mark)
 
 
-def _resampled(name: str, ones: Raster, grid: Grid) -> Array:
-    if not is_finer(Grid.of(ones), grid):
-        return resample(name, ones, grid, "categorical")
-    share = resample(name, ones, grid, "continuous")
+def _tally(values: Array) -> tuple[float, int, int]:
+    """The highest value, how many cells have it, and how many have any value but 0."""
+    highest = np.fmax.reduce(values, axis=None)
+    # Count in chunks that are small enough to stay in the processor's cache.
+    parts = np.array_split(values.ravel(), values.size // 2**16 + 1)
+    return (
+        float(highest),
+        sum(int(np.count_nonzero(part == highest)) for part in parts),
+        sum(int(np.count_nonzero(np.abs(part) > 0)) for part in parts),
+    )
+
+
+def _resampled(name: str, ones: Layer, own: Grid, grid: Grid, like: Layer | None) -> Layer:
+    if not is_finer(own, grid):
+        return resample(name, own.raster(ones), grid, "categorical", like)
+    share = persist(resample(name, own.raster(ones), grid, "continuous", like))
+    return focal(_mostly, 1, share)
+
+
+def _mostly(share: Array) -> Array:
     mostly = share >= 0.5
     # A feature thinner than our cells covers half of none of them, but must not vanish.
     thin = (share > 0.05) & ~ndimage.maximum_filter(mostly, size=3)

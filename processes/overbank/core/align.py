@@ -1,18 +1,30 @@
 """Bringing rasters and features onto a grid, by their coordinates and never by their shape."""
 
+import warnings
 from typing import Literal
 
 import numpy as np
 import shapely
 from affine import Affine
 from rasterio.crs import CRS
+from rasterio.errors import NotGeoreferencedWarning
 from rasterio.warp import Resampling, reproject, transform_bounds
 
+from overbank.core.blocks import BLOCK, by_blocks
 from overbank.core.context import Note
 from overbank.core.errors import InputError
 from overbank.core.grid import Bounds, Grid
 from overbank.core.reprojection import footprint, note_ballpark, on_grid
+from overbank.core.tiles.layers import from_windows, layer_of
+from overbank.core.tiles.resources import WORKING_BYTES_PER_CELL
+from overbank.core.tiles.tiled_array import Layer, is_tiled
+from overbank.core.tiles.windows import Window, grown
 from overbank.core.types import Array, Features, Kind, Raster
+
+# Rasterio hides this false alarm about its own working arrays, but not from a second thread.
+warnings.filterwarnings(
+    "ignore", category=NotGeoreferencedWarning, module=r"rasterio\.(warp|features)"
+)
 
 type Quantity = Kind | Literal["count"]
 
@@ -27,25 +39,72 @@ RESAMPLING: dict[Quantity, tuple[Resampling, Resampling]] = {
 # Cells kept around a window, for interpolation at its edge.
 MARGIN = 3
 
+# A block is made smaller if it would need more than about this many of the source's rows.
+MOST_SOURCE_ROWS = 2 * BLOCK
 
-def resample(name: str, raster: Raster, grid: Grid, quantity: Quantity) -> Array:
-    """Resample a raster to `grid`. Cells for which it has no data are NaN."""
-    if Grid.of(raster) == grid:
-        return raster.to_numpy()
-    source, known = without_seam(name, raster, grid)
-    values = np.full(grid.shape, np.nan, np.float32)
-    reproject(
-        known,
-        values,
-        src_crs=source.crs,
-        src_transform=source.transform,
-        src_nodata=np.nan,
-        dst_crs=grid.crs,
-        dst_transform=grid.transform,
-        dst_nodata=np.nan,
-        resampling=RESAMPLING[quantity][is_finer(source, grid)],
-    )
-    return values
+
+def resample(
+    name: str, raster: Raster, grid: Grid, quantity: Quantity, like: Layer | None = None
+) -> Layer:
+    """Resample a raster to `grid`. Cells for which it has no data are NaN.
+
+    The result is tiled if `like` is, and is otherwise an array.
+    """
+    return warp(name, raster, grid, RESAMPLING[quantity][is_finer(Grid.of(raster), grid)], like)
+
+
+def warp(
+    name: str, raster: Raster, grid: Grid, resampling: Resampling, like: Layer | None = None
+) -> Layer:
+    """Like `resample`, but by any of GDAL's methods."""
+    source, values = Grid.of(raster), source_layer(name, raster)
+    if source == grid:
+        if not is_tiled(like):
+            return np.asarray(values)
+        return (
+            values
+            if is_tiled(values)
+            else from_windows(values.__getitem__, grid.shape, values.dtype)
+        )
+    require_overlap(name, source, grid)
+    finer = float(np.sqrt(grid.cell_area.mean() / source.cell_area.mean()))
+    # GDAL blurs if this scale is under 1, and a sum takes a cell twice as wide for one that wraps
+    # round the Earth. Its own guess goes by the block's shape, and can be far too low.
+    scale = 10 * max(1 / finer, 1)
+    # Two blocks must agree exactly on where a source cell lies, to share its count.
+    tolerance = 0 if resampling == Resampling.sum else 0.125
+
+    def warp_block(block: Window) -> Array | float:
+        part = grid.part(*block)
+        if not (covering := _covering(values, source, part)):
+            return np.nan
+        around, known = covering
+        warped = np.full(part.shape, np.nan, np.float32)
+        reproject(
+            known,
+            warped,
+            src_crs=around.crs,
+            src_transform=around.transform,
+            src_nodata=np.nan,
+            dst_crs=part.crs,
+            dst_transform=part.transform,
+            dst_nodata=np.nan,
+            resampling=resampling,
+            tolerance=tolerance,
+            XSCALE=scale,
+            YSCALE=scale,
+        )
+        return warped
+
+    side = BLOCK
+    while side > 1 and side * finer > MOST_SOURCE_ROWS:
+        side //= 2
+    return by_blocks(warp_block, grid.shape, np.float32, like, side)
+
+
+def source_layer(name: str, raster: Raster) -> Layer:
+    """Return the values of a raster that is to go on another's grid: whole only if it is small."""
+    return layer_of(name, raster, memory=WORKING_BYTES_PER_CELL)
 
 
 def is_finer(source: Grid, grid: Grid) -> bool:
@@ -54,7 +113,7 @@ def is_finer(source: Grid, grid: Grid) -> bool:
 
 def require_overlap(name: str, source: Grid, grid: Grid) -> None:
     """Refuse the input `name` if no part of it lies on `grid`."""
-    _span(name, source, grid)
+    cells_over(name, source, grid)
 
 
 def cells_over(name: str, source: Grid, grid: Grid) -> tuple[slice, slice]:
@@ -62,14 +121,10 @@ def cells_over(name: str, source: Grid, grid: Grid) -> tuple[slice, slice]:
 
     The input `name` is refused if the two do not overlap.
     """
-    rows, columns = _span(name, source, grid)
-    if _straddles_seam(source, columns):
-        columns = slice(0, source.shape[1])
-    rows, columns = (
-        slice(max(part.start, 0), min(part.stop, size))
-        for part, size in zip((rows, columns), source.shape, strict=True)
-    )
-    return rows, columns
+    if not (span := _span(source, grid)):
+        raise _no_overlap_error(name, source.bounds, source.crs, grid)
+    rows, columns = grown(span, 0, source.shape)
+    return rows, slice(0, source.shape[1]) if _straddles_seam(source, span[1]) else columns
 
 
 def locate(
@@ -92,13 +147,13 @@ def locate(
     return inside
 
 
-def _span(name: str, source: Grid, grid: Grid) -> tuple[slice, slice]:
+def _span(source: Grid, grid: Grid) -> Window | None:
     """Like `cells_over`, but the slices are not clipped to the edges of `source`."""
     west, south, east, north = footprint(grid, source.crs).bounds
     middle = np.array(source.positions((west + east) / 2, (south + north) / 2)) + 0.5
     reach = np.abs([(north - south) / source.transform.e, (east - west) / source.transform.a]) / 2
     if not ((middle + reach >= 0) & (middle - reach <= source.shape)).all():
-        raise _no_overlap_error(name, source.bounds, source.crs, grid)
+        return None
     rows, columns = (
         slice(int(centre - half) - MARGIN, int(centre + half) + MARGIN)
         for centre, half in zip(middle, reach, strict=True)
@@ -113,19 +168,30 @@ def _straddles_seam(source: Grid, columns: slice) -> bool:
 
 
 def without_seam(name: str, raster: Raster, grid: Grid) -> tuple[Grid, Array]:
-    """Return a raster's grid and values, with longitudes that run unbroken across `grid`."""
-    source, values = Grid.of(raster), raster.to_numpy()
-    _, columns = _span(name, source, grid)
-    if not source.turn:
-        return source, values
-    if _straddles_seam(source, columns):
+    """Return the part of a raster that covers `grid`, with longitudes that run unbroken."""
+    source = Grid.of(raster)
+    if not (covering := _covering(source_layer(name, raster), source, grid)):
+        raise _no_overlap_error(name, source.bounds, source.crs, grid)
+    return covering
+
+
+def _covering(values: Layer, source: Grid, grid: Grid) -> tuple[Grid, Array] | None:
+    if not (span := _span(source, grid)):
+        return None
+    rows, columns = grown(span, 0, source.shape)
+    if _straddles_seam(source, span[1]):
+        columns = span[1]
         places = np.arange(columns.start, columns.stop) % round(source.turn / source.transform.a)
-        values = values.take(places, axis=1, mode="clip")
-        values = np.where(places < source.shape[1], values, np.float32(np.nan))
-        source = source.part(slice(0, source.shape[0]), columns)
-    middle = footprint(grid, source.crs).centroid.x
-    shift = Affine.translation(middle - source.wrapped(middle), 0)
-    return Grid(source.crs, shift @ source.transform, source.shape), values
+        known = np.full((rows.stop - rows.start, len(places)), np.nan, np.float32)
+        known[:, places < source.shape[1]] = values[rows, places[places < source.shape[1]]]
+    else:
+        known = values[rows, columns]
+    part = source.part(rows, columns)
+    if source.turn:
+        middle = footprint(grid, source.crs).centroid.x
+        shift = Affine.translation(middle - source.wrapped(middle), 0)
+        part = Grid(part.crs, shift @ part.transform, part.shape)
+    return part, np.ascontiguousarray(known, np.promote_types(known.dtype, np.float32))
 
 
 def _no_overlap_error(

@@ -129,13 +129,19 @@ class Grid:
         return width, height
 
     @property
+    def spacing(self) -> Array:
+        """The mean ground metres between rows and between columns: a cell's height, then width."""
+        width, height = self.cell_size
+        return np.array([height.mean(), width.mean()])
+
+    @property
     def cell_area(self) -> Array:
         """Each row's cell area in km²."""
         width, height, corner = self._cells
         return np.asarray(width * height * np.sin(np.radians(corner)) / 1e6)
 
     def area(self, mask: Array) -> float:
-        """The area of a mask in km²."""
+        """The area of a mask in km². It may be tiled."""
         return float(np.count_nonzero(mask, axis=1) @ self.cell_area)
 
     @cached_property

@@ -1,0 +1,48 @@
+"""Layers that GDAL makes, in blocks that depend only on the grid.
+
+GDAL's rounding, and its approximation of a projection, depend on the window that it is given. It is
+always given the same windows, so its values are the same however the grid is tiled.
+"""
+
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from overbank.core.memory import require_memory
+from overbank.core.tiles.layers import from_windows
+from overbank.core.tiles.scratch_arrays import CHUNK
+from overbank.core.tiles.tiled_array import Layer, is_tiled
+from overbank.core.tiles.windows import Window, overlap, shape_of, spans, whole, within
+from overbank.core.types import Array
+
+BLOCK = CHUNK
+"""The side of a block in cells. A tile holds a whole number of blocks."""
+
+
+def by_blocks(
+    make: Callable[[Window], Array | float],
+    shape: tuple[int, int],
+    dtype: Any,
+    like: Layer | None,
+    side: int = BLOCK,
+) -> Layer:
+    """Return the layer whose blocks `make` gives: tiled if `like` is, and otherwise an array."""
+
+    def read(window: Window) -> Array:
+        values = np.empty(shape_of(window), dtype)
+        reached = (
+            spans(length, side)[part.start // side : -(-part.stop // side)]
+            for part, length in zip(window, shape, strict=True)
+        )
+        for rows, columns in product(*reached):
+            if shared := overlap(block := (rows, columns), window):
+                made = np.broadcast_to(make(block), shape_of(block))
+                values[within(shared, window)] = made[within(shared, block)]
+        return values
+
+    if is_tiled(like):
+        return from_windows(read, shape, dtype)
+    require_memory("raster", shape, np.dtype(dtype).itemsize)
+    return read(whole(shape))
