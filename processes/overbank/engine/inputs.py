@@ -13,7 +13,7 @@ from overbank.core.context import Note
 from overbank.core.errors import InputError, hint
 from overbank.core.ports import Port
 from overbank.core.process import Process
-from overbank.core.types import JSON, RASTER, STACK
+from overbank.core.types import JSON, RASTER, STACK, DataType
 from overbank.engine.registry import Registry
 from overbank.formats import FormatError, Source
 from overbank.formats.layer_names import check_layer_names
@@ -68,7 +68,7 @@ def load(
                 return _check_value(port, item, registry)
             data_type = port.data_type(item)
             assert data_type
-            return formats.normalise(item, data_type, lambda message: note(f"{label}: {message}"))
+            return _normalised(label, item, data_type, process.tiled, note)
 
     for name, port in process.inputs.items():
         value = checked[name]
@@ -88,6 +88,19 @@ def load(
             with blaming_input(name):
                 loaded[name] = join(name, loaded[name])
     return loaded
+
+
+def _normalised(label: str, item: Any, data_type: DataType, tiled: bool, note: Note) -> Any:
+    """Normalise an input. It is left in tiles only for a process that takes them."""
+
+    def normalise(value: Any) -> Any:
+        return formats.normalise(value, data_type, lambda message: note(f"{label}: {message}"))
+
+    if tiled or data_type not in (RASTER, STACK):
+        return normalise(item)
+    from overbank.formats.lazy_rasters import loaded, untiled
+
+    return untiled(label, normalise(loaded(label, item) if data_type == RASTER else item))
 
 
 def parameters(process: Process[Any], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from overbank.core.errors import OverbankError, PluginError
 from overbank.core.extensions import Factor, Learner, Sampler
@@ -223,7 +223,12 @@ class Step:
         if not isinstance(process, Process):
             raise PluginError(f"{process!r} cannot be run as a step: declare it with @process")
         step: Result[Outputs] = self.runner.run(process, given, self)
-        return step.outputs
+        if self.process.tiled:
+            return step.outputs
+        from overbank.formats.lazy_rasters import untiled
+
+        values = {name: untiled(name, getattr(step.outputs, name)) for name in process.outputs}
+        return cast(Outputs, process.returns(**values))
 
     def share[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item]

@@ -22,10 +22,10 @@ from overbank.core.errors import FormatError, InputError
 from overbank.core.memory import require_memory
 from overbank.core.types import Array, Raster
 from overbank.formats import zarr
+from overbank.formats.lazy_rasters import WORKING_BYTES_PER_CELL
 from overbank.formats.raster_values import (
     HAS_NO_DATA_TAG,
     NO_DATA_TAGS,
-    WORKING_BYTES_PER_CELL,
     north_up,
     to_float,
 )

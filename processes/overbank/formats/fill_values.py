@@ -1,11 +1,16 @@
 """Finding values such as -9999 that mean no data, in files that do not declare them."""
 
+from collections import Counter
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from overbank.core.context import Note
+from overbank.core.tiles.layers import cellwise, map_tiles
+from overbank.core.tiles.tiled_array import Layer
+from overbank.core.tiles.windows import Window, grown, within
 from overbank.core.types import Array
 
 FILL_VALUES = (
@@ -16,59 +21,100 @@ HUGE = 1e30
 
 # A cell continues its surroundings if it lies between its neighbours, give or take this share.
 NEAR = 0.02
-MAX_EXAMINED = 100_000
+
+type Fills = Counter[float]
+"""The number of cells that hold each fill value."""
 
 
-def without_fill_values(values: Array, stored: np.dtype[Any], note: Note) -> Array:
-    """Replace undeclared fill values with NaN, and leave a note if there were any.
+class _Survey(NamedTuple):
+    """How the suspect values lie in one tile."""
+
+    cells: Fills
+    beside_data: Fills
+    continuing: Fills
+    low: float
+    high: float
+    """The range of the values that are not suspect."""
+
+
+def without_fill_values(values: Layer, stored: np.dtype[Any]) -> tuple[Layer, Fills]:
+    """Replace undeclared fill values with NaN, and count them.
 
     `stored` is the file's own data type, whose largest integer is a common fill value too.
     """
     top = [np.iinfo(stored).max] if stored.kind in "iu" and stored.itemsize > 1 else []
     suspects = np.array([*FILL_VALUES, *top], np.float32)
-    present, huge = set(), False
+    present = set().union(*map_tiles(lambda tile: _present(suspects, values[tile]), values))
+    if not present:
+        return values, Counter()
+    surveys = map_tiles(partial(_survey, values, sorted(present)), values)
+    cells = sum((each.cells for each in surveys), Counter[float]())
+    fills = Counter({value: cells[value] for value in cells if not _is_measured(value, surveys)})
+    if not fills:
+        return values, fills
+    return cellwise(partial(_without, sorted(present & set(fills))), values), fills
+
+
+def note_fill_values(fills: Fills, note: Note) -> None:
+    if fills:
+        found = ", ".join(f"{value:g}" for value in sorted(fills))
+        note(f"{fills.total():,} cells hold the fill value {found}; read as no data.")
+
+
+def _present(suspects: Array, values: Array) -> set[float]:
+    """The suspects that occur. `HUGE` stands for every value as large as that."""
+    present = set()
     # Work in chunks, so that each stays in the processor's cache for all the passes over it.
     for part in np.array_split(values.ravel(), values.size // 2**17 + 1):
         low, high = np.fmin.reduce(part), np.fmax.reduce(part)
-        present |= {
-            each for each in suspects[(low <= suspects) & (suspects <= high)] if each in part
-        }
-        huge |= max(-low, high) >= HUGE
-    if not (present or huge):
-        return values
-    untagged = np.abs(values) >= HUGE
-    others = np.where(untagged | np.isin(values, list(present)), np.float32(np.nan), values)
-    for value in present:
-        if not _is_measured(value, cells := values == value, others):
-            untagged |= cells
-    if not untagged.any():
-        return values
-    found = ", ".join(f"{value:g}" for value in np.unique(values[untagged]))
-    note(f"{np.count_nonzero(untagged):,} cells hold the fill value {found}; read as no data.")
-    return np.where(untagged, np.float32(np.nan), values)
+        between = suspects[(low <= suspects) & (suspects <= high)]
+        present |= {float(each) for each in between if each in part}
+        present |= {HUGE} if max(-low, high) >= HUGE else set()
+    return present
 
 
-def _is_measured(value: float, cells: Array, others: Array) -> bool:
+def _without(fills: list[float], values: Array) -> Array:
+    missing = np.abs(values) >= HUGE
+    for value in fills:
+        missing |= values == value
+    return np.where(missing, np.float32(np.nan), values)
+
+
+def _survey(layer: Layer, present: list[float], tile: Window) -> _Survey:
+    wider = grown(tile, 1, layer.shape)
+    values, inner = layer[wider], within(tile, wider)
+    others = np.pad(_without(present, values), 1, constant_values=np.nan)
+    rows, columns = values.shape
+    around = [
+        others[south : south + rows, east : east + columns][inner]
+        for south, east in product(range(3), repeat=2)
+    ]
+    values, beside_data = values[inner], ~np.isnan(around[0])
+    for neighbours in around[1:]:
+        beside_data |= ~np.isnan(neighbours)
+    huge, counts = np.unique(values[np.abs(values) >= HUGE], return_counts=True)
+    cells = Counter(dict(zip(huge.tolist(), counts.tolist(), strict=True)))
+    ends = np.fmin.reduce(around[4], None), np.fmax.reduce(around[4], None)
+    survey = _Survey(cells, Counter(), Counter(), *ends)
+    for value in set(present) - {HUGE}:
+        survey.cells[value] = int(np.count_nonzero(holding := values == value))
+        places, near = np.nonzero(holding & beside_data), NEAR * abs(value)
+        rises = np.array([neighbours[places] - value for neighbours in around])
+        continuing = (rises >= -near).any(axis=0) & (rises <= near).any(axis=0)
+        survey.beside_data[value], survey.continuing[value] = len(continuing), continuing.sum()
+    return survey
+
+
+def _is_measured(value: float, surveys: list[_Survey]) -> bool:
     """Whether a suspect value is a real measurement, because it fits its neighbours.
 
     Land does reach 9999 ft and the sea bed -999 m, but not with a cliff on every side. A rough
     layer such as population has cliffs everywhere, so a single cell is also accepted if its value
     lies within the range of the others.
     """
-    places = np.flatnonzero(cells)
-    if len(places) == 1 and np.fmin.reduce(others, None) < value < np.fmax.reduce(others, None):
+    low = np.fmin.reduce([each.low for each in surveys])
+    high = np.fmax.reduce([each.high for each in surveys])
+    if sum(each.cells[value] for each in surveys) == 1 and low < value < high:
         return True
-    places = places[np.linspace(0, len(places) - 1, min(len(places), MAX_EXAMINED)).astype(int)]
-    rows, columns = np.divmod(places, cells.shape[1])
-    rises = np.array(
-        [
-            others[
-                (rows + south).clip(0, len(cells) - 1), (columns + east).clip(0, cells.shape[1] - 1)
-            ]
-            - value
-            for south, east in product((-1, 0, 1), repeat=2)
-        ]
-    )
-    near = NEAR * abs(value)
-    continues = (rises >= -near).any(axis=0) & (rises <= near).any(axis=0)
-    return bool(2 * continues.sum() > (~np.isnan(rises)).any(axis=0).sum())
+    continuing = sum(each.continuing[value] for each in surveys)
+    return bool(2 * continuing > sum(each.beside_data[value] for each in surveys))

@@ -12,7 +12,7 @@ from overbank.core.grid import Grid
 from overbank.core.memory import require_memory
 from overbank.core.types import Raster
 from overbank.core.units import METRES, height_unit
-from overbank.formats.raster_values import WORKING_BYTES_PER_CELL
+from overbank.formats.lazy_rasters import WORKING_BYTES_PER_CELL
 
 
 def join(name: str, tiles: Sequence[Raster]) -> Raster:

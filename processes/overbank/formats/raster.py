@@ -22,10 +22,10 @@ from overbank.core.legend import Legend, rgb
 from overbank.core.memory import require_memory
 from overbank.core.types import Raster
 from overbank.formats import ascii_grid
+from overbank.formats.lazy_rasters import WORKING_BYTES_PER_CELL
 from overbank.formats.raster_values import (
     HAS_NO_DATA_TAG,
     NORMALISED,
-    WORKING_BYTES_PER_CELL,
     normalise,
     to_float,
     unrotated,

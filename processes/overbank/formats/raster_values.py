@@ -1,5 +1,6 @@
 """Normalising any raster to the form that processes get: north up, float32, NaN for no data."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,24 @@ from rioxarray.exceptions import RioXarrayError
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.grid import Grid, fitted_axis, stated_transform
+from overbank.core.tiles.layers import cellwise, from_windows
+from overbank.core.tiles.tiled_array import Layer, TiledArray
 from overbank.core.types import Array, Raster, Stack
-from overbank.formats.fill_values import without_fill_values
-
-# The lightest real job needs this much, so a grid that cannot fit is refused from its header.
-WORKING_BYTES_PER_CELL = 25
+from overbank.formats.fill_values import Fills, note_fill_values, without_fill_values
+from overbank.formats.lazy_rasters import (
+    as_layer,
+    copied_to_scratch,
+    fits_whole,
+    is_in_memory,
+    lazily_indexed,
+    own_layer,
+)
 
 NORMALISED = "overbank_normalised"
 """A key in a lazy layer's encoding: the layer is already normalised, so it need not be read."""
 
 HAS_NO_DATA_TAG = "overbank_tagged"
-"""A key in a layer's encoding: its file declares which cells have no data."""
+"""A key in the encoding of a layer fresh from a file: whether that declares its no data."""
 
 NO_DATA_TAGS = ("_FillValue", "missing_value", "nodata")
 
@@ -39,21 +47,40 @@ KEPT_ATTRIBUTES = (
 
 
 def normalise(raster: Raster, note: Note) -> Raster:
+    normalised, fills = with_fills_counted(raster)
+    note_fill_values(fills, note)
+    return normalised
+
+
+def with_fills_counted(raster: Raster, layers: int = 1) -> tuple[Raster, Fills]:
+    """Normalise one of this many layers, and count the undeclared fill values that it held.
+
+    A tiled raster that a process made is not read. Any other that is not in memory is read once,
+    and is tiled if it cannot fit.
+    """
+    from_file, own = HAS_NO_DATA_TAG in raster.encoding, own_layer(raster)
+    if own is not None and not is_north_up(raster):
+        raster = raster.copy(deep=False, data=lazily_indexed("raster", own))
     grid, raster = north_up(raster)
     if raster.dtype.kind not in "biuf":
         raise FormatError(f"a raster must hold numbers, and this one holds {raster.dtype}")
+    if own is not None:
+        values = as_layer(raster)
+    elif is_in_memory(raster) or fits_whole(grid.shape, layers):
+        values = raster.to_numpy()
+    else:
+        values = copied_to_scratch("raster", as_layer(raster))
     tags = [tag for key in NO_DATA_TAGS for tag in np.ravel(raster.attrs.get(key, []))]
-    values = to_float(raster.to_numpy(), *tags)
+    values, fills = as_floats(values, *tags), Counter[float]()
     stored = np.dtype(raster.encoding.get("dtype", raster.dtype))
     scale, offset = raster.attrs.get("scale_factor", 1), raster.attrs.get("add_offset", 0)
     packed = (scale, offset) != (1, 0)
     # Do not guess at fill values in a packed file that declares its own: -999 may mean -9.99.
-    if raster.dtype.itemsize > 1 and not (
-        packed and (tags or raster.encoding.get(HAS_NO_DATA_TAG))
-    ):
-        values = without_fill_values(values, stored, note)
+    declared = packed and (tags or raster.encoding.get(HAS_NO_DATA_TAG))
+    if raster.dtype.itemsize > 1 and not declared and (own is None or from_file):
+        values, fills = without_fill_values(values, stored)
     if packed:
-        values, stored = (values * scale + offset).astype(np.float32), values.dtype
+        values, stored = cellwise(lambda part: part * scale + offset, values), values.dtype
 
     normalised = grid.raster(values)
     normalised.attrs = {
@@ -61,7 +88,18 @@ def normalise(raster: Raster, note: Note) -> Raster:
     }
     if stored.kind in "biu" and "kind" not in normalised.attrs:
         normalised.attrs["stored_as"] = "integer"
-    return normalised
+    return normalised, fills
+
+
+def as_floats(layer: Layer, *no_data: Any) -> Layer:
+    """`to_float` for any layer. A tiled one keeps a token, so that it need not be hashed."""
+    if not isinstance(layer, TiledArray):
+        return to_float(layer, *no_data)
+    tags = [tag for tag in map(_number, no_data) if not np.isnan(tag)]
+    if layer.dtype == np.float32 and not tags:
+        return layer
+    token = layer.token and f"{layer.token} as floats without {tags}"
+    return from_windows(lambda part: to_float(layer[part], *tags), layer.shape, np.float32, token)
 
 
 def to_float(values: Array, *no_data: Any) -> Array:

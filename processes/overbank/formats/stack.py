@@ -11,8 +11,9 @@ from overbank.core.errors import FormatError
 from overbank.core.grid import Grid
 from overbank.core.types import Raster, Stack
 from overbank.formats import raster
+from overbank.formats.fill_values import note_fill_values
 from overbank.formats.layer_names import check_layer_names
-from overbank.formats.raster_values import NORMALISED, is_north_up
+from overbank.formats.raster_values import NORMALISED, is_north_up, with_fills_counted
 from overbank.formats.source import Source
 from overbank.formats.suffixes import FOLDER, RASTERS, suffix_of
 
@@ -53,7 +54,9 @@ def normalise(stack: Stack, note: Note) -> Stack:
     stack = stack.assign_coords(mapping)
 
     def normalised(name: str) -> Raster:
-        return raster.normalise(stack[name], lambda message: note(f"in {name}, {message}"))
+        layer, fills = with_fills_counted(stack[name], len(names))
+        note_fill_values(fills, lambda message: note(f"in {name}, {message}"))
+        return layer
 
     return _combine({name: stack[name] if name in ready else normalised(name) for name in names})
 

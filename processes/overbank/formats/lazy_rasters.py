@@ -1,0 +1,128 @@
+"""Moving a raster between its forms: in memory, tiled, lazily indexed by xarray, and in Dask."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from xarray.backends import BackendArray
+from xarray.core import indexing
+
+from overbank.core.memory import require_cells, require_memory
+from overbank.core.tiles.layers import from_windows, persist_tiles, tiled_data
+from overbank.core.tiles.resources import fits, on_threads, tile_side, using
+from overbank.core.tiles.scratch_arrays import CHUNK, require_disk
+from overbank.core.tiles.tiled_array import Layer
+from overbank.core.types import RASTER, STACK, Array, Raster
+
+# The lightest real job needs this much to work on a whole grid.
+WORKING_BYTES_PER_CELL = 25
+# A stack that is read a window at a time needs memory only for the output made from it.
+OUTPUT_BYTES_PER_CELL = 5
+
+_behind_dask: WeakValueDictionary[str, Layer] = WeakValueDictionary()
+
+
+def fits_whole(shape: tuple[int, ...], layers: int = 1) -> bool:
+    """Whether this many layers of a grid can be held in memory, with room to work on them."""
+    return fits(shape, WORKING_BYTES_PER_CELL + 4 * (layers - 1))
+
+
+def is_in_memory(raster: Raster) -> bool:
+    return bool(raster.variable._in_memory)
+
+
+def own_layer(raster: Raster) -> Layer | None:
+    """Return the tiled layer that Overbank put in a raster, unless it has been changed since."""
+    if raster.chunks:
+        return _behind_dask.get(raster.data.name)
+    return tiled_data(raster)
+
+
+def as_layer(raster: Raster) -> Layer:
+    """Return any raster's values without reading them: as they are in memory, or else tiled."""
+    if is_in_memory(raster):
+        return raster.to_numpy()
+    if (layer := own_layer(raster)) is not None:
+        return layer
+    variable = raster.variable
+    return from_windows(lambda window: variable[window].to_numpy(), raster.shape, raster.dtype)
+
+
+def copied_to_scratch(name: str, layer: Layer, block_width: int = 1) -> Layer:
+    """Read a user's tiled layer once, on this machine, since no other may be able to reach it.
+
+    `block_width` is that of the blocks in which it is stored, each of which is decoded whole.
+    """
+    require_cells(name, layer.shape)
+    require_disk(name, layer.shape, layer.dtype.itemsize)
+    side, width = tile_side(), layer.shape[1]
+    rows = min(2 ** max((4 * side**2 // width).bit_length() - 1, 0), CHUNK)
+    size = (rows, width) if block_width > side else None
+    with using(scheduler=on_threads):
+        return persist_tiles(lambda tile: [layer[tile]], [layer.dtype], layer, size=size)[0]
+
+
+def loaded(name: str, raster: Raster, bytes_per_cell: float = WORKING_BYTES_PER_CELL) -> Raster:
+    """Return a raster in memory, or refuse the input `name` if it cannot fit."""
+    if is_in_memory(raster):
+        return raster
+    require_memory(
+        name, (raster.size // max(raster.shape[-1], 1), raster.shape[-1]), bytes_per_cell
+    )
+    return raster.copy(deep=False, data=raster.copy(deep=False).to_numpy())
+
+
+def untiled(name: str, value: Any) -> Any:
+    """Return a value for code that knows nothing of tiles.
+
+    A tiled raster is read whole. A tiled stack is read where it is indexed, as a stored one is.
+    """
+    if STACK.holds(value) and any(tiled_data(each) is not None for each in value.values()):
+        require_memory(name, (value.sizes["y"], value.sizes["x"]), OUTPUT_BYTES_PER_CELL)
+        layers = {key: lazily_indexed(name, as_layer(each)) for key, each in value.items()}
+        return value.copy(data=layers)
+    return loaded(name, value) if RASTER.holds(value) and tiled_data(value) is not None else value
+
+
+def in_dask(value: Any) -> Any:
+    """Give a tiled raster or stack Dask arrays, on which all of xarray works lazily."""
+
+    def data_of(raster: Raster) -> Any:
+        if (layer := tiled_data(raster)) is None:
+            return raster.variable._data
+        from dask.array.core import from_array
+
+        _behind_dask[name := f"overbank-{secrets.token_hex(16)}"] = layer
+        meta = np.empty((0, 0), layer.dtype)
+        return from_array(layer, tile_side(), name, asarray=False, fancy=False, meta=meta)  # type: ignore[no-untyped-call]
+
+    if STACK.holds(value) and any(tiled_data(each) is not None for each in value.values()):
+        return value.copy(data={name: data_of(each) for name, each in value.items()})
+    if RASTER.holds(value) and tiled_data(value) is not None:
+        return value.copy(deep=False, data=data_of(value))
+    return value
+
+
+def lazily_indexed(name: str, layer: Layer) -> Any:
+    """Return a layer as data that xarray can slice, flip and transpose without reading it."""
+    return indexing.LazilyIndexedArray(_Indexed(name, layer))
+
+
+@dataclass
+class _Indexed(BackendArray):
+    name: str
+    layer: Layer
+
+    def __post_init__(self) -> None:
+        self.shape, self.dtype = self.layer.shape, self.layer.dtype
+
+    def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        support = indexing.IndexingSupport.BASIC
+        return indexing.explicit_indexing_adapter(key, self.shape, support, self._read)
+
+    def _read(self, key: tuple[Any, Any]) -> Array:
+        shape = np.broadcast_to(0, self.shape)[key].shape
+        require_memory(self.name, (*shape, 1, 1), 2 * self.dtype.itemsize)
+        return np.asarray(self.layer[key])
