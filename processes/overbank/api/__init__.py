@@ -21,7 +21,7 @@ from overbank.core.extensions import (
 )
 from overbank.core.hooks import hookimpl
 from overbank.core.memory import require_memory
-from overbank.core.ports import Around, FactorName, LearnerName, SamplerName
+from overbank.core.ports import Around, FactorName, LearnerName, SamplerName, Verbatim
 from overbank.core.process import Process
 from overbank.core.site import Drainage, Site
 from overbank.core.types import (
@@ -72,6 +72,7 @@ __all__ = [
     "Table",
     "Task",
     "Training",
+    "Verbatim",
     "factor",
     "hookimpl",
     "process",

@@ -2,6 +2,7 @@
 
 A raster's attributes may say: `labels`, JSON from each code to its name; `colours`, hex codes with
 commas between, one for each class or else a ramp; and `range`, the values at the ramp's two ends.
+Features' attributes may give `labels` and `colours` too, for the codes in the column `coloured_by`.
 """
 
 import json
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from overbank.core.types import Array, Raster
+from overbank.core.types import Array, Features, Raster
 
 # All three stay legible to colour-blind readers: viridis, twilight, and Okabe and Ito's.
 RAMP = "#440154,#472d7b,#3b528b,#2c728e,#21918c,#28ae80,#5ec962,#addc30,#fde725"
@@ -48,6 +49,16 @@ class Legend:
             False, [Entry(*pair, f"{pair[0]:.4g}") for pair in zip(values, stops, strict=True)]
         )
 
+    @classmethod
+    def of_features(cls, features: Features) -> Self | None:
+        """Return the classes of the column `coloured_by`, or None if the features have no style."""
+        attributes = features.attrs
+        if attributes.get("coloured_by") not in features or "labels" not in attributes:
+            return None
+        labels = _stated_labels(attributes)
+        colours = _class_colours(attributes, len(labels))
+        return cls(True, list(map(Entry, labels, colours, labels.values())))
+
     def paint(self, values: Array) -> Array:
         """Return RGBA for each value. NaN, and a code that has no class, are transparent."""
         stops = np.array([entry.value for entry in self.entries])
@@ -61,10 +72,14 @@ def rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour.removeprefix("#")))
 
 
+def _stated_labels(attributes: Mapping[Any, Any]) -> dict[float, str]:
+    named = json.loads(attributes["labels"])
+    return {float(code): str(named[code]) for code in sorted(named, key=float)}
+
+
 def _labels(raster: Raster) -> dict[float, str]:
     if "labels" in raster.attrs:
-        named = json.loads(raster.attrs["labels"])
-        return {float(code): str(named[code]) for code in sorted(named, key=float)}
+        return _stated_labels(raster.attrs)
     if raster.attrs.get("kind") != "categorical" and raster.dtype != bool:
         return {}
     codes = np.sort(pd.unique(raster.to_numpy().ravel())).astype(float)

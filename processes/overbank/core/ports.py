@@ -33,6 +33,15 @@ class Around:
 
 
 @dataclass(frozen=True)
+class Verbatim:
+    """Marks features that are handed back to the user, so that no row or value may be lost.
+
+    A row whose coordinates are missing or unreadable has no geometry. A table's columns, its
+    coordinates among them, are text unless they can be numbers with no loss.
+    """
+
+
+@dataclass(frozen=True)
 class Port:
     """One input or output. It is a JSON value unless it has `data_types`."""
 
@@ -47,6 +56,7 @@ class Port:
     data_types: tuple[DataType, ...]
     registered: str | None
     around: str | None
+    verbatim: bool
 
     @classmethod
     def read(cls, name: str, annotation: Any, default: Any = Parameter.empty) -> "Port":
@@ -67,6 +77,7 @@ class Port:
             data_types=tuple(DATA_TYPES[member] for member in members if member in DATA_TYPES),
             registered=REGISTERED.get(members[0]),
             around=next((extra.name for extra in extras if isinstance(extra, Around)), None),
+            verbatim=Verbatim() in extras,
         )
 
     @property

@@ -63,9 +63,14 @@ def load(
                     from overbank.core.grid import Grid
 
                     item = replace(item, around=Grid.of(loaded[port.around]))
+                item = replace(item, verbatim=port.verbatim)
                 item = formats.read(item, port.data_types or (JSON,))
             if not port.data_types:
                 return _check_value(port, item, registry)
+            if port.verbatim:
+                from overbank.formats.features import normalise_verbatim
+
+                return normalise_verbatim(item)
             data_type = port.data_type(item)
             assert data_type
             return _normalised(label, item, data_type, process.tiled, note)

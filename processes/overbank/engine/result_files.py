@@ -8,7 +8,7 @@ from typing import Any
 from overbank import formats
 from overbank.core.legend import Legend
 from overbank.core.process import Process
-from overbank.core.types import JSON, RASTER, DataType
+from overbank.core.types import FEATURES, JSON, RASTER, DataType
 from overbank.engine.outputs import file_name
 from overbank.engine.provenance import SUFFIX
 from overbank.formats import stac, styles
@@ -26,6 +26,8 @@ def write(
         formats.write(value, data_type, path := folder / file_name(name, data_type))
         if data_type == RASTER:
             styles.write(Legend.of(value), path)
+        elif data_type == FEATURES and (legend := Legend.of_features(value)):
+            styles.write_for_features(legend, value, path)
 
     # GDAL compresses on every core, but builds a COG's overviews on one.
     with ThreadPoolExecutor(2) as threads:

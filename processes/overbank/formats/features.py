@@ -7,17 +7,19 @@ from pathlib import Path
 from urllib.parse import quote
 
 import geopandas as gpd
+import pandas as pd
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.types import Features
-from overbank.formats import table
-from overbank.formats.points import to_points
+from overbank.formats import table, verbatim
+from overbank.formats.layer_names import unused_name
+from overbank.formats.points import geometry_of, to_points
 from overbank.formats.sandbox import VECTOR_DRIVERS
 from overbank.formats.source import Source
-from overbank.formats.suffixes import TABLES
+from overbank.formats.suffixes import PARQUET, TABLES
 from overbank.formats.text import decode
 
 ATTRIBUTES_KEY = "overbank_attributes"
@@ -31,10 +33,17 @@ UNSTATED_LANGUAGES = (b"\x00", b"\x57")
 
 
 def read(source: Source) -> Features:
-    if source.path.suffix.lower() in TABLES:
+    suffix = source.path.suffix.lower()
+    if source.verbatim and suffix in TABLES and suffix not in PARQUET:
+        features = verbatim.read_table(source)
+    elif suffix in TABLES:
         rows = table.read(source)
-        placed = isinstance(rows, gpd.GeoDataFrame)
-        features = rows if placed else to_points(rows, source)
+        if isinstance(rows, gpd.GeoDataFrame):
+            features = rows
+        elif source.verbatim:
+            features = verbatim.with_geometry(rows, geometry_of(rows, source)[0])
+        else:
+            features = to_points(rows, source)
     else:
         try:
             features = _read_layer(source)
@@ -52,13 +61,7 @@ def read(source: Source) -> Features:
 
 
 def normalise(features: Features, note: Note) -> Features:
-    if features.active_geometry_name is None:
-        raise FormatError("it has no geometry column")
-    if features.crs is None:
-        raise FormatError("it has no coordinate reference system (CRS); use .set_crs")
-    placed = features[~(features.geometry.isna() | features.geometry.is_empty)]
-    if placed.empty:
-        raise FormatError("it holds no feature with coordinates")
+    placed = features[_placed(features)]
     if dropped := len(features) - len(placed):
         note(f"{dropped:,} of {len(features):,} rows have no coordinates; dropped.")
     if placed.active_geometry_name != "geometry":
@@ -66,12 +69,44 @@ def normalise(features: Features, note: Note) -> Features:
     return table.normalise(placed, note)
 
 
+def normalise_verbatim(features: Features) -> Features:
+    _placed(features)
+    table.require_distinct(features.columns)
+    return verbatim.normalise(features)
+
+
 def write(features: Features, path: Path) -> None:
     target = io.BytesIO() if re.search(URL_MARKS, str(path.absolute())) else path.absolute()
     metadata = {ATTRIBUTES_KEY: json.dumps(features.attrs)}
-    pyogrio.write_dataframe(features, target, path.stem, "GPKG", layer_metadata=metadata)
+    # A GeoPackage's names ignore case, and two of its columns are its own.
+    names: list[str] = []
+    for name in features.columns:
+        names.append(unused_name(str(name), names))
+    own = {"FID": unused_name("fid", names), "GEOMETRY_NAME": unused_name("geom", names)}
+    shapes = names[features.columns.get_loc(features.active_geometry_name)]
+    pyogrio.write_dataframe(
+        verbatim.with_plain_values(features.set_axis(names, axis=1).set_geometry(shapes)),
+        target,
+        path.stem,
+        "GPKG",
+        layer_metadata=metadata,
+        layer_options=own,
+        use_arrow=True,
+    )
     if isinstance(target, io.BytesIO):
         path.write_bytes(target.getbuffer())
+
+
+def _placed(features: Features) -> pd.Series:
+    """Return which rows have coordinates, and refuse the features if none can be placed."""
+    if features.active_geometry_name is None:
+        raise FormatError("it has no geometry column")
+    if features.crs is None:
+        raise FormatError("it has no coordinate reference system (CRS); use .set_crs")
+    placed = ~(features.geometry.isna() | features.geometry.is_empty)
+    if not placed.any():
+        raise FormatError("it holds no feature with coordinates")
+    return placed
 
 
 def _read_layer(source: Source) -> Features:
@@ -85,7 +120,11 @@ def _read_layer(source: Source) -> Features:
         raise FormatError(
             f"{source.path.name} is in the {info['driver']} format, which is not accepted"
         )
-    features = gpd.read_file(path, layer=layer, encoding=encoding, force_2d=True, on_invalid="fix")
+    options = {"layer": layer, "encoding": encoding, "on_invalid": "fix"}
+    if source.verbatim:
+        features = verbatim.read_layer(path, info, **options)
+    else:
+        features = gpd.read_file(path, force_2d=True, **options)
     if info["driver"] == "GeoJSON":
         _require_every_feature(source, len(features))
     if "KML" in info["driver"]:

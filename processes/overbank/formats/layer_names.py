@@ -1,7 +1,7 @@
 """Checking layers' names, which must also work as file names, Zarr arrays and columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from overbank.core.errors import FormatError
 
@@ -20,3 +20,10 @@ def check_layer_names(names: Sequence[str]) -> None:
         if name.lower() in seen:
             raise FormatError(f"two layers are named {name!r}")
         seen.add(name.lower())
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """Return the name, with a number after it if one of `taken` is the same in any case."""
+    used = {each.lower() for each in taken}
+    numbered = (f"{name}_{number}" for number in range(2, len(used) + 2))
+    return next(each for each in (name, *numbered) if each.lower() not in used)

@@ -1,8 +1,11 @@
 """Features from a table's coordinate columns, or from its column of WKT."""
 
+from collections.abc import Mapping
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from geopandas.array import GeometryArray
 
 from overbank.core.columns import (
     DEGREES,
@@ -14,42 +17,63 @@ from overbank.core.columns import (
 )
 from overbank.core.errors import FormatError
 from overbank.core.types import Features, Table
-from overbank.formats.numbers import degrees
+from overbank.formats.numbers import degrees, parse_column
 from overbank.formats.source import Source
 
 SHAPES = r"wkt|(the)?geom(etry)?|shape"
 WKT = r"(?i)(MULTI)?(POINT|LINESTRING|POLYGON)\b"
+NUMERIC = r"[+-]?[0-9][0-9., ']*(?:[eE][+-]?[0-9]+)?"
 
 
 def to_points(table: Table, source: Source) -> Features:
+    geometry, used = geometry_of(table, source)
+    attributes = table.drop(columns=[*used, "geometry"], errors="ignore")
+    return gpd.GeoDataFrame(attributes, geometry=geometry)
+
+
+def geometry_of(
+    table: Table, source: Source, is_decimal: Mapping[str, bool] | None = None
+) -> tuple[GeometryArray, list[str]]:
+    """Return each row's shape, and the columns that it is read from.
+
+    Give `is_decimal` if the table's numbers are still text.
+    """
     if shapes := _shapes_column(table, source):
         geometry = gpd.GeoSeries.from_wkt(table[shapes], on_invalid="ignore")
         _require_read(table[shapes], geometry, source, "Write shapes as WKT, such as POINT (1 2)")
-        return gpd.GeoDataFrame(table.drop(columns=shapes), geometry=geometry.force_2d())
+        return (geometry if source.verbatim else geometry.force_2d()).array, [shapes]
     x, y = _coordinate_columns(table, source)
     in_degrees = is_named(x, DEGREES[0]) and is_named(y, DEGREES[1])
     crs = source.crs("EPSG:4326" if in_degrees else None)
     east, north = (
-        _numbers(table[name], source, hemispheres if crs.is_geographic else None)
-        for name, hemispheres in ((x, "EW"), (y, "NS"))
+        _numbers(_parsed(table[name], is_decimal), source, sides if crs.is_geographic else None)
+        for name, sides in ((x, "EW"), (y, "NS"))
     )
-    if (
-        crs.is_geographic
-        and len(beyond := north[north.abs() > 90])
-        and crs.axis_info[0].unit_name == "degree"
-    ):
+    beyond = north[(north.abs() > 90) & (crs.axis_info[0].unit_name == "degree")]
+    if len(beyond) > source.verbatim * north.count() / 2:
         cause = f"has {beyond.iloc[0]:.10g} for {y} in line {beyond.index[0]}, which is no latitude"
         swapped = (east.dropna().abs() <= 90).all() and (north.dropna().abs() <= 360).all()
         raise source.ambiguous(cause, f"x={y}&y={x}&crs=EPSG:4326" if swapped else "crs=EPSG:27700")
-    geometry = gpd.points_from_xy(east, north)
-    geometry[(east.isna() | north.isna()).to_numpy()] = None
-    attributes = table.drop(columns=[x, y, "geometry"], errors="ignore")
-    return gpd.GeoDataFrame(attributes, geometry=geometry, crs=crs)
+    geometry = gpd.points_from_xy(east, north, crs=crs)
+    geometry[~np.isfinite((east + north).to_numpy()) | north.index.isin(beyond.index)] = None
+    return geometry, [x, y]
+
+
+def _parsed(column: pd.Series, is_decimal: Mapping[str, bool] | None) -> pd.Series:
+    """Parse the cells that look like numbers, whatever the others hold."""
+    if is_decimal is None:
+        return column
+    numeric = column.str.fullmatch(NUMERIC)
+    numbers = parse_column(column.where(numeric, ""), is_decimal)
+    worded = ~numeric & (column != "")
+    if numbers.dtype == "str":
+        require_clear_marks(str(column.name), numbers)
+    return numbers.astype(object).mask(worded, column) if worded.any() else numbers
 
 
 def _shapes_column(table: Table, source: Source) -> str | None:
     named = [name for name in table.columns if is_named(name, SHAPES)]
-    wkt = [name for name in named if table[name].dropna().astype(str).str.match(WKT)[:1].any()]
+    wkt = [name for name in named if table[name].dropna().astype(str).str.match(WKT).any()]
     return wkt[0] if len(wkt) == 1 and "x" not in source.options else None
 
 
@@ -93,7 +117,8 @@ def _numbers(column: pd.Series, source: Source, hemispheres: str | None) -> pd.S
 
 
 def _require_read(column: pd.Series, read: pd.Series, source: Source, advice: str) -> None:
-    if len(wrong := column[read.isna() & column.notna()]):
+    wrong = column[read.isna() & column.notna()]
+    if len(wrong) and not (source.verbatim and read.notna().any()):
         raise FormatError(
             f"line {wrong.index[0]} of {source.path.name} has {wrong.iloc[0]!r:.60} for "
             f"{column.name}. {advice}."

@@ -35,6 +35,8 @@ class Source:
     options: dict[str, str] = field(default_factory=dict)
     around: Grid | None = None
     """If set, a raster is read only where it covers this grid."""
+    verbatim: bool = False
+    """If true, features keep every row and value, as `overbank.api.Verbatim` says."""
 
     @classmethod
     def parse(cls, location: str | os.PathLike[str]) -> Source:

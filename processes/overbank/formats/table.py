@@ -18,15 +18,30 @@ from overbank.formats.source import Source
 from overbank.formats.suffixes import PARQUET, SHEETS
 
 FORMULA = r"[=+\-@\t\r]"
+# A negative number is no formula, even if it is held as text.
+UNSAFE = re.compile(rf"(?!-[0-9]+(?:[.,][0-9]+)?\Z){FORMULA}")
 MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 TOTAL = r"(?i)(grand )?(totals?|sum|summe|gesamt|totale)\W*"
 
 
 def read(source: Source) -> Table:
     """Read a table whose index is each row's line in the file, for use in messages."""
-    suffix = source.path.suffix.lower()
-    if suffix in PARQUET:
+    if source.path.suffix.lower() in PARQUET:
         return _read_parquet(source)
+    text, is_decimal = read_text(source)
+    return pd.DataFrame(
+        {
+            name: parse_identifiers(column)
+            if is_identifier(name)
+            else parse_column(column, is_decimal)
+            for name, column in text.items()
+        }
+    )
+
+
+def read_text(source: Source) -> tuple[Table, dict[str, bool]]:
+    """Return a table's cells as text, and which marks in its numbers are decimal ones."""
+    suffix = source.path.suffix.lower()
     rows, separator = (
         (table_cells.of_sheet(source), ",") if suffix in SHEETS else table_cells.of_text(source)
     )
@@ -38,7 +53,7 @@ def read(source: Source) -> Table:
     # Exports that were pasted together repeat the header, and spreadsheets end with a total.
     repeats = body[body[0] == header[0]]
     body = body.drop(repeats.index[(repeats == header).all(axis=1)])
-    if len(body) and re.fullmatch(TOTAL, next(filter(None, body.iloc[-1]))):
+    if len(body) and not source.verbatim and re.fullmatch(TOTAL, next(filter(None, body.iloc[-1]))):
         body = body.iloc[:-1]
     width = header[header != ""].index[-1] + 1
     beyond = body.index[(body.iloc[:, width:] != "").any(axis=1)]
@@ -48,23 +63,16 @@ def read(source: Source) -> Table:
     names = [
         _unescape_formula(name) or f"column_{place + 1}" for place, name in header[:width].items()
     ]
-    _require_distinct(pd.Index(names))
+    require_distinct(pd.Index(names))
     is_decimal = _stated_marks(source) or likely_decimal_marks(body, separator)
     columns = {name: _unescape_column(body[place]) for place, name in enumerate(names)}
-    return pd.DataFrame(
-        {
-            name: parse_identifiers(column)
-            if is_identifier(name)
-            else parse_column(column, is_decimal)
-            for name, column in columns.items()
-        }
-    )
+    return pd.DataFrame(columns), is_decimal
 
 
 def normalise(table: Table, note: Note) -> Table:
     if table.empty:
         raise FormatError("it has no rows")
-    _require_distinct(table.columns)
+    require_distinct(table.columns)
     return table.rename(columns=str).reset_index(drop=True)
 
 
@@ -101,13 +109,13 @@ def _header_line(filled: pd.Series) -> int:
     return int(filled.index[filled >= enough][0])
 
 
-def _require_distinct(names: pd.Index) -> None:
+def require_distinct(names: pd.Index) -> None:
     if names.has_duplicates:
         raise FormatError(f"two columns are named {names[names.duplicated()][0]!r}")
 
 
 def _escape_formula(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
+    return f"'{value}" if isinstance(value, str) and UNSAFE.match(value) else value
 
 
 def _unescape_formula(text: str) -> str:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from overbank import formats
 from overbank.core.errors import OverbankError
-from overbank.core.types import RASTER, STACK, TYPES_BY_NAME, DataType
+from overbank.core.types import FEATURES, RASTER, STACK, TYPES_BY_NAME, DataType
 from overbank.formats.places import bounds_in_degrees
 from overbank.store import codecs
 from overbank.store.backends import MANIFEST, Backend
@@ -177,4 +177,6 @@ def _describe_output(name: str, data_type: DataType, value: Any) -> Output:
     }
     shape = (value.sizes["y"], value.sizes["x"]) if layers else None
     bounds = bounds_in_degrees(value, data_type)
-    return Output(type=data_type.name, bounds=bounds, shape=shape, layers=layers)
+    stated = value.attrs if data_type == FEATURES else {}
+    style = {key: str(stated[key]) for key in ("coloured_by", "labels", "colours") if key in stated}
+    return Output(type=data_type.name, bounds=bounds, shape=shape, layers=layers, style=style)

@@ -68,6 +68,8 @@ def describe_collection(request: Request) -> Response:
     result, resource = resources.find(caller, id)
     document = geoapi.document(caller, api.describe_collections, id, resources={id: resource})
     document["layers"] = result.about.layers
+    if result.about.style:
+        document["style"] = result.about.style
     return pages.respond(request, document["title"], document, "collection.html")
 
 
