@@ -1,44 +1,68 @@
-"""Class breaks. A break is the highest value of its class, and the top class has none."""
+"""Class breaks. A break is the highest value of its class, and the top class has none.
+
+The values may be a layer or a list of samples, and NaN is ignored.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import NO_CODE
-from overbank_flood.compute import at, in_parallel, kernel, spans
+from overbank.api.reductions import reduce_windows
+from overbank.api.tiles import Layer
+from overbank_flood.compute import at, in_parallel, inline, kernel, spans
 
 BINS = 2**16
+# A value's place in its bin is a whole number of these parts, so sums are the same in any order.
+PARTS = 2**20
 CHUNK = 2**22
 
+# A quantile is found this many bits at a time.
+DIGIT = 11
 
-def natural(values: Array, count: int) -> Array:
+type Histogram = tuple[Array, Array]
+
+
+def natural(values: Layer, count: int) -> Array:
     """Fisher-Jenks: the breaks that leave the least variance within the classes.
 
     Exact over a fine histogram of all the values; a sample would move the breaks from run to run.
     """
-    values = values.ravel()
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    values = _as_layer(values)
+    low, high = _extremes(values)
     scale = BINS / (high - low) if high > low else 0.0
-    parts = in_parallel(
-        lambda part: _histogram(values[part], low, scale), spans(len(values), CHUNK)
+    totals, tops = reduce_windows(
+        lambda window: _histogram(values[window].ravel(), low, scale),
+        lambda one, other: (one[0] + other[0], np.maximum(one[1], other[1])),
+        values,
     )
-    weights, sums = np.sum(parts, axis=0)[:, :2].T
-    tops = np.max(parts, axis=0)[:, 2]
-    used = weights > 0
-    count = min(count, int(used.sum()))
-    cuts = _best_cuts(np.cumsum(np.r_[0, weights[used]]), np.cumsum(np.r_[0, sums[used]]), count)
-    return np.asarray(tops[used][cuts - 1])
+    used = np.flatnonzero(totals[:, 0])
+    weights, parts = totals[used].T.astype(float)
+    sums = weights * used + parts / PARTS
+    cuts = _best_cuts(
+        np.cumsum(np.r_[0, weights]), np.cumsum(np.r_[0, sums]), min(count, len(used))
+    )
+    return np.asarray(tops[used][cuts - 1], float)
 
 
-def equal_intervals(values: Array, count: int, span: tuple[float, float] | None) -> Array:
-    low, high = span or (float(np.nanmin(values)), float(np.nanmax(values)))
+def equal_intervals(values: Layer, count: int, span: tuple[float, float] | None) -> Array:
+    low, high = span or _extremes(_as_layer(values))
     return np.unique(np.linspace(low, high, count + 1)[1:-1]) if high > low else np.empty(0)
 
 
-def quantiles(values: Array, count: int) -> Array:
-    ordered = np.sort(values, axis=None)
-    known = ordered[: np.count_nonzero(~np.isnan(ordered))]
-    breaks = np.unique(known[-(-len(known) * np.arange(1, count) // count) - 1])
-    return np.asarray(breaks[breaks < known[-1]], float)
+def quantiles(values: Layer, count: int) -> Array:
+    """Exact, by radix selection: each pass finds the next bits of each quantile."""
+    found, ranks = np.zeros(count, np.int64), None
+    for shift in (2 * DIGIT, DIGIT, 0):
+        prefixes, own = np.unique(found, return_inverse=True)
+        counts = _count_digits(_as_layer(values), prefixes, shift)[own]
+        if ranks is None:
+            ranks = -(-counts[0].sum() * np.arange(1, count + 1) // count)
+        passed = np.cumsum(counts, axis=1) < ranks[:, np.newaxis]
+        found, ranks = found << DIGIT | passed.sum(axis=1), ranks - (counts * passed).sum(axis=1)
+    levels = _in_order((found - 2**31).astype(np.int32)).view(np.float32)
+    return np.asarray(np.unique(levels)[:-1], float)
 
 
 def assign(values: Array, breaks: Array) -> Array:
@@ -49,18 +73,59 @@ def assign(values: Array, breaks: Array) -> Array:
     return classes
 
 
+def _as_layer(values: Layer) -> Layer:
+    return values[np.newaxis] if values.ndim == 1 else values
+
+
+def _extremes(values: Layer) -> tuple[float, float]:
+    def of(*parts: Array) -> Array:
+        return np.array(
+            [[end.reduce(part, axis=None) for part in parts] for end in (np.fmin, np.fmax)]
+        )
+
+    low, high = of(reduce_windows(lambda window: of(values[window]), of, values)).ravel()
+    return float(low), float(high)
+
+
+def _count_digits(values: Layer, prefixes: Array, shift: int) -> Array:
+    return reduce_windows(
+        lambda window: _digits(np.ravel(values[window]).astype(np.float32), prefixes, shift),
+        np.add,
+        values,
+    )
+
+
+@inline
+def _in_order(bits: Any) -> Any:
+    """Between the bits of a float and an integer that sorts as the float does, either way."""
+    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+
+
 @kernel
-def _histogram(values: Array, low: float, scale: float) -> Array:
-    """Each bin's count, sum above `low`, and highest value."""
-    bins = np.zeros((BINS + 1, 3))
-    bins[:, 2] = -np.inf
+def _digits(values: Array, prefixes: Array, shift: int) -> Array:
+    """Among the values that start with each prefix, how many have each next digit."""
+    counts, bits = np.zeros((len(prefixes), 2**DIGIT), np.int64), values.view(np.int32)
+    for cell in range(len(values)):
+        if not np.isnan(values[cell]):
+            key = (_in_order(bits[cell]) + 2**31) >> shift
+            for place in range(len(prefixes)):
+                if key >> DIGIT == prefixes[place]:
+                    counts[place, at(key & (2**DIGIT - 1))] += 1
+    return counts
+
+
+@kernel
+def _histogram(values: Array, low: float, scale: float) -> Histogram:
+    """Each bin's count and sum of parts, and its highest value."""
+    totals, tops = np.zeros((BINS + 1, 2), np.int64), np.full(BINS + 1, -np.inf, values.dtype)
     for value in values:
         if not np.isnan(value):
-            place = at((value - low) * scale)
-            bins[place, 0] += 1
-            bins[place, 1] += value - low
-            bins[place, 2] = max(bins[place, 2], value)
-    return bins
+            parts = np.int64((value - low) * scale * PARTS)
+            place = at(parts // PARTS)
+            totals[place, 0] += 1
+            totals[place, 1] += parts % PARTS
+            tops[place] = max(tops[place], value)
+    return totals, tops
 
 
 @kernel

@@ -6,8 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from overbank.api import InputError
+from overbank.api.tiles import is_tiled
 from overbank_flood import classify
-from tests.support import raster
+from overbank_flood.breaks import quantiles
+from overbank_flood.modelling.map_classes import classify_map
+from tests.support import in_tiles, raster, tiled
 
 
 def test_natural_breaks_find_the_triples():
@@ -52,3 +55,26 @@ def test_a_level_map_has_one_class_and_says_so(caplog):
 def test_a_level_that_no_raster_can_hold_is_refused(given):
     with pytest.raises(InputError, match=next(iter(given))):
         classify(raster([[1, 2, 3]]), **given)
+
+
+@given(st.lists(st.floats(width=32, allow_infinity=False), max_size=30), st.integers(2, 9))
+def test_quantiles_are_numpys_for_any_floats(values, count):
+    values = np.float32([[1, *values]])
+    known = np.sort(values[~np.isnan(values)])
+    expected = {known[-(-len(known) * step // count) - 1] for step in range(1, count)} - {known[-1]}
+    assert quantiles(values, count).tolist() == sorted(expected)
+
+
+@pytest.mark.parametrize("floor", [None, 0.3, 99])
+@pytest.mark.parametrize("method", ["natural-breaks", "equal-intervals", "quantiles"])
+def test_any_tiles_give_the_same_breaks_and_classes(method, floor):
+    random = np.random.default_rng(len(method))
+    values = random.normal(size=(40, 50)).round(3)
+    values[:25, :25] = np.nan
+    expected, breaks = classify_map(raster(values), method, 5, None, floor, print)
+    for side in random.integers(6, 30, 2).tolist():
+        with in_tiles(side):
+            classes, found = classify_map(tiled(raster(values)), method, 5, None, floor, print)
+            assert is_tiled(classes.data)
+            assert found == breaks
+            np.testing.assert_array_equal(classes, expected, strict=True)

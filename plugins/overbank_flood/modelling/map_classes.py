@@ -7,6 +7,8 @@ import numpy as np
 
 from overbank.api import Array, InputError, Note, Raster
 from overbank.api.grid import Grid
+from overbank.api.reductions import has_data
+from overbank.api.tiles import Layer, cellwise, layer_of, persist
 from overbank_flood import symbology
 from overbank_flood.breaks import assign, equal_intervals, natural, quantiles
 
@@ -26,35 +28,42 @@ def classify_map(
     note: Note,
 ) -> tuple[Raster, list[float]]:
     """The classes and their breaks: those given, else the method's, else the raster's own."""
-    values = raster.to_numpy()
-    if all(np.isnan(row).all() for row in values):
+    values = layer_of("raster", raster, memory=11, disk=1)
+    if not has_data(values):
         raise InputError("raster", "every cell is no data")
     own = json.loads(raster.attrs.get("breaks", "[]"))
     if not (breaks or method) and len(own) == count - 1:
         breaks = own
     if breaks and any(lower >= upper for lower, upper in pairwise(breaks)):
         raise InputError("breaks", "each must be greater than the one before")
-    found = np.array(breaks) if breaks else _find_breaks(raster, method, count, floor)
+    span = (0, 1) if raster.attrs.get("units") in ("index", "probability") else None
+    found = np.array(breaks) if breaks else _find_breaks(values, method, count, floor, span)
     if not breaks and len(found) < count - 1:
         note(f"The map has too few distinct values for {count} classes: it has {len(found) + 1}.")
-    codes, labels = assign(values, found), _labels(len(found) + 1)
-    if floor is not None:
-        codes[values < floor], labels = 0, {0: "unclassed"} | labels
+    codes = persist(cellwise(lambda part: _codes(part, found, floor), values, dtype=np.uint8))
+    labels = ({} if floor is None else {0: "unclassed"}) | _labels(len(found) + 1)
     classes = Grid.of(raster).raster(codes, labels=json.dumps(labels))
     meaning = {"description": CLASS_MEANING} if own and breaks == own else {}
     return classes.assign_attrs(symbology.CLASSES | meaning), found.tolist()
 
 
-def _find_breaks(raster: Raster, method: str | None, count: int, floor: float | None) -> Array:
-    values = raster.to_numpy()
+def _codes(values: Array, breaks: Array, floor: float | None) -> Array:
+    codes = assign(values, breaks)
     if floor is not None:
-        values = np.where(values < floor, np.nan, values)
-        if np.isnan(values).all():
-            values = np.array([floor], np.float32)
+        codes[values < floor] = 0
+    return codes
+
+
+def _find_breaks(
+    values: Layer, method: str | None, count: int, floor: float | None, span: tuple[int, int] | None
+) -> Array:
+    if floor is not None:
+        values = cellwise(lambda part: np.where(part < floor, np.nan, part), values)
+        if not has_data(values):
+            values = np.array([[floor]], np.float32)
     if method == "quantiles":
         return quantiles(values, count)
     if method == "equal-intervals":
-        span = (0, 1) if raster.attrs.get("units") in ("index", "probability") else None
         return equal_intervals(values, count, span)
     return natural(values, count)
 

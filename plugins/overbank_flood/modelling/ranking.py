@@ -29,14 +29,19 @@ class Ranking:
     @classmethod
     def of(cls, scores: Array, labels: Array, prevalence: float | None = None) -> Self:
         """`prevalence` is the floods' true share, if it is not their share among `labels`."""
-        levels, counts = np.unique(scores[labels == 1], return_counts=True)
-        others = np.sort(scores[labels == 0])
-        above, at_least = (
-            1 - np.searchsorted(others, levels[::-1], side) / len(others)
-            for side in ("right", "left")
+        floods, others = scores[labels == 1], scores[labels == 0]
+        levels = np.unique(floods)
+        return cls.of_counts(
+            counts_around(levels, floods), counts_around(levels, others), prevalence
         )
-        share = counts.sum() / (counts.sum() + len(others))
-        return cls(np.cumsum(counts[::-1]) / counts.sum(), above, at_least, prevalence or share)
+
+    @classmethod
+    def of_counts(cls, floods: Array, others: Array, prevalence: float | None = None) -> Self:
+        """From the cells of each kind in groups of tied scores, the lowest group first."""
+        steps, at_most = np.flatnonzero(floods)[::-1], np.cumsum(others)
+        above, at_least = (1 - each[steps] / others.sum() for each in (at_most, at_most - others))
+        share = floods.sum() / (floods.sum() + others.sum())
+        return cls(np.cumsum(floods[steps]) / floods.sum(), above, at_least, prevalence or share)
 
     @property
     def auc(self) -> float:
@@ -88,6 +93,13 @@ class Ranking:
 
     def _area(self, others: Array, floods: Array) -> Array:
         return self.prevalence * floods + (1 - self.prevalence) * others
+
+
+def counts_around(levels: Array, scores: Array) -> Array:
+    """How many scores are below the first level, at it, between it and the next, and so on."""
+    scores = np.sort(scores)
+    ends = np.column_stack([np.searchsorted(scores, levels, side) for side in ("left", "right")])
+    return np.diff(ends.ravel(), prepend=0, append=len(scores))
 
 
 def interval(resampled: Array) -> list[float]:

@@ -1,5 +1,6 @@
 """The user's own layers, raster or vector, on the DEM's grid."""
 
+import copy
 import json
 from collections.abc import Collection, Mapping
 
@@ -7,13 +8,14 @@ import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
-from rasterio.features import rasterize
 
 from overbank.api import Array, Features, InputError, Note, Raster
-from overbank.api.align import Quantity, locate, resample
+from overbank.api.align import Quantity, locate, rasterize, resample, source_layer
 from overbank.api.columns import is_identifier, require_clear_marks
 from overbank.api.grid import Grid
+from overbank.api.reductions import cross_tabulate, distinct, has_data
 from overbank.api.reprojection import note_ballpark
+from overbank.api.tiles import Layer, cellwise, layer_of, persist, updated
 
 # An integer raster with no more values than this is taken for class codes, unless declared.
 MOST_GUESSED_CLASSES = 32
@@ -41,42 +43,61 @@ def declared_quantities(
 
 
 def align_layer(
-    name: str, layer: Raster | Features, quantity: Quantity | None, grid: Grid, note: Note
+    name: str,
+    layer: Raster | Features,
+    quantity: Quantity | None,
+    grid: Grid,
+    note: Note,
+    like: Layer | None = None,
 ) -> Raster:
+    """Its values are tiled if `like` is. Otherwise they are an array of their own."""
     label = f"layers ({name})"
     if isinstance(layer, xr.DataArray):
-        quantity = quantity or layer.attrs.get("kind") or _guess(label, layer, note)
+        quantity = quantity or layer.attrs.get("kind")
+        if not quantity and layer.attrs.get("stored_as") == "integer":
+            quantity = _guess(label, source_layer(label, layer), note)
+        quantity = quantity or "continuous"
         if quantity not in ("continuous", "categorical", "circular", "count"):
             raise InputError(
                 label,
                 f"its kind is {quantity!r}, but must be continuous, categorical, circular or count",
             )
-        values = resample(label, layer, grid, quantity).copy()
+        values = copy.copy(resample(label, layer, grid, quantity, like))
         note_ballpark(label, Grid.of(layer).crs, grid, note)
         attributes = {key: layer.attrs[key] for key in ("units", "labels") if key in layer.attrs}
     else:
-        values, quantity, attributes = _rasterize(label, layer, quantity, grid, note)
-    if np.isnan(values).all():
+        values, quantity, attributes = _rasterize(label, layer, quantity, grid, note, like)
+    values = persist(values)
+    if not has_data(values):
         raise InputError(label, "it has no data anywhere on the DEM")
     kind = "continuous" if quantity == "count" else quantity
     return grid.raster(values, kind=kind, source="the user's layer", **attributes)
 
 
-def _guess(label: str, raster: Raster, note: Note) -> Quantity:
-    if raster.attrs.get("stored_as") == "integer":
-        count = np.count_nonzero(~np.isnan(pd.unique(raster.to_numpy().ravel())))
-        if count <= MOST_GUESSED_CLASSES:
-            note(
-                f"{label}: its {count} whole values are taken as class codes. If they are "
-                "amounts, name the layer under continuous or counts."
-            )
-            return "categorical"
-    return "continuous"
+def labels_of(raster: Raster) -> dict[int, str]:
+    """The name of each of a raster's codes, if it has any."""
+    return {int(code): name for code, name in json.loads(raster.attrs.get("labels", "{}")).items()}
+
+
+def _guess(label: str, integers: Layer, note: Note) -> Quantity:
+    count = len(distinct(integers, MOST_GUESSED_CLASSES + 1))
+    if count > MOST_GUESSED_CLASSES:
+        return "continuous"
+    note(
+        f"{label}: its {count} whole values are taken as class codes. If they are "
+        "amounts, name the layer under continuous or counts."
+    )
+    return "categorical"
 
 
 def _rasterize(
-    label: str, features: Features, quantity: Quantity | None, grid: Grid, note: Note
-) -> tuple[Array, Quantity, dict[str, str]]:
+    label: str,
+    features: Features,
+    quantity: Quantity | None,
+    grid: Grid,
+    note: Note,
+    like: Layer | None,
+) -> tuple[Layer, Quantity, dict[str, str]]:
     column = _value_column(label, features)
     if quantity != "categorical" and not is_identifier(column):
         require_clear_marks(label, features[column])
@@ -92,7 +113,7 @@ def _rasterize(
     values = np.asarray(values, np.float32)
     shapes = features.geometry.to_numpy()
     if quantity == "count":
-        return _spread(shapes, values, grid), quantity, attributes
+        return _spread(shapes, values, grid, like), quantity, attributes
     if (shapely.get_dimensions(shapes) < 2).any():
         raise InputError(
             label,
@@ -100,11 +121,10 @@ def _rasterize(
             "under counts, or pass it under distances.",
         )
     if quantity is None and pd.api.types.is_integer_dtype(features[column]):
-        quantity = _guess(label, xr.DataArray(values, attrs={"stored_as": "integer"}), note)
+        quantity = _guess(label, values[np.newaxis], note)
     # Small polygons go last, so that one drawn over a large one shows.
     order = np.argsort(-shapely.area(shapes), kind="stable")
-    burned = np.full(grid.shape, np.nan, np.float32)
-    rasterize(zip(shapes[order], values[order], strict=True), out=burned, transform=grid.transform)
+    burned = rasterize(shapes[order], values[order], grid, np.nan, like=like)
     return burned, quantity or "continuous", attributes
 
 
@@ -121,32 +141,34 @@ def _value_column(label: str, features: Features) -> str:
     )
 
 
-def _spread(shapes: Array, totals: Array, grid: Grid) -> Array:
+def _spread(shapes: Array, totals: Array, grid: Grid, like: Layer | None) -> Layer:
     """Share each feature's total among its cells. The part of it off the grid takes its share."""
     areas = shapely.area(shapes)
     shapes = np.where(areas > 0, shapely.intersection(shapes, shapely.box(*grid.bounds)), shapes)
     totals = totals * np.divide(
         shapely.area(shapes), areas, out=np.ones(len(areas)), where=areas > 0
     )
-    owners = np.zeros(grid.shape, np.int32)
-    polygons = np.flatnonzero(shapely.area(shapes) > 0)
+    polygons = np.flatnonzero(shapely.area(shapes) > 0).astype(np.int32)
+    owners = rasterize(shapes[polygons], polygons + 1, grid, like=like)
+    cells = np.zeros(len(shapes), int)
     if len(polygons):
-        numbered = zip(shapes[polygons], polygons + 1, strict=True)
-        rasterize(numbered, out=owners, transform=grid.transform)
-    cells = np.bincount(owners.ravel(), minlength=len(shapes) + 1)[1:]
-    spread = np.append(0, totals / np.maximum(cells, 1)).astype(np.float32)[owners]
+        owners = persist(owners)
+        found = cross_tabulate(grid, owner=owners).query("owner > 0")
+        cells[found["owner"] - 1] = found["cells"]
+    shares = np.append(0, totals / np.maximum(cells, 1)).astype(np.float32)
+    spread = cellwise(lambda part: shares[part], owners)
     # Points, and polygons that hold no cell's centre, go whole into the cell that they lie in.
     anchors = shapely.get_coordinates(shapely.point_on_surface(shapes[cells == 0]))
-    rows, columns = np.rint(grid.positions(*anchors.T)).astype(int)
-    place = rows.clip(0, grid.shape[0] - 1), columns.clip(0, grid.shape[1] - 1)
-    np.add.at(spread, place, totals[cells == 0])
-    return np.asarray(spread)
+    places = np.rint(grid.positions(*anchors.T)).astype(int)
+    homes = np.ravel_multi_index(tuple(places), grid.shape, mode="clip")
+    whole = pd.Series(totals[cells == 0]).groupby(homes).sum()
+    homes = whole.index.to_numpy(int)
+    return updated(spread, homes, whole.to_numpy() + (spread.take(homes) if cells.any() else 0))
 
 
 def values_at(layer: Raster, index: Array) -> Array:
     """A layer's values at flat indices; for a layer made from text, that text."""
-    values: Array = layer.to_numpy().ravel()[index]
+    values: Array = layer_of("layers", layer, memory=4).take(index)
     if "labels" not in layer.attrs:
         return values
-    labels = {float(code): text for code, text in json.loads(layer.attrs["labels"]).items()}
-    return np.asarray(pd.Series(values).map(labels))
+    return np.asarray(pd.Series(values).map(labels_of(layer)))

@@ -1,30 +1,46 @@
 """How the land and the recorded floods are shared among a map's classes."""
 
-import json
-
 import numpy as np
 
-from overbank.api import Array, Document, InputError, Raster
-from overbank.api.align import resample
+from overbank.api import Array, Document, InputError, Raster, Table
+from overbank.api.align import resample, source_layer
 from overbank.api.grid import NO_CODE, Grid
+from overbank.api.reductions import add_totals, cross_tabulate, group_totals, reduce_windows
+from overbank.api.tiles import Layer, Window
+from overbank_flood.terrain.layers import labels_of
+
+NOT_CLASSES = "it must hold whole class numbers over the surveyed cells"
 
 
-def class_table(classes: Raster, labels: Array, grid: Grid) -> list[Document]:
-    codes = resample("classes", classes, grid, "categorical")
-    names = json.loads(classes.attrs.get("labels", "{}"))
-    known = (labels != NO_CODE) & ~np.isnan(codes)
-    found = np.union1d(np.unique(codes[known]), [float(code) for code in names])
-    if not known.any() or len(found) > NO_CODE or np.any(found % 1):
-        raise InputError("classes", "it must hold whole class numbers over the surveyed cells")
-    flooded = labels == 1
-    areas, floods = np.array(
-        [[grid.area((codes == code) & cells) for code in found] for cells in (known, flooded)]
+def class_table(classes: Raster, labels: Layer, grid: Grid) -> list[Document]:
+    codes, names = resample("classes", classes, grid, "categorical", labels), labels_of(classes)
+    cell_area = grid.cell_area
+
+    def summarise(window: Window) -> Table:
+        table = group_totals({"code": codes[window], "label": labels[window]}, cell_area[window[0]])
+        return _checked(table[table["label"] != NO_CODE])
+
+    table = reduce_windows(
+        summarise, lambda *parts: _checked(add_totals(["code", "label"], *parts)), codes, labels
     )
-    rows = shares(areas, floods)
+    if table.empty:
+        raise InputError("classes", NOT_CLASSES)
+    found = sorted({*map(int, table["code"]), *names})
+    areas, floods = (
+        np.bincount(np.searchsorted(found, rows["code"]), rows["area_km2"], len(found))
+        for rows in (table, table[table["label"] == 1])
+    )
     return [
-        {"class": int(code), "name": names.get(str(int(code)), f"class {code:g}"), **row}
-        for code, row in zip(found, rows, strict=True)
+        {"class": code, "name": names.get(code, f"class {code:g}"), **row}
+        for code, row in zip(found, shares(areas, floods), strict=True)
     ]
+
+
+def _checked(table: Table) -> Table:
+    """A map of amounts is refused at once, as its table would grow with the grid."""
+    if table["code"].nunique() > NO_CODE or (table["code"] % 1).any():
+        raise InputError("classes", NOT_CLASSES)
+    return table
 
 
 def held_out_table(
@@ -43,9 +59,9 @@ def held_out_table(
 
 
 def area_table(classes: Raster) -> list[Document]:
-    grid, codes = Grid.of(classes), classes.to_numpy()
-    names = {int(code): name for code, name in json.loads(classes.attrs["labels"]).items()}
-    areas = [grid.area(codes == code) for code in names]
+    table = cross_tabulate(Grid.of(classes), code=source_layer("classes", classes))
+    found, names = dict(zip(table["code"], table["area_km2"], strict=True)), labels_of(classes)
+    areas = [found.get(code, 0.0) for code in names]
     return [
         {"class": code, "name": name, "area_km2": area, "area_share": area / sum(areas)}
         for (code, name), area in zip(names.items(), areas, strict=True)

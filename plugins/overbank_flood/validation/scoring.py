@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Document, Features, Raster, Stack, Table
-from overbank.api.align import resample
+from overbank.api.align import resample, source_layer
 from overbank_flood.modelling import metrics
 from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.modelling.ranking import Ranking, interval
@@ -76,13 +76,17 @@ def baselines_at(
     pool: Pool, factors: Stack, given: Mapping[str, Raster | None]
 ) -> dict[str, Array]:
     """At the scored cells, each layer that was given or else is among the factors."""
-    layers = {name: factors.get(name) if each is None else each for name, each in given.items()}
-    cells = pool.cells.index[: pool.scored]
-    return {
-        name: resample(name, layer, pool.grid, "continuous").ravel()[cells]
-        for name, layer in layers.items()
-        if layer is not None
-    }
+    cells, like = (
+        pool.cells[: pool.scored],
+        source_layer("factors", next(iter(factors.data_vars.values()))),
+    )
+    found = {}
+    for name, layer in given.items():
+        if layer is not None:
+            found[name] = resample(name, layer, pool.grid, "continuous", like).take(cells.index)
+        elif name in factors:
+            found[name] = cells[name].to_numpy()
+    return found
 
 
 def _lowland(scores: Array, labels: Array, hand: Array | None) -> Document:

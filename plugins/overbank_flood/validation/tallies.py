@@ -1,19 +1,22 @@
 """Features as totals in each cell: points are counted, lines measured and amounts added up."""
 
-import numpy as np
 import pandas as pd
 import shapely
 
-from overbank.api import Array, Features, InputError, Note, Raster
+from overbank.api import Features, InputError, Note, Raster
 from overbank.api.align import locate
 from overbank.api.columns import is_identifier, require_clear_marks
 from overbank.api.grid import Grid
+from overbank.api.tiles import Layer
 from overbank_flood.names import plain
 from overbank_flood.sampling.columns import text_among_numbers
 from overbank_flood.terrain.layers import align_layer
+from overbank_flood.validation.lines import along_lines
 
 
-def tally(name: str, features: Features, grid: Grid, note: Note) -> tuple[str, Raster] | None:
+def tally(
+    name: str, features: Features, grid: Grid, note: Note, like: Layer
+) -> tuple[str, Raster] | None:
     """The column's name and the totals; or None for polygons that hold values of their own."""
     label = f"layers ({name})"
     dimensions = shapely.get_dimensions(features.geometry.to_numpy())
@@ -22,11 +25,14 @@ def tally(name: str, features: Features, grid: Grid, note: Note) -> tuple[str, R
     if (dimensions == 1).any():
         if not (dimensions == 1).all():
             raise InputError(label, "it mixes lines with other shapes; give them as two layers")
-        return _along_lines(name, features, column, grid, note)
+        lines = locate(label, features, grid, note, whole=column is not None)
+        given = None if column is None else lines[column].to_numpy(float)
+        totals = along_lines(lines.geometry.to_numpy(), given, grid, like)
+        return name if column else f"{name}_km", grid.raster(totals)
     if column is not None:
         if column != features.attrs.get("column") and plain(column) != plain(name):
             note(f"{label}: its only column, {column}, is added up.")
-        return name, align_layer(name, features[[column, "geometry"]], "count", grid, note)
+        return name, align_layer(name, features[[column, "geometry"]], "count", grid, note, like)
     amounts = [
         each for each in features.select_dtypes("number") if not _labels_rows(features[each])
     ]
@@ -36,7 +42,7 @@ def tally(name: str, features: Features, grid: Grid, note: Note) -> tuple[str, R
         note(f"{label}: each counts as one. To use a column, add #column=NAME to its path.")
     ones = features[["geometry"]]
     ones = ones.explode(ignore_index=True) if (dimensions == 0).all() else ones
-    return name, align_layer(name, ones.assign(count=1), "count", grid, note)
+    return name, align_layer(name, ones.assign(count=1), "count", grid, note, like)
 
 
 def _amounts(label: str, name: str, features: Features, *, guess: bool) -> str | None:
@@ -65,42 +71,3 @@ def _only_references(table: pd.DataFrame) -> bool:
     """Such polygons are things to count, as buildings are. Others cover the ground with values."""
     numbered = table.empty or any(table[name].is_unique for name in table.select_dtypes("number"))
     return numbered and all(_labels_rows(table[name]) for name in table)
-
-
-def _along_lines(
-    name: str, lines: Features, column: str | None, grid: Grid, note: Note
-) -> tuple[str, Raster]:
-    """Kilometres in each cell; or, given a column, its amounts shared out by length."""
-    lines = locate(f"layers ({name})", lines, grid, note, whole=column is not None)
-    shapes = lines.geometry.to_numpy()
-    inside = shapely.intersection(shapes, shapely.box(*grid.bounds))
-    owners, cells, kilometres = _pieces(inside, grid)
-    if column is not None:
-        with np.errstate(invalid="ignore"):
-            shares = lines[column].to_numpy(float) * shapely.length(inside) / shapely.length(shapes)
-            each = shares[owners] / np.bincount(owners, kilometres)[owners]
-        kilometres = np.nan_to_num(kilometres * each)
-    totals = np.bincount(cells, kilometres, grid.shape[0] * grid.shape[1]).reshape(grid.shape)
-    return name if column else f"{name}_km", grid.raster(totals.astype(np.float32))
-
-
-def _pieces(lines: Array, grid: Grid) -> tuple[Array, Array, Array]:
-    """Lines cut at the cells' edges: each piece's line, its cell, and its length in km."""
-    parts, owners = shapely.get_parts(lines, return_index=True)
-    parts = shapely.segmentize(parts, min(grid.transform.a, -grid.transform.e))
-    points, part = shapely.get_coordinates(parts, return_index=True)
-    places, joined = np.column_stack(grid.positions(*points.T)) + 0.5, part[1:] == part[:-1]
-    starts, steps = places[:-1][joined], np.diff(places, axis=0)[joined]
-    # No step is longer than a cell, so each crosses at most one edge of a row and one of a column.
-    edges = np.floor(np.maximum(starts, starts + steps))
-    crossings = np.divide(edges - starts, steps, out=np.zeros(steps.shape), where=steps != 0)
-    cuts = np.pad(np.sort(crossings.clip(0, 1)), ((0, 0), (1, 1)), constant_values=(0, 1))
-    middles = (cuts[:, 1:] + cuts[:, :-1]) / 2
-    rows, columns = (
-        (starts[:, [axis]] + steps[:, [axis]] * middles).astype(int).clip(0, size - 1)
-        for axis, size in enumerate(grid.shape)
-    )
-    widths, heights = grid.cell_size
-    metres = np.hypot(steps[:, [0]] * heights[rows], steps[:, [1]] * widths[rows]) * np.diff(cuts)
-    cells = rows * grid.shape[1] + columns
-    return np.repeat(owners[part[1:][joined]], 3), cells.ravel(), metres.ravel() / 1000

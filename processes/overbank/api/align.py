@@ -1,6 +1,17 @@
 """Putting a raster or features on a grid."""
 
-from overbank.core.align import Quantity, locate, resample, warp, without_seam
-from overbank.core.rasterize import rasterize
+from overbank.core.align import Quantity, locate, resample, source_layer, warp, without_seam
+from overbank.core.blocks import by_blocks
+from overbank.core.rasterize import rasterize, single_parts
 
-__all__ = ["Quantity", "locate", "rasterize", "resample", "warp", "without_seam"]
+__all__ = [
+    "Quantity",
+    "by_blocks",
+    "locate",
+    "rasterize",
+    "resample",
+    "single_parts",
+    "source_layer",
+    "warp",
+    "without_seam",
+]

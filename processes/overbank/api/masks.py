@@ -8,6 +8,7 @@ import shapely
 import xarray as xr
 from scipy import ndimage
 
+from overbank.api.reductions import distinct
 from overbank.core.align import is_finer, locate, resample, source_layer
 from overbank.core.context import Note
 from overbank.core.errors import InputError
@@ -19,7 +20,7 @@ from overbank.core.tiles.tiled_array import Layer
 from overbank.core.types import Array, Features, Raster
 
 # The rows and columns from a cell to itself and its neighbours.
-AROUND = np.mgrid[-1:2, -1:2].reshape(2, 1, 9)
+AROUND, MIDDLE = np.mgrid[-1:2, -1:2].reshape(2, 1, 9), 4
 
 
 def mask(
@@ -60,24 +61,37 @@ def touched(features: Features, grid: Grid, like: Layer | None = None) -> Layer:
     A polygon covers the cells whose centres it holds. A point, a line or a thin polygon covers
     every cell that it touches.
     """
-    parts, _ = single_parts(features.geometry.to_numpy())
-    thin, ones = is_thin(parts, grid), np.ones(len(parts), np.uint8)
-    cells = rasterize(parts[~thin], ones, grid, like=like)
+    ones = np.ones(len(features), np.uint8)
+    return covered(features.geometry.to_numpy(), ones, grid, 0, like).astype(bool)
+
+
+def covered(
+    shapes: Array, values: Array, grid: Grid, fill: float, like: Layer | None = None
+) -> Layer:
+    """Give the cells that each shape covers, as in `touched`, its value, and the rest `fill`.
+
+    `fill` must be NaN or less than the values. Shapes that share a cell should share a value.
+    """
+    parts, owners = single_parts(shapes)
+    thin, values = _is_thin(parts, grid), values[owners]
+    cells = rasterize(parts[~thin], values[~thin], grid, fill, like=like)
     if thin.any():
-        cells |= rasterize(parts[thin], ones, grid, all_touched=True, like=like)
-    marked = cells.astype(bool)
+        lines = rasterize(parts[thin], values[thin], grid, fill, all_touched=True, like=like)
+        cells = np.fmax(cells, lines)
     # A compact polygon of about a cell can still slip between the centres.
-    _, around = between_centres(parts[~thin], grid)
-    return updated(marked, around[~marked.take(around).any(axis=1), 4], True)
+    places, around = _between_centres(parts[~thin], grid)
+    own = values[~thin][places]
+    missed = (cells.take(around) != own[:, np.newaxis]).all(axis=1)
+    return updated(cells, around[missed, MIDDLE], own[missed])
 
 
-def is_thin(parts: Array, grid: Grid) -> Array:
+def _is_thin(parts: Array, grid: Grid) -> Array:
     """Which of some points, lines and polygons are less than half a cell wide."""
     width = 2 * shapely.area(parts) / np.maximum(shapely.length(parts), 1e-30)
     return np.asarray(width < min(grid.transform.a, -grid.transform.e) / 2)
 
 
-def between_centres(polygons: Array, grid: Grid) -> tuple[Array, Array]:
+def _between_centres(polygons: Array, grid: Grid) -> tuple[Array, Array]:
     """Find the polygons that hold the centre of none of the nine cells around their middle.
 
     Return their places, and the flat indices of those cells, row by row.
@@ -98,8 +112,7 @@ def _mark(name: str, values: Layer) -> float:
     mark = np.fmax.reduce(highest)
     mark = mark if mark > 0 else 1
     if others.sum() != counts[highest == mark].sum():
-        lowest = np.concatenate(map_tiles(lambda tile: np.unique(values[tile])[:6], values))
-        found = ", ".join(f"{value:g}" for value in np.unique(lowest[~np.isnan(lowest)])[:6])
+        found = ", ".join(f"{value:g}" for value in distinct(values, 6))
         raise InputError(
             name,
             f"a raster here must hold 1 for yes and 0 for no, and this one's values start "
