@@ -99,7 +99,7 @@ def test_a_new_combination_of_known_values_is_not_applicable():
 
 
 def test_tiles_give_what_a_table_gives(model):
-    generator, shape = np.random.default_rng(0), (70, mapping.TILE + 21)
+    generator, shape = np.random.default_rng(0), (70, mapping.BATCH[1] + 21)
     amounts = {name: generator.uniform(0, 25, shape) for name in ("slope", "hand")}
     layers = stack(**amounts, soil=generator.integers(1, 3, shape))
     table = pd.DataFrame({name: layers[name].values.ravel() for name in layers})

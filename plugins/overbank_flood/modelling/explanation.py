@@ -21,11 +21,13 @@ from overbank.api import (
     Table,
 )
 from overbank.api.grid import NO_CODE, Grid
+from overbank.api.tiles import persist
 from overbank_flood.modelling import shapley
 from overbank_flood.modelling.fitting import FittedModel
-from overbank_flood.modelling.mapping import fill_maps, thinned
+from overbank_flood.modelling.mapping import Encoded, lend_progress, thinned
 from overbank_flood.sampling import screening
 from overbank_flood.sampling.labels import mapped_cells
+from overbank_flood.sampling.marked_cells import MarkedCells
 from overbank_flood.sampling.pool import table_at
 
 CORRELATED_CELLS = 20_000
@@ -53,6 +55,13 @@ class ShapResult:
         features, _ = fitted.metadata.encoder.encode_table("samples", samples.iloc[rows])
         table = pd.DataFrame(samples.iloc[rows][fitted.metadata.factors]).set_axis(rows)
         return cls(fitted, table, shapley.explain(fitted, features, seed))
+
+    @classmethod
+    def from_shap(cls, fitted: FittedModel, found: Explanation) -> Self:
+        """From the values that the explain process gave for this model."""
+        table = pd.DataFrame(found.data, columns=found.feature_names).infer_objects()
+        base, unit = float(found.base_values[0]), str(found.output_names)
+        return cls(fitted, table, shapley.Shapley(found.values, base, unit))
 
     def importance(self, cells: Table) -> Table:
         """The factors, most important first, each with its correlation with the map on `cells`."""
@@ -95,6 +104,7 @@ def of_samples(
     """The SHAP values of the samples, or else of cells of the map, and the factors' importance."""
     cells = samples
     if factors is not None:
+        context.progress(0, "Drawing cells", until=0.1, passes=4)
         fitted.metadata.encoder.require("factors", factors.data_vars)
         cells = even_cells(factors, fitted.metadata.factors, seed)
     if cells is None:
@@ -102,7 +112,7 @@ def of_samples(
     samples = cells if samples is None else samples
     if (row or 0) >= len(samples):
         raise InputError("row", f"there are only {len(samples):,} samples")
-    context.progress(0, "Explaining samples")
+    context.progress(0.1, "Explaining samples")
     result = ShapResult.of(fitted, samples, most, seed, row)
     if len(result.table) < len(samples) and factors is None:
         context.note(
@@ -117,12 +127,13 @@ def at_place(
     """One cell's value, and each factor's part in it, the largest first."""
     fitted.metadata.encoder.require("factors", factors.data_vars)
     grid, names = Grid.of(factors), fitted.metadata.factors
-    place = Transformer.from_crs(4326, grid.crs, always_xy=True).transform(longitude, latitude)
-    cell = np.floor(np.add(grid.positions(*np.array(place)), 0.5))
+    point = Transformer.from_crs(4326, grid.crs, always_xy=True).transform(longitude, latitude)
+    cell = np.floor(np.add(grid.positions(*np.array(point)), 0.5))
     if not ((cell >= 0) & (cell < grid.shape)).all():
         raise InputError("longitude", "this place is outside the factors' grid")
     row, column = map(int, cell)
-    table = table_at(factors[names].isel(y=[row], x=[column]), np.array([0]))
+    place = factors[names].isel(y=slice(row, row + 1), x=slice(column, column + 1))
+    table = table_at(place, np.array([0]))
     if table[names].isna().all(axis=None):
         raise InputError("longitude", "no factor has a value at this place")
     features, unusable = fitted.metadata.encoder.encode_table("factors", table)
@@ -149,11 +160,10 @@ def at_place(
 def even_cells(factors: Stack, names: list[str], seed: int) -> Features:
     """Cells drawn evenly from the whole map."""
     factors = factors[names]
-    cells = np.flatnonzero(mapped_cells(factors))
-    drawn = np.random.default_rng(seed).choice(
-        cells, min(len(cells), CORRELATED_CELLS), replace=False
-    )
-    return table_at(factors, np.sort(drawn))
+    mapped = MarkedCells.of(persist(mapped_cells(factors)))
+    if not mapped:
+        raise InputError("factors", "no cell has a value in any of them")
+    return table_at(factors, mapped.draw(CORRELATED_CELLS, seed))
 
 
 def contribution_maps(
@@ -166,15 +176,15 @@ def contribution_maps(
     if step > 1:
         context.note(f"The maps explain one cell in {step} each way; max_cells raises that.")
     grid = Grid.of(factors)
-    values = np.full((len(names), *grid.shape), np.nan, np.float32)
-    leading = np.full(grid.shape, NO_CODE, np.uint8)
 
     def explain(features: Array, _: Array) -> list[Array]:
         found = shapley.explain(fitted, features, seed).values
         return [*found.T, 1 + np.abs(found[:, : NO_CODE - 1]).argmax(axis=1)]
 
     encoder = fitted.metadata.encoder
-    fill_maps([*values, leading], explain, encoder, factors, None, context, "Explaining")
+    *values, leading = Encoded.of(factors, encoder, None, context.note).map(
+        explain, [*[np.float32] * len(names), np.uint8], lend_progress(context, "Explaining", 0.1)
+    )
     first = shapley.explain(fitted, np.zeros((1, len(encoder.owners)), np.float32), seed)
     about = f"SHAP value; the base value is {first.base!r}"
     layers = {

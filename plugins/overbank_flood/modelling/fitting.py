@@ -14,6 +14,7 @@ from overbank.api import (
     Context,
     Document,
     InputError,
+    Learner,
     Model,
     Predictor,
     Saved,
@@ -50,29 +51,33 @@ class FittedModel:
     model: Model
     metadata: ModelMetadata
     predictor: Predictor
-    context: Context
+    learners: Mapping[str, Learner]
 
     @classmethod
     def open(cls, model: Model, context: Context) -> Self:
-        if model.learner not in context.learners:
+        return cls._load(model, context.learners)
+
+    @classmethod
+    def _load(cls, model: Model, learners: Mapping[str, Learner]) -> Self:
+        if model.learner not in learners:
             raise InputError(
                 "model", f"it needs the learner {model.learner}, which is not installed"
             )
         own = {name: each for name, each in model.arrays.items() if not name.startswith(DOMAIN)}
         try:
             metadata = ModelMetadata.model_validate(model.metadata)
-            saved = Saved(own, metadata.task, len(metadata.encoder.owners), context.learners)
-            predictor = context.learners[model.learner].load(saved)
+            saved = Saved(own, metadata.task, len(metadata.encoder.owners), learners)
+            predictor = learners[model.learner].load(saved)
             predictor(np.zeros((1, saved.width), np.float32))
         except InputError:
             raise
         except (ValueError, LookupError, TypeError) as error:
             raise _damaged(error) from None
-        return cls(model, metadata, predictor, context)
+        return cls(model, metadata, predictor, learners)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another worker opens the model for itself, with the kernels that it has compiled."""
-        return FittedModel.open, (self.model, self.context)
+        return FittedModel._load, (self.model, dict(self.learners))
 
     @cached_property
     def domain(self) -> ApplicabilityDomain:

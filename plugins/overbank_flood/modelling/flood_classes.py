@@ -25,19 +25,13 @@ def keeping_classes(model: Model, method: str, breaks: list[float], floor: float
     return replace(model, metadata=model.metadata | {"classing": classing})
 
 
-def with_flood_classes(fitted: FittedModel, held_out: Array | None) -> Model:
-    """Only a model that is anchored to terrain has classes from its training alone."""
-    if not is_anchored(fitted.predictor):
-        return fitted.model
-    return keeping_classes(fitted.model, METHOD, flood_breaks(fitted.predictor, held_out), None)
+def classed_by(method: str | None, fitted: FittedModel, held_out: Table | None) -> Model:
+    """`held_out` has the `label` and `score` of cells that were held out.
 
-
-def classed_by(method: str, fitted: FittedModel, held_out: Table | None) -> Model:
-    """For a study's model. `held_out` has the `label` and `score` of cells that were held out.
-
-    Only this module's method can fix the breaks before there is a map.
+    Only this module's method can fix the breaks before there is a map. With no `method`, it is used
+    if the model is anchored to terrain.
     """
-    if method != METHOD:
+    if not (method == METHOD if method else is_anchored(fitted.predictor)):
         metadata = {key: each for key, each in fitted.model.metadata.items() if key != "classing"}
         return replace(fitted.model, metadata=metadata)
     floods = None if held_out is None else held_out.query("label == 1")["score"].to_numpy()

@@ -1,9 +1,8 @@
 """A model's value for every cell of a stack, a tile at a time."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import product
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -11,124 +10,179 @@ from affine import Affine
 
 from overbank.api import Array, Context, InputError, Note, Stack
 from overbank.api.grid import NO_CODE, Grid
-from overbank_flood.compute import in_parallel, spans
+from overbank.api.tiles import (
+    Layer,
+    Window,
+    is_tiled,
+    layer_of,
+    map_tiles,
+    persist_tiles,
+    shape_of,
+    split,
+    within,
+)
+from overbank_flood.compute import by_strips, in_parallel
 from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.sampling.encoding import Encoder
-from overbank_flood.sampling.labels import any_value, mapped_cells
+from overbank_flood.sampling.labels import any_value, first_layer, mapped_cells
 from overbank_flood.terrain.derivation import Derivation
 
-TILE = 512
-"""The side of a tile in cells, which matches the store's chunks."""
-BAND = 128
-"""Rows of a tile that fit in the processor's cache."""
+BLOCK = 512, 2048
+"""The rows and columns of every factor that are read at once: whole chunks of the store."""
+BATCH = 128, 512
+"""Those that are predicted on at once, which fit in the processor's cache."""
+SMALL = 4 * 2**20
+"""A grid of fewer cells is read at once, and has small blocks to share evenly among the cores."""
 
+# While a map is made, this marks the cells where the model does not apply for lack of a factor.
+GAP = 2
 
-type Place = tuple[slice, slice]
 type Formula = Callable[[Array, Array], Sequence[Array]]
 """From some cells' features, and which of those are unusable, to their values on each map."""
 
 
 @dataclass(frozen=True)
-class Tiles:
-    """Applies a formula to the cells of a tile. It may be sent to another worker."""
+class Encoded:
+    """A stack as a model sees it. It may be sent to another worker."""
 
-    formula: Formula
     encoder: Encoder
     layers: Mapping[str, Any]
-    within: Array | None
+    """Variables of xarray, each of which reads only the window that is asked of it."""
+    like: Layer
+    area: Layer | None
+    """If it is given, no other cell is mapped."""
 
-    def __call__(self, place: Place) -> tuple[Array, list[Array], Array]:
-        """A mask of the cells with any factor, their results, and a count of gaps by factor."""
-        values = {name: layer[place].to_numpy() for name, layer in self.layers.items()}
-        mapped = any_value(values.values())
-        if self.within is not None:
-            mapped &= self.within[place]
-        results, lacking = [], np.zeros(len(values), int)
-        for band in spans(len(mapped), BAND):
-            if (here := mapped[band]).any():
-                chosen = slice(None) if here.all() else here
-                cells = {name: each[band][chosen].ravel() for name, each in values.items()}
-                features, unusable = self.encoder.encode(cells)
-                results.append(self.formula(features, unusable))
-                lacking += [np.count_nonzero(row) for row in unusable]
-        return mapped, [np.concatenate(each) for each in zip(*results, strict=True)], lacking
-
-
-def fill_maps(
-    maps: Sequence[Array],
-    formula: Formula,
-    encoder: Encoder,
-    factors: Stack,
-    within: Array | None,
-    context: Context,
-    message: str,
-) -> Array:
-    """Work through the tiles on all cores. Gives how many cells lack each factor."""
-    encoder.require("factors", factors.data_vars)
-    for column in encoder.columns:
-        units = factors[column.name].attrs.get("units")
-        if units and column.units and units != column.units:
-            raise InputError(
-                "factors", f"{column.name} is in {units}; the model learned {column.units}"
+    @classmethod
+    def of(cls, factors: Stack, encoder: Encoder, area: Layer | None, note: Note) -> Self:
+        encoder.require("factors", factors.data_vars)
+        for column in encoder.columns:
+            units = factors[column.name].attrs.get("units")
+            if units and column.units and units != column.units:
+                raise InputError(
+                    "factors", f"{column.name} is in {units}; the model learned {column.units}"
+                )
+        trained = encoder.derivation
+        given = Derivation.of(factors[name].attrs for name in encoder.names)
+        for difference in trained.differences(given) if trained and given else ():
+            note(f"factors: {difference}, so the model may not suit them.")
+        columns = [each.for_layer(factors[each.name].attrs) for each in encoder.columns]
+        layers = {name: factors[name].variable for name in encoder.names}
+        like = first_layer(factors)
+        if _is_small(like):
+            layers = dict(
+                zip(layers, in_parallel(xr.Variable.compute, layers.values()), strict=True)
             )
-    given = Derivation.of(factors[name].attrs for name in encoder.names)
-    for difference in encoder.derivation.differences(given) if encoder.derivation and given else ():
-        context.note(f"factors: {difference}, so the model may not suit them.")
-    coder = Encoder(columns=[each.for_layer(factors[each.name].attrs) for each in encoder.columns])
-    # A small grid needs smaller tiles, to be shared evenly among the cores, and is read only once.
-    side = TILE // 2 ** int(np.clip(np.log2(6 * TILE / max(Grid.of(factors).shape)), 0, 3))
-    layers = {name: factors[name].variable for name in encoder.names}
-    if side < TILE:
-        layers = dict(zip(layers, in_parallel(xr.Variable.compute, layers.values()), strict=True))
-    tiles = Tiles(formula, coder, layers, within)
-    places = list(product(spans(factors.sizes["y"], side), spans(factors.sizes["x"], side)))
-    places = [place for place in places if within is None or within[place].any()]
-    started = iter(range(len(places)))
+        return cls(Encoder(columns=columns), layers, like, area)
 
-    def fill(number: int) -> tuple[bool, Array]:
-        context.progress(next(started) / len(places), message)
-        mapped, results, lacking = result(number)
-        for grid, values in zip(maps, results, strict=False):
-            if len(values) == mapped.size:
-                grid[places[number]] = values.reshape(mapped.shape)
-            else:
-                grid[places[number]][mapped] = values
-        return bool(results), lacking
+    def map(
+        self, formula: Formula, dtypes: Sequence[Any], progress: Callable[[float], None]
+    ) -> list[Layer]:
+        """A layer for each of the formula's results, with no data where no factor has any."""
+        # The progress of many tiles is told by their tasks' scheduler.
+        tell = (lambda _: None) if is_tiled(self.like) else progress
 
-    with context.share(tiles, places) as result:
-        filled = in_parallel(fill, range(len(places)))
-    if not any(anything for anything, _ in filled):
-        raise InputError("factors", "no cell to be mapped has a value in any of them")
-    return np.asarray(sum(lacking for _, lacking in filled))
+        def map_tile(tile: Window) -> list[Array]:
+            maps = [
+                np.full(shape_of(tile), NO_CODE if dtype == np.uint8 else np.nan, dtype)
+                for dtype in dtypes
+            ]
+            blocks = self._blocks(tile)
+            started = iter(range(len(blocks)))
+
+            def fill(block: Window) -> None:
+                tell(next(started) / len(blocks))
+                for batch, mapped, encoded in self._batches(block):
+                    for grid, values in zip(maps, formula(*encoded), strict=True):
+                        if len(values) == mapped.size:
+                            grid[within(batch, tile)] = values.reshape(mapped.shape)
+                        else:
+                            grid[within(batch, tile)][mapped] = values
+
+            in_parallel(fill, blocks)
+            return maps
+
+        maps = persist_tiles(map_tile, dtypes, self.like)
+        if (maps[-1] == NO_CODE if dtypes[-1] == np.uint8 else np.isnan(maps[-1])).all():
+            raise InputError("factors", "no cell to be mapped has a value in any of them")
+        return maps
+
+    def gaps(self) -> Array:
+        """How many cells lack each factor."""
+
+        def in_block(block: Window) -> Array:
+            counts = np.zeros(len(self.layers), int)
+            for _, _, (_, unusable) in self._batches(block):
+                counts += [np.count_nonzero(row) for row in unusable]
+            return counts
+
+        parts = map_tiles(lambda tile: sum(in_parallel(in_block, self._blocks(tile))), self.like)
+        return np.asarray(sum(parts))
+
+    def _blocks(self, tile: Window) -> list[Window]:
+        rows = min(BATCH[0], max(len(self.like) // 6, 32))
+        return _parts(tile, (rows, BATCH[1]) if _is_small(self.like) else BLOCK)
+
+    def _batches(self, block: Window) -> Iterator[tuple[Window, Array, tuple[Array, Array]]]:
+        """Each batch's window, its cells to map, and their features with which are unusable."""
+        wanted = np.True_ if self.area is None else self.area[block]
+        if not wanted.any():
+            return
+        values = {name: layer[block].to_numpy() for name, layer in self.layers.items()}
+        mapped = any_value(values.values()) & wanted
+        for batch in _parts(block, BATCH):
+            own = within(batch, block)
+            if (here := mapped[own]).any():
+                chosen = slice(None) if here.all() else here
+                cells = {name: each[own][chosen].ravel() for name, each in values.items()}
+                yield batch, here, self.encoder.encode(cells)
+
+
+def _is_small(layer: Layer) -> bool:
+    return layer.size < SMALL and not is_tiled(layer)
+
+
+def _parts(window: Window, size: tuple[int, int]) -> list[Window]:
+    top, left = window[0].start, window[1].start
+    return [
+        (slice(top + rows.start, top + rows.stop), slice(left + cols.start, left + cols.stop))
+        for rows, cols in split(shape_of(window), size)
+    ]
 
 
 def predict_stack(
-    fitted: FittedModel, factors: Stack, within: Array | None, context: Context
-) -> tuple[Array, Array]:
+    fitted: FittedModel, factors: Stack, area: Layer | None, context: Context
+) -> tuple[Layer, Layer]:
     """The prediction, and 1 where the model applies and 0 where it does not."""
-    shape, encoder, _ = Grid.of(factors).shape, fitted.metadata.encoder, fitted.domain
-    maps = np.full(shape, np.nan, np.float32), np.full(shape, NO_CODE, np.uint8)
+    encoder, _ = fitted.metadata.encoder, fitted.domain
+    encoded = Encoded.of(factors, encoder, area, context.note)
 
     def predict(features: Array, unusable: Array) -> tuple[Array, Array]:
-        return fitted.score(features), fitted.domain.covers(features) & ~unusable.any(axis=0)
+        applies = np.where(unusable.any(axis=0), np.uint8(GAP), fitted.domain.covers(features))
+        return fitted.score(features), applies
 
-    lacking = fill_maps(maps, predict, encoder, factors, within, context, "Mapping")
-    note_unusable(encoder, lacking, "cells", context.note)
-    return maps
+    scores, applies = encoded.map(
+        predict, (np.float32, np.uint8), lend_progress(context, "Mapping")
+    )
+    note_unusable(encoder, replace(encoded, area=applies == GAP).gaps(), "cells", context.note)
+    return scores, by_strips(lambda codes: codes * (codes != GAP), applies, out=applies)
 
 
 def spread_stack(
-    models: Sequence[FittedModel], factors: Stack, within: Array | None, context: Context
-) -> Array:
+    models: Sequence[FittedModel], factors: Stack, area: Layer | None, context: Context
+) -> Layer:
     """The standard deviation of the predictions of models that share an encoder."""
-    spread = np.full(Grid.of(factors).shape, np.nan, np.float32)
 
     def measure(features: Array, _: Array) -> list[Array]:
         return [np.std([each.score(features) for each in models], axis=0, ddof=1)]
 
-    encoder = models[0].metadata.encoder
-    fill_maps([spread], measure, encoder, factors, within, context, "Mapping the spread")
-    return spread
+    encoded = Encoded.of(factors, models[0].metadata.encoder, area, context.note)
+    return encoded.map(measure, [np.float32], lend_progress(context, "Mapping the spread", 0.1))[0]
+
+
+def lend_progress(context: Context, message: str, start: float = 0) -> Callable[[float], None]:
+    """Give the rest of the bar to a map, whether it is of many tiles or of one."""
+    context.progress(start, message, until=0.99)
+    return lambda done: context.progress(start + (0.99 - start) * done, message)
 
 
 def thinned(factors: Stack, most: int) -> tuple[Stack, int]:
@@ -138,11 +192,12 @@ def thinned(factors: Stack, most: int) -> tuple[Stack, int]:
     if step < 2:
         return factors, 1
     middles = np.s_[step // 2 :: step, step // 2 :: step]
-    values = {name: layer.variable[middles].to_numpy() for name, layer in factors.data_vars.items()}
-    coarse = Grid(grid.crs, grid.transform @ Affine.scale(step), next(iter(values.values())).shape)
-    layers = {
-        name: coarse.raster(each.copy(), **factors[name].attrs) for name, each in values.items()
+    values = {
+        name: layer_of("factors", layer, 4 * len(factors))[middles].copy()
+        for name, layer in factors.items()
     }
+    coarse = Grid(grid.crs, grid.transform @ Affine.scale(step), next(iter(values.values())).shape)
+    layers = {name: coarse.raster(each, **factors[name].attrs) for name, each in values.items()}
     return xr.Dataset(layers), step
 
 

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from overbank.api import Array, Page, Raster, Stack, Table
 from overbank_flood.modelling.explanation import ShapResult
+from overbank_flood.modelling.shapley import method
 from overbank_flood.pages import COLOURS, Section, literal, maps, panels, render
 
 SHOWN = 15
@@ -140,7 +141,7 @@ def sections(
 
 def caption(result: ShapResult) -> str:
     return (
-        f"SHAP values ({result.shapley.method}) of {len(result.table):,} samples, in "
+        f"SHAP values ({method(result.fitted)}) of {len(result.table):,} samples, in "
         f"{result.shapley.unit}. Each dot is a sample; rightward, the factor raised its output. "
         "They describe the model, and do not show what causes floods."
     )

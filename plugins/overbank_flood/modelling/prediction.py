@@ -1,15 +1,16 @@
 """A model's prediction as a map or a table, with where the model applies."""
 
-import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Context, Features, InputError, Note, Raster, Stack, Table
+from overbank.api import Context, Features, InputError, Note, Raster, Stack, Table
 from overbank.api.grid import Grid
 from overbank.api.masks import mask
+from overbank.api.tiles import Layer, cellwise
 from overbank_flood import symbology
 from overbank_flood.modelling.fitting import FittedModel, ModelMetadata
 from overbank_flood.modelling.flood_classes import breaks_attribute
 from overbank_flood.modelling.mapping import note_unusable, predict_stack
+from overbank_flood.sampling.labels import first_layer
 
 # The process that explains a place when the map is clicked.
 PROBE = {"probe": "explain-place"}
@@ -22,8 +23,8 @@ def predict_map(
     prevalence: float | None,
     context: Context,
 ) -> tuple[Raster, Raster]:
-    grid, metadata = Grid.of(factors), fitted.metadata
-    within = None if area is None else mask("area", area, grid, context.note)
+    grid, metadata, like = Grid.of(factors), fitted.metadata, first_layer(factors)
+    within = None if area is None else mask("area", area, grid, context.note, like)
     scores, applies = predict_stack(fitted, factors, within, context)
     if prevalence:
         scores = at_prevalence(scores, metadata, prevalence)
@@ -51,7 +52,7 @@ def predict_table(
     return table.assign(prediction=scores), table.assign(applicability=applies)
 
 
-def at_prevalence(scores: Array, metadata: ModelMetadata, prevalence: float) -> Array:
+def at_prevalence(scores: Layer, metadata: ModelMetadata, prevalence: float) -> Layer:
     """Turn scores into probabilities, given the share of the land that truly floods."""
     if metadata.flood_share is None or metadata.sampler not in (None, "random", "all-cells"):
         raise InputError(
@@ -59,4 +60,4 @@ def at_prevalence(scores: Array, metadata: ModelMetadata, prevalence: float) -> 
             "it can correct only a classifier whose non-flood cells are an even draw",
         )
     odds = prevalence / (1 - prevalence) * (1 - metadata.flood_share) / metadata.flood_share
-    return np.asarray(scores * odds / (scores * odds + 1 - scores))
+    return cellwise(lambda index: index * odds / (index * odds + 1 - index), scores)

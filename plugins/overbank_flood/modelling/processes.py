@@ -112,7 +112,7 @@ class Predicted(NamedTuple):
     ]
 
 
-@process(id="predict", version="1.0.0", title="Apply a model")
+@process(id="predict", version="1.0.0", title="Apply a model", tiled=True)
 def predict(
     model: StoredModel,
     factors: Annotated[
@@ -167,10 +167,10 @@ class Explained(NamedTuple):
         ),
     ]
     plots: Annotated[
-        Page,
+        Page | None,
         Field(
             description="A page of plots: importance, beeswarm, dependence, and the effects on "
-            "one sample."
+            "one sample. Absent if draw is false."
         ),
     ]
     contributions: Annotated[
@@ -186,7 +186,7 @@ class Explained(NamedTuple):
     ]
 
 
-@process(id="explain", version="1.0.0", title="Explain a model")
+@process(id="explain", version="1.0.0", title="Explain a model", tiled=True)
 def explain(
     model: StoredModel,
     samples: Annotated[
@@ -236,6 +236,10 @@ def explain(
             "is the one with the highest output.",
         ),
     ] = None,
+    draw: Annotated[
+        bool,
+        Field(description="Whether to draw the plots and the maps, which take most of the time."),
+    ] = True,
     seed: Seed = SEED,
     context: Context,
 ) -> Explained:
@@ -252,6 +256,8 @@ def explain(
     result, importance = explanation.of_samples(
         fitted, samples, factors, max_samples, row, seed, context
     )
+    if not draw:
+        return Explained(importance, result.for_shap(), None, None, None)
     maps = None
     if factors is not None:
         maps = explanation.contribution_maps(fitted, factors, max_cells, seed, context)
@@ -269,7 +275,7 @@ class ExplainedPlace(NamedTuple):
     ]
 
 
-@process(id="explain-place", version="1.0.0", title="Explain one place")
+@process(id="explain-place", version="1.0.0", title="Explain one place", tiled=True)
 def explain_place(
     model: StoredModel,
     factors: Factors,
@@ -313,7 +319,7 @@ class Classified(NamedTuple):
     ]
 
 
-@process(id="classify", version="1.0.0", title="Classify a map")
+@process(id="classify", version="1.0.0", title="Classify a map", tiled=True)
 def classify(
     raster: Annotated[Raster, Field(description="The map to classify, such as a prediction.")],
     *,

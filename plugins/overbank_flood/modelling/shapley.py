@@ -26,12 +26,19 @@ class Shapley:
     """A row per sample and a column per factor."""
     base: float
     unit: str
-    method: str
 
 
 def has_fast_shap(fitted: FittedModel) -> bool:
     """Whether the model's structure gives the values, with no need to probe it."""
     return isinstance(fitted.predictor, Trees | Linear | Anchored)
+
+
+def method(fitted: FittedModel) -> str:
+    """How a model's values are found, in words."""
+    if has_fast_shap(fitted):
+        return "exact" if isinstance(fitted.predictor, Linear) else "exact, along the trees' paths"
+    kind = "exact" if len(fitted.metadata.factors) <= MOST_EXACT else "sampled"
+    return f"{kind}, against {len(fitted.domain.samples[:BACKGROUND])} training samples"
 
 
 def explain(fitted: FittedModel, features: Array, seed: int) -> Shapley:
@@ -47,24 +54,24 @@ def explain(fitted: FittedModel, features: Array, seed: int) -> Shapley:
     by_factor = owners[:, np.newaxis] == np.arange(len(fitted.metadata.factors))
     if isinstance(predictor, Trees):
         values, base = tree_shapley.explain(predictor, features)
-        return Shapley(values @ by_factor, base, unit, "exact, along the trees' paths")
+        return Shapley(values @ by_factor, base, unit)
     if isinstance(predictor, Anchored):
         values, base = _anchored(predictor, features)
-        return Shapley(values @ by_factor, base, unit, "exact, along the trees' paths")
+        return Shapley(values @ by_factor, base, unit)
     if isinstance(predictor, Linear):
         means = background.mean(axis=0, dtype=float)
         base = float(predictor.margin(means[np.newaxis])[0])
-        return Shapley((features - means) * predictor.weights @ by_factor, base, unit, "exact")
+        return Shapley((features - means) * predictor.weights @ by_factor, base, unit)
 
     margin = predictor.margin if isinstance(predictor, Margin) else predictor
     background, count = background[:BACKGROUND], by_factor.shape[1]
-    exact = count <= MOST_EXACT
     coalitions, weights = (
-        _every(count, len(background)) if exact else _sampled(count, len(background), seed)
+        _every(count, len(background))
+        if count <= MOST_EXACT
+        else _sampled(count, len(background), seed)
     )
     values = _probe(margin, features, background, coalitions[..., owners], weights)
-    method = f"{'exact' if exact else 'sampled'}, against {len(background)} training samples"
-    return Shapley(values, float(np.mean(margin(background), dtype=float)), unit, method)
+    return Shapley(values, float(np.mean(margin(background), dtype=float)), unit)
 
 
 def _anchored(model: Anchored, features: Array) -> tuple[Array, float]:

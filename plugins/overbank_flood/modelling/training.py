@@ -1,8 +1,10 @@
 """Fitting a model to a table of samples, and scoring it by cross-validation on them."""
 
+import pandas as pd
+
 from overbank.api import Context, Document, Model
 from overbank_flood.modelling.fitting import ModelSpec
-from overbank_flood.modelling.flood_classes import with_flood_classes
+from overbank_flood.modelling.flood_classes import classed_by
 from overbank_flood.modelling.rain import note_rain
 from overbank_flood.modelling.split import Split, blocks_of, own_scores
 from overbank_flood.sampling.columns import Samples
@@ -18,12 +20,12 @@ def fit_and_score(
     fitted = spec.finish(samples.table, blocks.groups if blocks else None)
     note_rain(fitted, context.note)
     scores: Document = {}
-    flood_scores = None
+    held_out = None
     if split:
-        scores, held_out = own_scores(
+        scores, predicted = own_scores(
             split, spec, lambda done: context.progress(0.15 + 0.85 * done, "Scoring")
         )
-        flood_scores = held_out[samples.values == 1]
+        held_out = pd.DataFrame({"label": samples.values, "score": predicted})
     if spec.search:
         scores |= {"parameters": fitted.metadata.parameters, "search": fitted.metadata.search}
-    return with_flood_classes(fitted, flood_scores), scores
+    return classed_by(None, fitted, held_out), scores

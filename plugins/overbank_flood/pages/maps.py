@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from overbank.api import Array, Raster
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.legend import Legend
+from overbank.api.tiles import Layer, Window, layer_of, map_tiles, overlap
 from overbank_flood.pages import COLOURS, WIDTH, literal, panels
 from overbank_flood.pages.shading import shade
 from overbank_flood.symbology import RECORD_COLOUR
@@ -34,29 +35,48 @@ class View:
 
     @classmethod
     def of(cls, raster: Raster, pixels: int = PIXELS) -> Self:
-        values = raster.to_numpy()
-        mapped = values != NO_CODE if values.dtype == np.uint8 else ~np.isnan(values)
-        rows, columns = np.flatnonzero(mapped.any(axis=1)), np.flatnonzero(mapped.any(axis=0))
+        layer = _layer(raster)
+
+        def with_data(tile: Window) -> list[Array]:
+            values = layer[tile]
+            mapped = values != NO_CODE if values.dtype == np.uint8 else ~np.isnan(values)
+            return [np.flatnonzero(mapped.any(axis=1 - axis)) + tile[axis].start for axis in (0, 1)]
+
+        parts = zip(*map_tiles(with_data, layer), strict=True)
+        rows, columns = (np.unique(np.concatenate(each)) for each in parts)
         step = -(-max(int(np.ptp(rows)), int(np.ptp(columns)), 1) // pixels)
         width, height = (sizes[rows].mean() * step for sizes in Grid.of(raster).cell_size)
         spans = (slice(int(each[0]), int(each[-1]) + 1, step) for each in (rows, columns))
         return cls(next(spans), next(spans), step, width, height)
 
     def thin(self, raster: Raster) -> Array:
-        values = raster.variable[self.rows, self.columns].to_numpy()
+        values = _layer(raster)[self.rows, self.columns]
         return np.where(values == NO_CODE, np.nan, values) if values.dtype == np.uint8 else values
 
-    def any(self, cells: Array) -> Array:
+    def any(self, cells: Layer) -> Array:
         """A thinned mask that loses no isolated cell."""
-        cells = cells[self.rows.start : self.rows.stop, self.columns.start : self.columns.stop]
-        for axis in (0, 1):
-            cells = np.logical_or.reduceat(cells, np.arange(0, cells.shape[axis], self.step), axis)
-        return cells
+        shown = self.rows, self.columns
+
+        def thin(tile: Window) -> tuple[list[Array], Array] | None:
+            if not (window := overlap(tile, shown)):
+                return None
+            part = cells[window]
+            places: list[Array] = []
+            for axis, (own, whole) in enumerate(zip(window, shown, strict=True)):
+                pixels = (np.arange(own.start, own.stop) - whole.start) // self.step
+                place, starts = np.unique(pixels, return_index=True)
+                part, places = np.logical_or.reduceat(part, starts, axis), [*places, place]
+            return places, part
+
+        found = np.zeros(self._shape, bool)
+        for places, part in filter(None, map_tiles(thin, cells)):
+            found[np.ix_(*places)] |= part
+        return found
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
         """In km from the south-west corner."""
-        down, across = (len(range(each.start, each.stop, each.step)) for each in self._slices)
+        down, across = self._shape
         return 0, across * self.width / 1000, 0, down * self.height / 1000
 
     def inches(self, width: float) -> float:
@@ -64,17 +84,17 @@ class View:
         return float(width * np.clip(self.extent[3] / self.extent[1], 0.3, 1.1))
 
     @property
-    def _slices(self) -> tuple[slice, slice]:
-        return self.rows, self.columns
+    def _shape(self) -> list[int]:
+        return [len(range(each.start, each.stop, self.step)) for each in (self.rows, self.columns)]
 
 
 def class_map(
-    classes: Raster, elevation: Raster, flooded: Array | None, labels: Sequence[str] | None = None
+    classes: Raster, elevation: Raster, flooded: Layer | None, labels: Sequence[str] | None = None
 ) -> Figure:
     """The classes over a hillshade, with the recorded floods outlined."""
     view = View.of(classes)
-    picture, keys = _coloured(classes, view)
-    mapped = ~np.isnan(view.thin(classes))
+    codes = view.thin(classes)
+    (picture, keys), mapped = _coloured(classes, codes), ~np.isnan(codes)
     picture[mapped] *= (
         shade(view.thin(elevation), view.width, view.height)[mapped, np.newaxis] / 254
     )
@@ -107,23 +127,26 @@ def small_maps(rasters: Mapping[str, Raster], across: int = 2, **style: Any) -> 
     return figure
 
 
+def _layer(raster: Raster) -> Layer:
+    return layer_of("raster", raster, memory=8)
+
+
 def _draw(axes: Axes, raster: Raster, view: View, style: Mapping[str, Any]) -> None:
+    values = view.thin(raster)
     if "labels" in raster.attrs:
-        picture, keys = _coloured(raster, view)
+        picture, keys = _coloured(raster, values)
         axes.imshow(picture, extent=view.extent)
         axes.legend(
             handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=7
         )
         return
-    values = view.thin(raster)
     low, high = np.nanpercentile(values, [1, 99]) if np.isfinite(values).any() else (0, 1)
     image = axes.imshow(values, extent=view.extent, **{"vmin": low, "vmax": high, **style})
     axes.figure.colorbar(image, ax=axes, shrink=0.8).ax.tick_params(labelsize=7)
 
 
-def _coloured(raster: Raster, view: View) -> tuple[Array, list[Patch]]:
+def _coloured(raster: Raster, codes: Array) -> tuple[Array, list[Patch]]:
     """In its own colours if it has any; or else only the commonest categories are told apart."""
-    codes = view.thin(raster)
     names = {int(code): name for code, name in json.loads(raster.attrs.get("labels", "{}")).items()}
     if "colours" in raster.attrs:
         colours = to_rgba_array([entry.colour for entry in Legend.of(raster).entries])[:, :3]

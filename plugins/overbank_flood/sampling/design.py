@@ -28,6 +28,22 @@ from overbank_flood.sampling.record import Record
 # Of more cells than this, all-cells takes an even draw, which has the same share of floods.
 MOST_CELLS = 2_000_000
 
+POOL_PASSES = 10
+"""About how many passes over the tiles it takes to draw a pool."""
+
+
+class _Candidates(Candidates):
+    """It may be given a pool for its `flood_places`, which are then found only if they are used."""
+
+    @property
+    def flood_places(self) -> Array:
+        places: Pool | Array = vars(self)["flood_places"]
+        return places.flood_places if isinstance(places, Pool) else places
+
+    @flood_places.setter
+    def flood_places(self, places: Pool | Array) -> None:
+        vars(self)["flood_places"] = places
+
 
 @dataclass(frozen=True)
 class SamplingDesign:
@@ -69,12 +85,9 @@ class SamplingDesign:
         # The record's own dry places come first, but leave room for the rest of the land.
         dry = cells.index[cells.index.isin(pool.dry) & (not self.sampler.natural)]
         wanted = max(wanted - len(dry), -(-wanted // 2))
-        if allowed is None:
-            places = pool.places(pool.flooded)
-        else:
-            places = shapely.get_coordinates(floods.geometry)
+        places: Any = pool if allowed is None else shapely.get_coordinates(floods.geometry)
         others = self.sampler.choose(
-            Candidates(
+            _Candidates(
                 floods, background, wanted, generator, self.parameters, pool.prevalence, places
             )
         )
@@ -87,7 +100,7 @@ class SamplingDesign:
 
     def note_shortfall(self, pool: Pool, samples: Features, note: Note) -> None:
         floods = int(samples["label"].sum())
-        others, surveyed = len(samples) - floods, len(pool.flooded) + pool.others
+        others, surveyed = len(samples) - floods, pool.floods + pool.others
         if self.sampler.natural and len(samples) < surveyed:
             note(f"{self.sampler.name}: an even draw of {len(samples):,} of {surveyed:,} cells.")
         elif not self.sampler.natural and others < round(floods * self.ratio):
@@ -99,9 +112,7 @@ class SamplingDesign:
             return floods, max(round(floods * self.ratio), 1)
         # Thin whichever class the pool drew more densely.
         drawn = int(pool.cells["label"].sum())
-        excess = (drawn / len(pool.flooded)) / (
-            (len(pool.cells) - len(pool.added) - drawn) / pool.others
-        )
+        excess = (drawn / pool.floods) / ((len(pool.cells) - len(pool.added) - drawn) / pool.others)
         return max(round(floods / max(excess, 1)), 1), round(others * min(excess, 1))
 
 
@@ -116,7 +127,7 @@ def draw_pool(
 ) -> Pool:
     """A pool from the record that is large enough for each design."""
     labels = label_cells(mapped_cells(factors), Grid.of(factors), floods, surveyed, water, note)
-    counts: Any = [np.count_nonzero(labels.codes == label) for label in (1, 0)]
+    counts = len(labels.floods), len(labels.others)
     wanted = np.max([(0, 0), *(design.wanted(*counts) for design in designs)], axis=0)
     wanted = np.minimum(wanted, counts)
     require_memory("ratio", (int(wanted.sum()), 1), 300 + 40 * len(factors))

@@ -38,7 +38,7 @@ class FrequencyRatio(NamedTuple):
     ]
 
 
-@process(id="frequency-ratio", version="1.0.0", title="Frequency ratio of floods")
+@process(id="frequency-ratio", version="1.0.0", title="Frequency ratio of floods", tiled=True)
 def frequency_ratio(
     factors: Factors,
     floods: Floods,
@@ -66,7 +66,8 @@ def frequency_ratio(
     from overbank_flood.sampling.ratios import map_ratios
     from overbank_flood.sampling.record import Record
 
-    grid, mapped = Grid.of(factors), mapped_cells(factors)
+    context.progress(0, "Grading the factors", until=1, passes=4 + 5 * len(factors))
+    grid, mapped = Grid.of(factors), mapped_cells(factors, memory=30 + 4 * len(factors))
     record = Record.of(floods, floods_where)
     labels = label_cells(mapped, grid, record, surveyed, water, context.note).codes
     index, table = map_ratios(factors, labels, mapped, grades)
@@ -83,7 +84,7 @@ class Sampled(NamedTuple):
     ]
 
 
-@process(id="sample", version="1.0.0", title="Draw training samples")
+@process(id="sample", version="1.0.0", title="Draw training samples", tiled=True)
 def sample(
     factors: Factors,
     floods: Floods,
@@ -104,10 +105,10 @@ def sample(
     """
     import numpy as np
 
-    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.design import POOL_PASSES, SamplingDesign, draw_pool
     from overbank_flood.sampling.record import Record
 
-    context.progress(0, "Drawing samples")
+    context.progress(0, "Drawing samples", until=1, passes=POOL_PASSES)
     design = SamplingDesign.of(sampler, ratio, max_floods, sampler_parameters, context)
     record = Record.of(floods, floods_where)
     pool = draw_pool(factors, record, surveyed, water, [design], seed, context.note)

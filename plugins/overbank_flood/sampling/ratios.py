@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Stack, Table
-from overbank.api.grid import NO_CODE
+from overbank.api.align import resample
+from overbank.api.grid import NO_CODE, Grid
+from overbank.api.tiles import Layer, Window, is_tiled, map_tiles, persist
 from overbank_flood import breaks
 from overbank_flood.compute import by_strips, in_parallel
 from overbank_flood.sampling.encoding import Column
@@ -27,12 +30,11 @@ class Grades:
     limits: Array
 
     @classmethod
-    def learn(cls, land: pd.Series, about: Mapping[str, Any], count: int) -> Self:
-        # Only classes need every value seen: an amount's typical value is not used here.
-        is_amount = about.get("kind") in ("continuous", "circular") and land.dtype.kind == "f"
-        column = Column.learn(land[:1000] if is_amount else land, about)
-        graded = column.kind == "continuous" and land.notna().any()
-        return cls(column, breaks.quantiles(land.to_numpy(), count) if graded else np.empty(0))
+    def learn(cls, seen: pd.Series, land: Layer, about: Mapping[str, Any], count: int) -> Self:
+        """`land` has every value, and `seen` at least one of each class."""
+        column = Column.learn(seen, about)
+        graded = column.kind == "continuous" and not np.isnan(land).all()
+        return cls(column, breaks.quantiles(land, count) if graded else np.empty(0))
 
     @property
     def names(self) -> list[str]:
@@ -74,9 +76,11 @@ class Ratios:
         grades, rows = {}, []
         weight = (1 - prevalence) / prevalence * len(floods) / len(others)
         for name, about in floods.attrs["factors"].items():
-            grades[name] = each = Grades.learn(
-                pd.concat([others[name], floods[name]]), about, GRADES
-            )
+            land = pd.concat([others[name], floods[name]])
+            # Only classes need every value seen: an amount's typical value is not used here.
+            is_amount = about.get("kind") in ("continuous", "circular") and land.dtype.kind == "f"
+            seen = land[:1000] if is_amount else land
+            grades[name] = each = Grades.learn(seen, land.to_numpy(), about, GRADES)
             wet, dry = (each.count(table[name].to_numpy()) for table in (floods, others))
             rows.append(_shares(name, each, wet, wet + weight * dry))
         return cls(grades, pd.concat(rows, ignore_index=True))
@@ -90,28 +94,46 @@ class Ratios:
         return np.asarray(ratios[self.grades[name].assign(values)])
 
 
-def map_ratios(factors: Stack, labels: Array, mapped: Array, count: int) -> tuple[Array, Table]:
+def map_ratios(factors: Stack, labels: Layer, mapped: Layer, count: int) -> tuple[Layer, Table]:
     """The index, which is the sum of a cell's ratios, and their table, from every surveyed cell."""
+    grid, names = Grid.of(factors), list(map(str, factors))
+    layers = [resample("factors", factors[name], grid, "continuous", mapped) for name in names]
+
+    def grade(place: int) -> tuple[Grades, Table]:
+        return _graded(names[place], layers[place], factors[names[place]].attrs, labels, count)
+
+    # A tiled layer keeps every core busy by itself.
+    each = map if is_tiled(mapped) else in_parallel
+    grades, tables = zip(*each(grade, range(len(names))), strict=True)
+    ratios = [_by_grade(table).astype(np.float32) for table in tables]
+
+    def add(total: Array, values: Array, *, place: int) -> Array:
+        return np.asarray(total + ratios[place].take(grades[place].assign(values)))
+
     index = np.where(mapped, np.float32(0), np.float32(np.nan))
-    surveyed, flooded = (labels != NO_CODE).ravel(), np.flatnonzero(labels == 1)
-
-    def grade(name: str) -> tuple[Array, Table]:
-        values = factors[name].to_numpy().ravel()
-        land = pd.Series(values if surveyed.all() else values[surveyed], name=name, copy=False)
-        grades = Grades.learn(land, factors[name].attrs, count)
-        table = _shares(name, grades, grades.count(values[flooded]), grades.count(land.to_numpy()))
-        return grades.assign(values).astype(np.min_scalar_type(len(table))), table
-
-    names, tables = list(map(str, factors.data_vars)), []
-    for name, (codes, table) in zip(names, in_parallel(grade, names), strict=True):
-        _add(index, codes.reshape(index.shape), _by_grade(table).astype(np.float32))
-        texts = json.loads(factors[name].attrs.get("labels", "{}"))
-        tables.append(table.assign(grade=table["grade"].replace(texts)))
-    return index, pd.concat(tables, ignore_index=True)
+    for place, layer in enumerate(layers):
+        index = by_strips(partial(add, place=place), index, layer, out=index)
+    named = [
+        table.assign(grade=table["grade"].replace(json.loads(layer.attrs.get("labels", "{}"))))
+        for table, layer in zip(tables, factors.values(), strict=True)
+    ]
+    return persist(index), pd.concat(named, ignore_index=True)
 
 
-def _add(index: Array, codes: Array, ratios: Array) -> None:
-    by_strips(lambda total, part: total + ratios.take(part), index, codes, out=index)
+def _graded(
+    name: str, layer: Layer, about: Mapping[str, Any], labels: Layer, count: int
+) -> tuple[Grades, Table]:
+    land = np.where(labels == NO_CODE, np.float32(np.nan), layer)
+    seen = np.empty(0, np.float32)
+    if about.get("kind") == "categorical":
+        seen = np.concatenate(map_tiles(lambda tile: pd.unique(land[tile].ravel()), land))
+    grades = Grades.learn(pd.Series(seen, name=name), land, about, count)
+
+    def tally(tile: Window) -> list[Array]:
+        values = land[tile]
+        return [grades.count(values[labels[tile] == 1]), grades.count(values.ravel())]
+
+    return grades, _shares(name, grades, *np.sum(map_tiles(tally, land), axis=0))
 
 
 def _by_grade(table: Table) -> Array:

@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from overbank.api import Context, Document, Features, Raster, Table
+from overbank.api import Array, Context, Document, Features, Raster
+from overbank.api.tiles import Layer
 from overbank_flood import breaks
 from overbank_flood.modelling import flood_classes
-from overbank_flood.modelling.explanation import ShapResult, even_cells
+from overbank_flood.modelling.explanation import ShapResult
 from overbank_flood.modelling.fitting import FittedModel
-from overbank_flood.modelling.processes import Classified
+from overbank_flood.modelling.processes import Classified, Explained
 from overbank_flood.studies.coefficients import coefficients
 from overbank_flood.studies.land import Land
 from overbank_flood.studies.recipes import Recipe
@@ -43,48 +44,56 @@ class Findings:
     on_all_floods: Document | None
     """The finished map's scores against the whole record."""
     comparison: Comparison | None
+    explained: Explained
     seed: int
     context: Context
 
-    @cached_property
+    @property
     def shap(self) -> ShapResult:
-        rows = self._even_cells if self.samples is None else self.samples
-        return ShapResult.of(self.fitted, rows, None, self.seed)
+        return ShapResult.from_shap(self.fitted, self.explained.values)
 
     @cached_property
-    def importance(self) -> Table:
-        return self.shap.importance(self._even_cells)
-
-    @cached_property
-    def unrecorded(self) -> Raster:
-        floodplain = self.land.floodplain
-        return self.land.raster(self.recorded.far_from(self.land) if self.recorded else floodplain)
+    def unrecorded(self) -> Layer:
+        return self.recorded.far_from(self.land) if self.recorded else self.land.floodplain
 
     def scores(self, recipe: str) -> Document:
-        land, grid = self.land, self.land.grid
-        quality = self.recorded.quality(land) if self.recorded else None
+        land, quality = self.land, self.recorded.quality if self.recorded else None
         scores = {"basis": self.basis} | self._skill(quality)
-        if self.applicability is not None:
-            inside = self.applicability.to_numpy() == 1
-            scores["applicable_share"] = grid.area(inside) / grid.area(land.mapped)
+        mapped, floodplain, very_low, unrecorded, *applicable = self._areas()
+        if applicable:
+            scores["applicable_share"] = applicable[0] / mapped
         if self.basis == "model":
             trained = self.fitted.metadata.encoder.derivation
             derived = Derivation.of(layer.attrs for layer in land.factors.values())
             scores["differences"] = (
                 list(trained.differences(derived)) if trained and derived else []
             )
-        lowest = land.floodplain & (self.classified.classes.to_numpy() <= 1)
         settings = asdict(self.plan) | {"parameters": self.fitted.metadata.parameters}
         return scores | {
             "record": quality,
-            "floodplain_km2": grid.area(land.floodplain),
-            "floodplain_very_low_km2": grid.area(lowest),
-            "unrecorded_km2": grid.area(self.unrecorded.to_numpy() == 1),
+            "floodplain_km2": floodplain,
+            "floodplain_very_low_km2": very_low,
+            "unrecorded_km2": unrecorded,
             "breaks": self.classified.breaks,
             "coefficients": coefficients(self.fitted),
             "settings": settings | {"recipe": recipe, "names": land.names, "seed": self.seed},
             "notes": list(self.context.notes),
         }
+
+    def _areas(self) -> list[float]:
+        def masks(mapped: Array, plain: Array, far: Array, *codes: Array) -> list[Array]:
+            classes, *applicability = codes
+            return [
+                mapped,
+                plain,
+                plain & (classes <= 1),
+                far,
+                *(each == 1 for each in applicability),
+            ]
+
+        land, maps = self.land, (self.classified.classes, self.applicability)
+        codes = [land.values(each) for each in maps if each is not None]
+        return land.areas(masks, land.mapped, land.floodplain, self.unrecorded, *codes)
 
     def _skill(self, quality: Document | None) -> Document:
         classes, found = self.classified
@@ -100,7 +109,3 @@ class Findings:
         if is_thin(quality) and self.plan.method == flood_classes.METHOD:
             table = claiming_at_most(table, flood_classes.CAUGHT)
         return scores | {"classes": table} | in_training
-
-    @cached_property
-    def _even_cells(self) -> Features:
-        return even_cells(self.land.factors, self.fitted.metadata.factors, self.seed)

@@ -1,18 +1,25 @@
 """The land that a study is of: its factors, and which of its cells are mapped and surveyed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from overbank.api import Array, Context, Features, Raster, Stack
+from overbank.api.align import resample
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.masks import mask
+from overbank.api.tiles import Layer, Window, layer_of, map_tiles, persist
+from overbank_flood.compute import by_strips
 from overbank_flood.terrain.processes import factors
 
 # Derived in every study, for the baselines, the samples and the picture, and used only if named.
 SUPPORTING = ("elevation", "hand", "floodplain_index", "floodplain", "open_water", "sea")
+
+# Bytes for each cell that a study needs besides its factors: as one tile, and on disk as many.
+MEMORY, DISK = 55, 30
 
 
 @dataclass(frozen=True)
@@ -20,8 +27,9 @@ class Land:
     layers: Stack
     factors: Stack
     """The layers that a model learns from."""
-    mapped: Array
-    survey: Array | None
+    mapped: Layer
+    """If this is tiled, so is every other layer of the study."""
+    survey: Layer | None
 
     @classmethod
     def derive(
@@ -38,13 +46,15 @@ class Land:
         # A survey may reach beyond the area to be mapped, and is then all used.
         cut = area if surveyed is None else None
         layers = context.run(factors, names=[*names, *supporting], area=cut, **inputs).factors
-        grid, mapped, survey = Grid.of(layers), layers["sea"].to_numpy() == 0, None
+        grid, survey = Grid.of(layers), None
+        mapped = layer_of("dem", layers["sea"], MEMORY, DISK) == 0
         if surveyed is not None:
-            survey = mask("surveyed", surveyed, grid, context.note)
-            mapped &= True if area is None else mask("area", area, grid, context.note)
-        return cls(layers, layers.drop_vars(supporting), mapped, survey)
+            survey = mask("surveyed", surveyed, grid, context.note, mapped)
+            if area is not None:
+                mapped &= mask("area", area, grid, context.note, mapped)
+        return cls(layers, layers.drop_vars(supporting), persist(mapped), survey)
 
-    @property
+    @cached_property
     def grid(self) -> Grid:
         return Grid.of(self.layers)
 
@@ -52,32 +62,62 @@ class Land:
     def names(self) -> list[str]:
         return list(map(str, self.factors))
 
-    @property
+    @cached_property
     def water(self) -> Raster | None:
         """Permanent water and the sea, which are never sampled or scored."""
-        wet = self.layers["open_water"].compute()
-        return wet if (wet.to_numpy() == 1).any() else None
+        wet = self.layers["open_water"]
+        return wet if (self.values(wet) == 1).any() else None
 
-    @property
-    def sampled(self) -> Array:
+    @cached_property
+    def sampled(self) -> Layer:
         """The cells that may be in a sample."""
-        dry = self.layers["open_water"].to_numpy() == 0
-        return np.asarray(dry if self.survey is None else dry & self.survey)
+        dry: Layer = self.values(self.layers["open_water"]) == 0
+        return dry if self.survey is None else dry & self.survey
 
-    @property
-    def floodplain(self) -> Array:
-        return np.asarray((self.layers["floodplain"].to_numpy() == 1) & self.mapped)
+    @cached_property
+    def floodplain(self) -> Layer:
+        return persist((self.values(self.layers["floodplain"]) == 1) & self.mapped)
+
+    @cached_property
+    def extent(self) -> Raster | None:
+        """The land to be mapped, as a process's `area`. There is none if it is the whole grid."""
+        return None if self.mapped.all() else self.grid.raster(self.mapped.astype(np.float32))
+
+    def values(self, raster: Raster) -> Layer:
+        """Those of a raster on this grid."""
+        return resample("dem", raster, self.grid, "continuous", self.mapped)
+
+    def areas(self, masks: Callable[..., Sequence[Array]], *layers: Layer) -> list[float]:
+        """The km² in each of some masks, which are all made in one pass over the layers."""
+
+        def count(tile: Window) -> tuple[slice, Array]:
+            parts = masks(*(layer[tile] for layer in layers))
+            return tile[0], np.array([np.count_nonzero(part, axis=1) for part in parts])
+
+        found = map_tiles(count, *layers)
+        by_row = np.zeros((len(found[0][1]), self.grid.shape[0]), np.int64)
+        for rows, counts in found:
+            by_row[:, rows] += counts
+        return [float(counts @ self.grid.cell_area) for counts in by_row]
 
     def clip(self, raster: Raster) -> Raster:
         """With no data beyond the land to be mapped."""
-        if self.mapped.all():
+        if self.extent is None:
             return raster
         blank = raster.dtype.type(raster.attrs.get("_FillValue", np.nan))
-        return raster.copy(data=np.where(self.mapped, raster.to_numpy(), blank))
+        return raster.copy(data=self._blanked(self.values(raster), blank))
 
-    def raster(self, cells: Array) -> Raster:
-        return self.grid.raster(np.where(self.mapped, cells, np.uint8(NO_CODE)))
+    def raster(self, cells: Layer) -> Raster:
+        return self.grid.raster(self._blanked(cells, np.uint8(NO_CODE)))
 
     def without_rain(self) -> Stack:
         """What remap needs."""
         return self.factors.drop_vars("rain", errors="ignore").map(self.clip, keep_attrs=True)
+
+    def _blanked(self, layer: Layer, blank: np.generic) -> Layer:
+        return by_strips(
+            lambda mapped, part: np.where(mapped, part, blank),
+            self.mapped,
+            layer,
+            dtype=blank.dtype,
+        )

@@ -117,7 +117,7 @@ def _sets(study: Findings, entries: Sequence[Entry]) -> Section:
     groups = {"floods": floods, "all other land": even, **sets}
     numeric = [
         name
-        for name in study.importance["factor"]
+        for name in study.explained.importance["factor"]
         if study.land.factors[name].attrs["kind"] == "continuous"
     ]
     judge = next(entry for entry in entries if entry.sampler == study.plan.sampler).holdout.fitted

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from overbank.api import Array, Document, Note
-from overbank.api.grid import Grid
+from overbank.api.tiles import Layer, Window, map_tiles, persist
 from overbank_flood.modelling.folds import CLUSTERED, default_block_size
 from overbank_flood.modelling.learners.anchored import FEW_FLOODS
 from overbank_flood.sampling.record import Record
@@ -19,36 +19,44 @@ NEAR = 1000
 
 @dataclass(frozen=True)
 class RecordedCells:
-    flooded: Array
-    dry: Array
-    """The flat indices of the cells that the record calls dry."""
+    flooded: Layer
+    dry: Layer | None
+    """The cells that the record calls dry."""
+    quality: Document
 
     @classmethod
-    def of(cls, record: Record, grid: Grid, note: Note) -> Self:
-        marks, dry = record.cells(grid, note)
-        return cls(marks == 1, dry)
+    def of(cls, record: Record, land: Land, note: Note) -> Self:
+        marks, dry = record.layers(land.grid, note, like=land.mapped)
+        flooded = persist(marks == 1)
+        return cls(flooded, dry, _quality(flooded, land))
 
-    def far_from(self, land: Land) -> Array:
+    def far_from(self, land: Land) -> Layer:
         """The floodplain that is neither near a recorded place nor surveyed."""
-        known = self.flooded.copy()
-        known.flat[self.dry] = True
+        known = self.flooded if self.dry is None else persist(self.flooded | self.dry)
         far = land.floodplain & (DistanceTransform.of(known, land.grid).distance > NEAR)
-        return np.asarray(far if land.survey is None else far & ~land.survey)
+        return persist(far if land.survey is None else far & ~land.survey)
 
-    def count(self, land: Land) -> int:
-        return int(np.count_nonzero(self.flooded & land.sampled))
 
-    def quality(self, land: Land) -> Document:
-        """A record is clustered if it lies in a few small patches of the land that it is for."""
-        grid, sampled = land.grid, land.sampled
-        side = default_block_size(grid.area(sampled)) / 2
-        size = [sizes.mean() for sizes in reversed(grid.cell_size)]
-        squares = (np.argwhere(self.flooded & sampled) * size // side).astype(np.int64) @ [2**31, 1]
-        counts = np.sort(np.unique(squares, return_counts=True)[1])[::-1]
-        holding_most = np.searchsorted(counts.cumsum(), 0.9 * len(squares)) + 1
-        share = holding_most * side**2 / 1e6 / grid.area(sampled)
-        return {
-            "flood_cells": len(squares),
-            "small": len(squares) < FEW_FLOODS,
-            "clustered": bool(share < CLUSTERED / 4),
-        }
+def _quality(flooded: Layer, land: Land) -> Document:
+    """A record is clustered if it lies in a few small patches of the land that it is for."""
+    grid, area, counted = land.grid, land.grid.area(land.sampled), flooded & land.sampled
+    side = default_block_size(area) / 2 or 1
+    down, across = (
+        (np.arange(length) * size // side).astype(np.int64)
+        for length, size in zip(grid.shape, grid.spacing, strict=True)
+    )
+
+    def squares_of(tile: Window) -> Array:
+        rows, columns = np.nonzero(counted[tile])
+        squares = down[tile[0]][rows] * 2**31 + across[tile[1]][columns]
+        return np.array(np.unique(squares, return_counts=True))
+
+    squares, parts = np.concatenate(map_tiles(squares_of, counted), axis=1)
+    counts = np.sort(np.bincount(np.unique(squares, return_inverse=True)[1], parts))[::-1]
+    floods = int(parts.sum())
+    holding_most = np.searchsorted(counts.cumsum(), 0.9 * floods) + 1
+    return {
+        "flood_cells": floods,
+        "small": floods < FEW_FLOODS,
+        "clustered": bool(holding_most * side**2 / 1e6 < area * CLUSTERED / 4),
+    }

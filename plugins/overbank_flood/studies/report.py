@@ -66,7 +66,7 @@ def _described(value: object) -> str:
         return "; ".join(map(_described, value))
     if isinstance(value, xr.DataArray):
         grid = Grid.of(value)
-        width, height = (sizes.mean() for sizes in grid.cell_size)
+        height, width = grid.spacing
         cells = f"{grid.shape[1]:,} by {grid.shape[0]:,} cells of {width:.3g} by {height:.3g} m"
         return f"{cells}, in {pyproj.CRS(grid.crs).name}"
     assert isinstance(value, pd.DataFrame)
@@ -77,7 +77,7 @@ def _reasons(scores: Document, study: Findings, draws: int) -> Iterator[Section]
     if study.applicability is None:
         return
     shap = study.shap
-    importance = study.importance[["factor", "share", "correlation"]]
+    importance = study.explained.importance[["factor", "share", "correlation"]]
     importance.columns = ["Factor", "Share of the effect", "Correlation with the map"]
     meanings = {
         name: layer.attrs.get("description", "") for name, layer in study.land.factors.items()
@@ -94,7 +94,7 @@ def _reasons(scores: Document, study: Findings, draws: int) -> Iterator[Section]
     )
     shown = {"Applicability": study.applicability}
     if study.recorded and scores["unrecorded_km2"]:
-        shown["Unrecorded"] = study.unrecorded.assign_attrs(symbology.UNRECORDED)
+        shown["Unrecorded"] = study.land.raster(study.unrecorded).assign_attrs(symbology.UNRECORDED)
     if study.spread is not None:
         shown["Spread"] = study.spread
         text += (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from overbank.api import Context, InputError, Model
 from overbank_flood.modelling.fitting import FittedModel, ModelSpec
-from overbank_flood.modelling.flood_classes import with_flood_classes
+from overbank_flood.modelling.flood_classes import classed_by
 from overbank_flood.studies.recipes import Recipe
 from overbank_flood.terrain.catalogue import INDEX_BREAKS
 
@@ -18,7 +18,7 @@ def terrain_model(context: Context) -> Model:
     index = np.geomspace(0.02, 3, 100)
     rows = pd.DataFrame({"floodplain_index": index, "floodplain": 1.0 * (index > INDEX_BREAKS[1])})
     spec = ModelSpec("anchored", {}, list(rows), 0, context)
-    return with_flood_classes(spec.finish(rows.assign(label=0), None), None)
+    return classed_by(None, spec.finish(rows.assign(label=0), None), None)
 
 
 def requirements(

@@ -25,7 +25,7 @@ from overbank_flood.modelling.inputs import (
     SearchMethod,
     SearchSpace,
 )
-from overbank_flood.modelling.processes import classify, predict, train
+from overbank_flood.modelling.processes import classify, explain, predict, train
 from overbank_flood.sampling.inputs import (
     SEED,
     FloodsWhere,
@@ -93,7 +93,7 @@ class Study(NamedTuple):
     ]
 
 
-@process(id="study", version="2.0.0", title="Flood susceptibility study")
+@process(id="study", version="2.0.0", title="Flood susceptibility study", tiled=True)
 def study(
     dem: terrain.Dem,
     floods: OptionalFloods = None,
@@ -165,6 +165,7 @@ def study(
     from overbank_flood.studies.paper_comparison import compare_recipe
     from overbank_flood.studies.record_quality import RecordedCells
     from overbank_flood.studies.report import study_report
+    from overbank_flood.studies.schedule import Schedule
     from overbank_flood.studies.verdict import verdict
 
     basis: Basis = "model" if model else "record" if floods else "terrain"
@@ -176,34 +177,41 @@ def study(
     if basis != "record":
         model = model or stored_models.terrain_model(context)
         plan, deriving = stored_models.requirements(model, deriving, context)
-    # A paper's comparison takes longer than all the rest.
-    pace = 0.45 if plan.variants else 0.93
+    grid = Grid.of(dem)
+    wanted = dict.fromkeys(("sample", "cross_validate", "train"), basis == "record")
+    wanted |= {"record": bool(floods), "validate": bool(floods), "compare": bool(plan.variants)}
+    wanted |= {"spread": basis == "record" and draws > 1}
+    stages = Schedule(dem.size, [name for name in wanted if not wanted[name]], context)
 
-    def step(message: str, start: float, end: float) -> None:
-        context.progress(pace * start, message, until=pace * end)
+    # An input that is unclear or misses the DEM is refused before the long work.
+    inventory = Record.of(floods, floods_where) if floods else None
+    if inventory:
+        inventory.check(grid, context.note)
 
-    # The record comes first, so that one that misses the DEM is refused before the long work.
-    recorded = None
-    if floods:
-        recorded = RecordedCells.of(Record.of(floods, floods_where), Grid.of(dem), context.note)
-    step("Deriving factors", 0, 0.17)
+    stages.start("factors")
     land = Land.derive(plan.names, deriving, area, surveyed, context)
+    recorded = None
+    if inventory:
+        stages.start("record")
+        recorded = RecordedCells.of(inventory, land, context.note)
     record = {"floods": floods, "floods_where": floods_where, "surveyed": surveyed}
     record |= {"water": land.water}
 
     samples = cross_validation = varied = comparison = None
     if model is None:
         assert recorded
-        plan = plan.settled(land.names, recorded.count(land))
+        plan = plan.settled(land.names, recorded.quality["flood_cells"])
         sampling = record | plan.sampling | {"factors": land.factors, "seed": seed}
         sampling |= {"sampler_parameters": sampler_parameters}
         learning = plan.learning | {"block_size": block_size}
 
-        step("Sampling", 0.17, 0.2)
+        stages.start("sample")
         samples = context.run(sample, **sampling).samples
 
-        step("Cross-validating", 0.2, 0.52)
-        baselines = {name: land.layers[name] for name in ("hand", "floodplain_index")}
+        stages.start("cross_validate")
+        baselines = {
+            name: land.layers[name] for name in {"hand", "floodplain_index"} - {*land.names}
+        }
         try:
             cross_validation = context.run(
                 cross_validate, folds=folds, **sampling, **learning, **baselines
@@ -213,7 +221,7 @@ def study(
             if plan.learner != "anchored" or "floodplain_index" not in land.names:
                 raise
 
-        step("Training", 0.52, 0.56)
+        stages.start("train")
         model = context.run(
             train, samples=samples, names=land.names, folds=0, seed=seed, **learning
         ).model
@@ -221,20 +229,21 @@ def study(
         model = flood_classes.classed_by(plan.method, FittedModel.open(model, context), held_out)
 
         if draws > 1:
-            step("Mapping the spread", 0.56, 0.82)
+            stages.start("spread")
             tuned = {"learner": plan.learner, "parameters": model.metadata["parameters"]}
-            varied = context.run(spread, area=area, draws=draws, **sampling, **tuned).spread
+            varied = context.run(spread, area=land.extent, draws=draws, **sampling, **tuned).spread
 
-    step("Mapping", 0.82, 0.93)
+    stages.start("predict")
     prediction, applicability = context.run(predict, model=model, factors=land.factors)
     susceptibility = land.clip(prediction)
 
-    step("Classing", 0.93, 1)
+    stages.start("classify")
     classing = flood_classes.classify_inputs(model, plan.method, plan.floor)
     classified = context.run(classify, raster=susceptibility, **classing)
     model = flood_classes.keeping_classes(model, plan.method, classified.breaks, plan.floor)
     on_all_floods = None
     if floods:
+        stages.start("validate")
         classes = classified.classes
         if land.survey is not None and classified.breaks:  # It may reach beyond the map.
             classing = {"breaks": classified.breaks, "floor": plan.floor}
@@ -243,14 +252,16 @@ def study(
             validate, susceptibility=prediction, classes=classes, **record
         ).scores
 
+    stages.start("explain")
+    explained = context.run(
+        explain, model=model, samples=samples, factors=land.factors, draw=False, seed=seed
+    )
+
     if plan.variants:
+        stages.start("compare")
+        comparison = compare_recipe(plan, sampling, folds, block_size, context, lambda _: None)
 
-        def progress(done: float) -> None:
-            context.progress(pace + (0.93 - pace) * done, "Comparing models")
-
-        comparison = compare_recipe(plan, sampling, folds, block_size, context, progress)
-
-    context.progress(0.93, "Writing the report")
+    stages.start("report")
     found = Findings(
         basis=basis,
         plan=plan,
@@ -262,9 +273,10 @@ def study(
         cross_validation=cross_validation,
         classified=classified,
         applicability=None if basis == "terrain" else land.clip(applicability),
-        spread=None if varied is None else land.clip(varied),
+        spread=varied,
         on_all_floods=on_all_floods,
         comparison=comparison,
+        explained=explained,
         seed=seed,
         context=context,
     )
@@ -284,18 +296,18 @@ def study(
         samples=samples,
         applicability=labelled(found.applicability),
         spread=labelled(found.spread),
-        importance=found.importance,
+        importance=explained.importance,
         report=study_report(title, scores, found, given),
         comparison=comparison.table() if comparison else None,
         factors=land.without_rain() if "rain" in land.names else None,
         flooded=labelled(
-            land.grid.raster(recorded.flooded.view("uint8")) if recorded else None,
+            land.grid.raster(recorded.flooded.astype("uint8")) if recorded else None,
             title="Simulated floods" if simulated else "Recorded floods",
             **symbology.RECORD,
         ),
-        hillshade=hillshade(dem),
+        hillshade=hillshade(land.values(dem), grid),
         floodplain=land.raster(land.floodplain).assign_attrs(symbology.FLOODPLAIN),
-        unrecorded=labelled(found.unrecorded, **symbology.UNRECORDED),
+        unrecorded=labelled(land.raster(found.unrecorded), **symbology.UNRECORDED),
     )
 
 
