@@ -14,7 +14,7 @@ from overbank.api.reductions import add_totals, distinct, group_totals, reduce_w
 from overbank.api.tiles import Layer, Window, layer_of
 from overbank_flood.terrain.layers import align_layer, labels_of
 from overbank_flood.validation.tallies import tally
-from overbank_flood.validation.zones import Zones
+from overbank_flood.validation.zones import Zones, read_zones
 
 UNMAPPED = NO_CODE
 KEYS = ["zone", "class"]
@@ -92,10 +92,8 @@ def _add_up(
         classes, area = np.fmin(codes[window], UNMAPPED).astype(np.uint8), cell_area[window[0]]
         amounts, categories = _read(columns, window, area)
         found: list[Totals] = []
-        for layer in zones:
-            keys = {"zone": layer[window], "class": classes}
-            if found and np.isnan(keys["zone"]).all():
-                continue
+        for numbers in read_zones(zones, window):
+            keys = {"zone": numbers, "class": classes}
             own: Totals = {None: group_totals(keys, area, amounts)}
             for name, values in categories.items():
                 own[name] = group_totals(keys | {"category": values}, area)
@@ -158,6 +156,6 @@ def _table(
             table[f"{name}_mean"] = sums[f"sum of {name}"] / sums[f"area of {name}"]
         else:
             for code, areas in indexed[name].groupby("category")["area_km2"]:
-                label = column.labels.get(code, f"{code:g}")
+                label = column.labels.get(code, f"{code + 0:g}")
                 table[f"{name}_{label}_km2"] = areas.reindex(rows, fill_value=0)
     return pd.DataFrame(table, rows)[shown].reset_index(drop=True)

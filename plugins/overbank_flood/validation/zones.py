@@ -1,6 +1,6 @@
 """The zones of an exposure table, as layers of their numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,6 +43,19 @@ class Zones:
             for own in pd.Series(places).groupby(places).indices.values()
         ]
         return cls(layers, lambda _: dict(enumerate(names)))
+
+
+def read_zones(layers: list[Layer], window: Window) -> Iterator[Array]:
+    """Yield a window of each layer, merged with the next ones if they share no cell there."""
+    merged = layers[0][window]
+    for layer in layers[1:]:
+        numbers = layer[window]
+        if (np.isnan(merged) | np.isnan(numbers)).all():
+            merged = np.fmax(merged, numbers)
+        else:
+            yield merged
+            merged = numbers
+    yield merged
 
 
 def _zeros(window: Window) -> Array:

@@ -6,9 +6,10 @@ from functools import partial, reduce
 import numpy as np
 import pandas as pd
 
+from overbank.core.blocks import on_free_cores
 from overbank.core.grid import Grid
 from overbank.core.tiles.layers import tiles
-from overbank.core.tiles.resources import on_threads, run_tasks, tile_side
+from overbank.core.tiles.resources import run_tasks, tile_side
 from overbank.core.tiles.tiled_array import Layer, is_tiled
 from overbank.core.tiles.windows import Window, spans, split
 from overbank.core.types import Array, Table
@@ -34,9 +35,7 @@ def reduce_windows[Summary](
     def fold(batch: list[Window]) -> Summary:
         return reduce(combine, map(summarise, batch))
 
-    if tiled or len(batches) == 1:
-        return reduce(combine, run_tasks(fold, batches))
-    return reduce(combine, on_threads(fold, batches, lambda: None))
+    return reduce(combine, (run_tasks if tiled else on_free_cores)(fold, batches))
 
 
 def has_data(layer: Layer) -> bool:

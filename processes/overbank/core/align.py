@@ -1,6 +1,7 @@
 """Bringing rasters and features onto a grid, by their coordinates and never by their shape."""
 
 import warnings
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -73,10 +74,15 @@ def warp(
     scale = 10 * max(1 / finer, 1)
     # Two blocks must agree exactly on where a source cell lies, to share its count.
     tolerance = 0 if resampling == Resampling.sum else 0.125
+    wkts = source.crs.to_wkt(), grid.crs.to_wkt()
 
     def warp_block(block: Window) -> Array | float:
-        part = grid.part(*block)
-        if not (covering := _covering(values, source, part)):
+        # Two threads may not use one of GDAL's CRS objects at once.
+        own, part = (
+            replace(each, crs=CRS.from_wkt(wkt))
+            for each, wkt in zip((source, grid.part(*block)), wkts, strict=True)
+        )
+        if not (covering := _covering(values, own, part)):
             return np.nan
         around, known = covering
         warped = np.full(part.shape, np.nan, np.float32)

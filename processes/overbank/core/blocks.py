@@ -4,7 +4,7 @@ GDAL's rounding, and its approximation of a projection, depend on the window tha
 always given the same windows, so its values are the same however the grid is tiled.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from overbank.core.memory import require_memory
 from overbank.core.tiles.layers import from_windows
+from overbank.core.tiles.resources import in_tile_task, on_threads
 from overbank.core.tiles.scratch_arrays import CHUNK
 from overbank.core.tiles.tiled_array import Layer, is_tiled
 from overbank.core.tiles.windows import Window, overlap, shape_of, spans, whole, within
@@ -30,19 +31,31 @@ def by_blocks(
 ) -> Layer:
     """Return the layer whose blocks `make` gives: tiled if `like` is, and otherwise an array."""
 
-    def read(window: Window) -> Array:
+    def read(window: Window, run: Callable[..., Any] = map) -> Array:
         values = np.empty(shape_of(window), dtype)
+
+        def fill(block: Window) -> None:
+            if shared := overlap(block, window):
+                made = np.broadcast_to(make(block), shape_of(block))
+                values[within(shared, window)] = made[within(shared, block)]
+
         reached = (
             spans(length, side)[part.start // side : -(-part.stop // side)]
             for part, length in zip(window, shape, strict=True)
         )
-        for rows, columns in product(*reached):
-            if shared := overlap(block := (rows, columns), window):
-                made = np.broadcast_to(make(block), shape_of(block))
-                values[within(shared, window)] = made[within(shared, block)]
+        list(run(fill, list(product(*reached))))
         return values
 
     if is_tiled(like):
         return from_windows(read, shape, dtype)
     require_memory("raster", shape, np.dtype(dtype).itemsize)
-    return read(whole(shape))
+    return read(whole(shape), on_free_cores)
+
+
+def on_free_cores[Item, Result](
+    task: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
+    """Return `task(item)` for each item, on this machine's threads unless tiles keep them busy."""
+    if len(items) < 2 or in_tile_task():
+        return [task(item) for item in items]
+    return on_threads(task, items, lambda: None)

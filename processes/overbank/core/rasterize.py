@@ -1,6 +1,9 @@
 """Burning shapes into a grid, at a cost for each block that depends only on what reaches it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import shapely
@@ -30,7 +33,7 @@ def rasterize(
     The shapes must be valid, and in the grid's CRS. With `all_touched`, a shape has every cell that
     it touches. The result is tiled if `like` is.
     """
-    pieces, owners = cut_up(shapes, grid)
+    pieces, owners = _cut_up(shapes, grid)
     tree = shapely.STRtree(pieces)
 
     def burn(block: Window) -> Array | float:
@@ -39,7 +42,7 @@ def rasterize(
         if not len(near):
             return fill
         cells = np.full(part.shape, fill, values.dtype)
-        pairs = zip(tree.geometries[near], values[owners[near]], strict=True)
+        pairs = zip(_as_geojson(tree.geometries[near]), values[owners[near]], strict=True)
         features.rasterize(pairs, out=cells, transform=part.transform, all_touched=all_touched)
         return cells
 
@@ -56,7 +59,20 @@ def single_parts(shapes: Array) -> tuple[Array, Array]:
     return shapes[real], owners[real]
 
 
-def cut_up(shapes: Array, grid: Grid) -> tuple[Array, Array]:
+def _as_geojson(shapes: Array) -> list[Any]:
+    """Polygons as GeoJSON. Rasterio would convert them a point at a time, which is far slower."""
+    rings, owners = shapely.get_rings(shapes, return_index=True)
+    points = iter(shapely.get_coordinates(rings).tolist())
+    outlines: defaultdict[int, list[Any]] = defaultdict(list)
+    for owner, count in zip(owners.tolist(), shapely.get_num_coordinates(rings), strict=True):
+        outlines[owner].append(list(islice(points, count)))
+    return [
+        {"type": "Polygon", "coordinates": outlines[place]} if place in outlines else shape
+        for place, shape in enumerate(shapes)
+    ]
+
+
+def _cut_up(shapes: Array, grid: Grid) -> tuple[Array, Array]:
     """Return pieces that are simple or lie in one block, in order, and the shape of each."""
     found = _pieces(*single_parts(shapes), grid, whole(grid.shape))
     pieces, owners = map(np.concatenate, zip(*found, strict=True))
