@@ -19,7 +19,7 @@ from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from overbank.api import Array
-from overbank.api.tiles import Layer, cellwise, in_tile_task, is_tiled
+from overbank.api.tiles import Layer, cellwise, focal, in_tile_task, is_tiled
 from overbank.api.tiles import spans as spans
 
 STRIP_CELLS = 2**18
@@ -98,6 +98,21 @@ def by_strips(
 
     in_parallel(apply, strips(result.shape))
     return result
+
+
+def by_neighbours(formula: Callable[[Array], Array], layer: Layer, dtype: Any = bool) -> Layer:
+    """A formula of each cell and its eight neighbours, which takes a strip that is `framed`."""
+
+    def apply(values: Array) -> Array:
+        result = np.empty(values.shape, dtype)
+
+        def strip(rows: slice) -> None:
+            result[rows] = formula(framed(values, rows))
+
+        in_parallel(strip, strips(values.shape))
+        return result
+
+    return focal(apply, 1, layer, dtype=dtype)
 
 
 def framed(grid: Array, rows: slice, outside: float = np.nan) -> Array:

@@ -1,7 +1,8 @@
-"""Flow accumulation, and the order of cells that it finds on the way.
+"""Flow accumulation within a tile, and the order of cells that it finds on the way.
 
-Each strip sorts and sums what it can alone. The cells downstream of a seam between strips, a few
-in a hundred, are finished afterwards in one walk.
+Each strip sorts and sums what it can alone. The cells downstream of a join between strips, a few
+in a hundred, are finished afterwards in one walk. Sums of float32 weights are exact in float64, so
+they do not depend on the order of adding.
 """
 
 from collections.abc import Callable
@@ -30,35 +31,39 @@ class FlowOrder:
     """One run for each strip. No run drains into another."""
     trunks: Array
 
+    @property
+    def cells(self) -> Array:
+        return np.concatenate([*self.headwaters, self.trunks])
+
     def upstream(self, walk: Callable[..., None], *arguments: Any) -> None:
         """Call `walk(cells, *arguments)` on each run, downstream runs first."""
         walk(self.trunks, *arguments)
         in_parallel(lambda cells: walk(cells, *arguments), self.headwaters)
 
 
-def accumulate(directions: Array, cell_area: Array) -> tuple[Array, FlowOrder]:
-    """The area that drains through each cell, its own included."""
+def accumulate(
+    directions: Array, weights: Array, entries: Array, inflows: Array
+) -> tuple[Array, FlowOrder]:
+    """The total that drains through each cell, its own row's weight included.
+
+    `inflows` are added at the flat indices `entries`, which are in order.
+    """
     columns = directions.shape[1]
-    moves = offsets(columns)
-    # Counting in cells keeps float32 exact on a projected grid.
-    unit = cell_area.max()
-    weights = (cell_area / unit).astype(np.float32)
-    area = np.empty(directions.shape, np.float32)
+    area = np.empty(directions.shape, np.float64)
     waiting = np.empty(directions.shape, np.uint8)
     cells = np.empty((directions.shape[0], columns + 1), np.uint32)
-    flat = directions.ravel(), moves, waiting.ravel(), area.ravel()
+    flat = directions.ravel(), offsets(columns), waiting.ravel(), area.ravel()
 
     def within(rows: slice) -> tuple[Array, Array]:
+        start, stop = rows.start * columns, rows.stop * columns
         _count_inflows(framed(directions, rows, NO_DATA), weights[rows], waiting[rows], area[rows])
-        return _sum_strip(
-            *flat, rows.start * columns, rows.stop * columns, columns, cells[rows].ravel()
-        )
+        here = slice(*np.searchsorted(entries, [start, stop]))
+        area.ravel()[entries[here]] += inflows[here]
+        return _sum_strip(*flat, start, stop, columns, cells[rows].ravel())
 
-    parts = strips(directions.shape)
-    headwaters, crossings = zip(*in_parallel(within, parts), strict=True)
+    headwaters, crossings = zip(*in_parallel(within, strips(directions.shape)), strict=True)
     trunks = np.empty(directions.size - sum(map(len, headwaters)), np.uint32)
     _sum_trunks(*flat, np.concatenate(crossings), trunks)
-    in_parallel(lambda rows: np.multiply(area[rows], np.float32(unit), out=area[rows]), parts)
     return area, FlowOrder(list(headwaters), trunks)
 
 
@@ -121,7 +126,7 @@ def _sum_trunks(
     """Follow each crossing down until it meets a cell that still waits for another inflow."""
     size = 0
     for crossing in crossings:
-        cell, total = at(crossing), np.float64(area[crossing])
+        cell, total = at(crossing), area[crossing]
         while directions[cell] < FLAT:
             cell = at(np.int64(cell) + moves[directions[cell]])
             total += area[cell]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from overbank.api import Array
+from overbank.api.tiles import Layer, full_like, persist
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.connected_components import ConnectedComponents
@@ -14,9 +15,9 @@ EMBANKMENT_HEIGHT, EMBANKMENT_WIDTH = 2, 300
 SINK_DEPTH = 10
 
 
-def burned(dem: Dem, water: Array | None, drop: float) -> Array:
+def burned(dem: Dem, water: Layer | None, drop: float) -> Layer:
     """The heights with the water lowered by `drop`, and cut through whatever crosses it."""
-    heights = dem.bridged()
+    heights = dem.breached()
     if water is None or not drop:
         return heights
     down, across = windows.radius(EMBANKMENT_WIDTH, dem.grid)
@@ -27,18 +28,17 @@ def burned(dem: Dem, water: Array | None, drop: float) -> Array:
         bed = np.where(ground - opened > EMBANKMENT_HEIGHT, opened, ground) - np.float32(drop)
         return np.where(wet, bed, ground)
 
-    return by_strips(lower, heights, windows.extreme(np.fmax, lowest, radius), water)
+    return persist(by_strips(lower, heights, windows.extreme(np.fmax, lowest, radius), water))
 
 
-def drowned_waters(dem: Dem, water: Array, filled: Array) -> Array:
+def drowned_waters(dem: Dem, water: Layer, filled: Layer) -> Array:
     """The lowest cell of each body of water that filling would drown, as a flat index."""
-    rows, columns, bodies = ConnectedComponents.where(
-        np.asarray, water & ~np.isnan(dem.heights)
-    ).cells()
-    heights, levels = dem.heights[rows, columns], filled[rows, columns]
-    beds, ways_out = np.full((2, bodies.max(initial=0) + 1), np.inf, np.float32)
-    np.minimum.at(beds, bodies, heights)
-    np.minimum.at(ways_out, bodies, levels)
-    drowned = (ways_out[bodies] - beds[bodies] > SINK_DEPTH) & (heights == beds[bodies])
-    first = np.unique(bodies[drowned], return_index=True)[1]
-    return np.asarray((rows * filled.shape[1] + columns)[drowned][first])
+    bodies = ConnectedComponents.where(np.asarray, water & ~np.isnan(dem.heights))
+    beds = bodies.extreme(np.fmin, dem.heights)
+    drowned = bodies.extreme(np.fmin, filled) - beds > SINK_DEPTH
+    if not drowned.any():
+        return np.empty(0, np.int64)
+    levels = bodies.only(drowned).paint(full_like(filled, np.nan), beds[drowned])
+    lowest = ConnectedComponents.where(np.asarray, dem.heights == levels)
+    cells = lowest.rows * filled.shape[1] + lowest.starts
+    return np.asarray(cells[np.unique(bodies.labels[bodies.runs_at(cells)], return_index=True)[1]])

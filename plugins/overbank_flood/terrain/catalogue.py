@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from overbank.api import Array, Factor, InputError, Site, factor
@@ -36,143 +37,145 @@ INDEX_PARTS = {
 # About 99%, 95%, 80% and 50% of the floods of the cases in docs/skill.md lie above these.
 INDEX_BREAKS = (0.22, 0.4, 0.7, 1.05)
 
+built_in = partial(factor, tiled=True)
 
-@factor(title="Elevation", units="m", source="the DEM")
+
+@built_in(title="Elevation", units="m", source="the DEM")
 def elevation(site: Site) -> Array:
     """Height above the DEM's datum."""
     return site.heights.copy()
 
 
-@factor(title="Slope", units="degree", source=HORN)
+@built_in(title="Slope", units="degree", source=HORN)
 def slope(site: Site) -> Array:
     """How steep the ground is."""
     return _shape(site, "slope")
 
 
-@factor(title="Aspect", units="degree", source=HORN, kind="circular")
+@built_in(title="Aspect", units="degree", source=HORN, kind="circular")
 def aspect(site: Site) -> Array:
     """The way the ground faces, clockwise from grid north; -1 if level."""
     return _shape(site, "aspect")
 
 
-@factor(title="Aspect in eight directions", units="", source=HORN, kind="categorical")
+@built_in(title="Aspect in eight directions", units="", source=HORN, kind="categorical")
 def aspect_class(site: Site) -> Array:
     """0 level, 1 north, 2 north-east, and so round to 8 north-west."""
     return _shape(site, "aspect_class")
 
 
-@factor(title="Total curvature", units="1/(100 m)", source=ZEVENBERGEN)
+@built_in(title="Total curvature", units="1/(100 m)", source=ZEVENBERGEN)
 def curvature(site: Site) -> Array:
     """Total curvature; negative in hollows."""
     return _shape(site, "curvature")
 
 
-@factor(title="Plan curvature", units="1/(100 m)", source=ZEVENBERGEN)
+@built_in(title="Plan curvature", units="1/(100 m)", source=ZEVENBERGEN)
 def plan_curvature(site: Site) -> Array:
     """Curvature across the slope; negative where flow converges."""
     return _shape(site, "plan_curvature")
 
 
-@factor(title="Profile curvature", units="1/(100 m)", source=ZEVENBERGEN)
+@built_in(title="Profile curvature", units="1/(100 m)", source=ZEVENBERGEN)
 def profile_curvature(site: Site) -> Array:
     """Curvature down the slope; positive where flow slows."""
     return _shape(site, "profile_curvature")
 
 
-@factor(title="Topographic position index", units="m", source=WILSON)
+@built_in(title="Topographic position index", units="m", source=WILSON)
 def tpi(site: Site) -> Array:
     """Topographic position: height above the mean of the eight neighbours."""
     return _shape(site, "tpi")
 
 
-@factor(title="Terrain ruggedness index", units="m", source="Riley et al. 1999")
+@built_in(title="Terrain ruggedness index", units="m", source="Riley et al. 1999")
 def tri(site: Site) -> Array:
     """Terrain ruggedness: root of the summed squared differences from the eight neighbours."""
     return _shape(site, "tri")
 
 
-@factor(title="Topographic wetness index", units="ln(m)", source="Beven and Kirkby 1979")
+@built_in(title="Topographic wetness index", units="ln(m)", source="Beven and Kirkby 1979")
 def twi(site: Site) -> Array:
     """Topographic wetness, ln(a / tan b)."""
     return _wetness(site, "twi")
 
 
-@factor(title="Stream power index", units="ln(m)", source=MOORE)
+@built_in(title="Stream power index", units="ln(m)", source=MOORE)
 def spi(site: Site) -> Array:
     """Stream power, ln(a tan b)."""
     return _wetness(site, "spi")
 
 
-@factor(title="Sediment transport index", units="", source=MOORE)
+@built_in(title="Sediment transport index", units="", source=MOORE)
 def sti(site: Site) -> Array:
     """Sediment transport, (a / 22.13)^0.6 (sin b / 0.0896)^1.3."""
     return _wetness(site, "sti")
 
 
-@factor(title="Upstream area", units="km2", source=D8)
+@built_in(title="Upstream area", units="km2", source=D8)
 def accumulation(site: Site) -> Array:
     """The area that drains through the cell, its own included."""
     return site.drainage.area
 
 
-@factor(title="Flow direction", units="", source=D8, kind="categorical")
+@built_in(title="Flow direction", units="", source=D8, kind="categorical")
 def flow_direction(site: Site) -> Array:
     """ESRI codes: 1 east, 2 south-east, and so round to 128 north-east; 0 at an outlet."""
     return site.drainage.directions
 
 
-@factor(title="Filled elevation", units="m", source=BARNES)
+@built_in(title="Filled elevation", units="m", source=BARNES)
 def filled_elevation(site: Site) -> Array:
     """Elevation with the depressions filled and small voids bridged."""
     return site.drainage.filled
 
 
-@factor(title="Routing surface", units="m", source=BARNES)
+@built_in(title="Routing surface", units="m", source=BARNES)
 def routing_surface(site: Site) -> Array:
-    """What the flow runs down: the DEM with any water lowered by `drop`, and then filled."""
+    """What the flow runs down: the DEM with any dams cut and any water lowered, then filled."""
     return site.drainage.routing_surface
 
 
-@factor(title="Rivers", units="", source=D8, kind="categorical")
+@built_in(title="Rivers", units="", source=D8, kind="categorical")
 def rivers(site: Site) -> Array:
     """1 on the water given, or else on the streams of `stream_area`."""
     return _rivers(site).streams
 
 
-@factor(title="Depth of depressions", units="m", source=BARNES)
+@built_in(title="Depth of depressions", units="m", source=BARNES)
 def fill_depth(site: Site) -> Array:
     """How deep water would pond before it spilled."""
     depth: Array = site.drainage.filled - site.heights
     return depth
 
 
-@factor(title="Height above the nearest stream", units="m", source=RENNO)
+@built_in(title="Height above the nearest stream", units="m", source=RENNO)
 def hand(site: Site) -> Array:
     """Height above the river that the cell drains to, or above its outlet if it meets none."""
     return _rivers(site).hand
 
 
-@factor(title="Flow distance to the outlet", units="m", source=D8)
+@built_in(title="Flow distance to the outlet", units="m", source=D8)
 def outlet_distance(site: Site) -> Array:
     """Distance along the flow to the sea or the DEM's edge."""
-    import numpy as np
-
-    return site.drainage.distance_to(np.zeros(site.grid.shape, bool))
+    return site.drainage.distance_to(_nowhere(site))
 
 
-@factor(title="Distance to the nearest river", units="m", source=EUCLID)
+@built_in(title="Distance to the nearest river", units="m", source=EUCLID)
 def river_distance(site: Site) -> Array:
     """Distance to the nearest river in a straight line."""
     return _nearest_river(site).distance
 
 
-@factor(title="Direction to the nearest river", units="degree", source=EUCLID, kind="circular")
+@built_in(title="Direction to the nearest river", units="degree", source=EUCLID, kind="circular")
 def river_direction(site: Site) -> Array:
     """Bearing to the nearest river, clockwise from grid north; -1 on it."""
-    return _nearest_river(site).bearing
+    bearings = _nearest_river(site).bearing
+    assert bearings is not None
+    return bearings
 
 
-@factor(title="Drainage density", units="km/km2", source="Horton 1945")
+@built_in(title="Drainage density", units="km/km2", source="Horton 1945")
 def drainage_density(site: Site) -> Array:
     """Length of the streams of `stream_area` per area of land, in a 2 km square."""
     from overbank_flood.terrain.stream_network import stream_density
@@ -180,19 +183,19 @@ def drainage_density(site: Site) -> Array:
     return stream_density(site)
 
 
-@factor(title="Open water", units="", source="the DEM and `water`", kind="categorical")
+@built_in(title="Open water", units="", source="the DEM and `water`", kind="categorical")
 def open_water(site: Site) -> Array:
     """1 on permanent water and the sea, else 0."""
     return _sea(site) if site.water is None else _sea(site) | site.water
 
 
-@factor(title="Sea", units="", source="the DEM", kind="categorical")
+@built_in(title="Sea", units="", source="the DEM", kind="categorical")
 def sea(site: Site) -> Array:
     """1 on the sea, else 0."""
     return _sea(site)
 
 
-@factor(title="Vegetation index (NDVI)", units="", source="Rouse et al. 1974")
+@built_in(title="Vegetation index (NDVI)", units="", source="Rouse et al. 1974")
 def ndvi(site: Site) -> Array:
     """Vegetation index from reflectances in the layers named `red` and `nir`."""
     import numpy as np
@@ -201,10 +204,12 @@ def ndvi(site: Site) -> Array:
         raise InputError("layers", "ndvi needs two layers named red and nir")
     red, infrared = site.layers["red"], site.layers["nir"]
     total = red + infrared
-    return np.asarray(np.clip((infrared - red) / np.where(total > 0, total, np.nan), -1, 1))
+    ratio = (infrared - red) / np.where(total > 0, total, np.nan)
+    index: Array = np.maximum(np.minimum(ratio, 1), -1)
+    return index
 
 
-@factor(title="Floodplain index", units="", source=SAMELA)
+@built_in(title="Floodplain index", units="", source=SAMELA)
 def floodplain_index(site: Site) -> Array:
     """How readily a river, a lake or the sea could reach the land, from terrain alone."""
     from overbank_flood.terrain.floodplain import index
@@ -212,7 +217,7 @@ def floodplain_index(site: Site) -> Array:
     return index(site)
 
 
-@factor(title="Floodplain", units="", source=SAMELA)
+@built_in(title="Floodplain", units="", source=SAMELA)
 def floodplain(site: Site) -> Array:
     """1 where the floodplain index is above 0.4 or the land is under 1 m above a brook, else 0."""
     from overbank_flood.terrain.floodplain import extent
@@ -220,7 +225,7 @@ def floodplain(site: Site) -> Array:
     return extent(site)
 
 
-@factor(title="Exposure to the tide", units="", source=SAMELA)
+@built_in(title="Exposure to the tide", units="", source=SAMELA)
 def tidal_potential(site: Site) -> Array:
     """How low the land is, and how near the coast; 0 from 13 m above the sea."""
     from overbank_flood.terrain.floodplain import tidal_potential
@@ -228,7 +233,7 @@ def tidal_potential(site: Site) -> Array:
     return tidal_potential(site)
 
 
-@factor(title="Low-lying land", units="", source=SAMELA)
+@built_in(title="Low-lying land", units="", source=SAMELA)
 def lowland_potential(site: Site) -> Array:
     """How near in height to the lowest stream in a 5 km square; 0 from 14 m above it."""
     from overbank_flood.terrain.floodplain import lowland_potential
@@ -236,13 +241,13 @@ def lowland_potential(site: Site) -> Array:
     return lowland_potential(site)
 
 
-@factor(title="Height above the main river", units="m", source=RENNO)
+@built_in(title="Height above the main river", units="m", source=RENNO)
 def main_river_height(site: Site) -> Array:
     """Height above the first river downstream that drains 25 km², or that enters the DEM."""
     return _main_rivers(site).hand
 
 
-@factor(title="Upstream area of the main river", units="km2", source=D8)
+@built_in(title="Upstream area of the main river", units="km2", source=D8)
 def main_river_area(site: Site) -> Array:
     """Upstream area of the first main river downstream, to the nearest power of two."""
     from overbank_flood.terrain.stream_network import rounded_area
@@ -250,7 +255,7 @@ def main_river_area(site: Site) -> Array:
     return rounded_area(_main_rivers(site).river_area)
 
 
-@factor(title="Flow distance to the main river", units="m", source=D8)
+@built_in(title="Flow distance to the main river", units="m", source=D8)
 def main_river_distance(site: Site) -> Array:
     """Distance along the flow to the first main river downstream."""
     return _main_rivers(site).flow_distance
@@ -287,9 +292,13 @@ def _nearest_river(site: Site) -> DistanceTransform:
 
 
 def _sea(site: Site) -> Array:
-    import numpy as np
+    return _nowhere(site) if (cells := site.sea) is None else cells
 
-    return np.zeros(site.grid.shape, bool) if (cells := site.sea) is None else cells
+
+def _nowhere(site: Site) -> Array:
+    from overbank.api.tiles import full_like
+
+    return full_like(site.heights, False, bool)
 
 
 class Family(NamedTuple):
@@ -311,7 +320,9 @@ def _flood_potential(area: float) -> Factor:
         f"How readily a river, lake or sea that drains {area:g} km² or more could reach the land."
     )
     title = f"Flood potential of {area:g} km² rivers"
-    return Factor(f"flood_potential_{area:g}km2", compute, text, "", SAMELA, title=title)
+    return Factor(
+        f"flood_potential_{area:g}km2", compute, text, "", SAMELA, title=title, tiled=True
+    )
 
 
 def _river_factor(name: str, family: Family, area: float) -> Factor:
@@ -323,7 +334,9 @@ def _river_factor(name: str, family: Family, area: float) -> Factor:
 
     text = family.description.format(f"river of {area:g} km² or more")
     title = family.title.format(f"{area:g} km² river")
-    return Factor(f"{name}_{area:g}km2", compute, text, family.units, family.source, title=title)
+    return Factor(
+        f"{name}_{area:g}km2", compute, text, family.units, family.source, title=title, tiled=True
+    )
 
 
 def _window_factor(name: str, family: Family, side: float) -> Factor:
@@ -335,7 +348,9 @@ def _window_factor(name: str, family: Family, side: float) -> Factor:
 
     square = f"in a {side:g} m square"
     title, text = f"{family.title} {square}", f"{family.description} {square}."
-    return Factor(f"{name}_{side:g}m", compute, text, family.units, family.source, title=title)
+    return Factor(
+        f"{name}_{side:g}m", compute, text, family.units, family.source, title=title, tiled=True
+    )
 
 
 BY_STREAM_AREA = {

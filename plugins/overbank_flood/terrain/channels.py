@@ -4,97 +4,97 @@ The edge is an outlet, so a bridge or a little noise downstream turns a river's 
 it. The true way is then the one that cuts least ground, as in least-cost breaching.
 """
 
-import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from overbank.api import Array
+from overbank.api.tiles import Layer, Window, grown, updated
 from overbank_flood.compute import kernel
-from overbank_flood.terrain.neighbours import EASTWARD, OUTLET, SOUTHWARD, offsets
+from overbank_flood.terrain.least_cut import Goal, least_cut
+from overbank_flood.terrain.neighbours import STEPS, offsets
 
-# A channel's bed is uneven by this many metres, so a lower bump is not a dam.
-UNEVENNESS = 0.5
+# A search reads so many cells each way, and more only if it gets as far as those.
+REACHES = (32, 128, 512, 2047)
+WALK_REACH = 128
 
 
-@dataclass(frozen=True)
+@dataclass
 class Channels:
-    heights: Array
-    filled: Array
-    directions: Array
+    heights: Layer
+    filled: Layer
+    natural: Layer
+    """The directions, before any is redirected."""
     lengths: Array
+    redirected: dict[int, int] = field(default_factory=dict)
+
+    @cached_property
+    def directions(self) -> Layer:
+        cells, ways = np.array(list(self.redirected.items()), np.int64).reshape(-1, 2).T
+        return updated(self.natural, cells, ways)
 
     def breach(self, entry: int, budget: float, apart: float) -> Array:
         """The cells from `entry` to lower ground, or to an outlet as low and `apart` m from it.
 
         There are none if the cut would exceed `budget`, in metres deep times metres long.
         """
-        came_by = np.zeros(self.heights.shape, np.uint8)
-        grids = self.heights, self.filled, self.directions, self.lengths, came_by
-        end = _search(int(entry), *grids, float(budget), float(apart))
-        if end < 0:
-            return np.empty(0, np.int64)
-        return _walk(end, came_by.ravel(), np.append(0, -self._moves), came_by.size)[::-1]
-
-    def downstream(self, cell: int, most: int | None = None) -> Array:
-        """The cells along the flow from this one, itself included."""
-        return _walk(int(cell), self.directions.ravel(), self._moves, most or self.directions.size)
+        for reach in REACHES:
+            window, start = _around(entry, reach, self.filled.shape)
+            layers = self.heights, self.filled, self.directions
+            heights, filled, ways = (np.ascontiguousarray(layer[window]) for layer in layers)
+            level = float(filled.flat[start])
+            goal = Goal(level, level, -np.inf, float(apart), float(budget), reach)
+            path, farthest = least_cut(start, heights, filled, ways, self.lengths[window[0]], goal)
+            if farthest < reach:
+                break
+        return _on_grid(path, window, self.filled.shape)
 
     def redirect(self, path: Array) -> None:
-        ways = (np.diff(path)[:, np.newaxis] == self._moves).argmax(axis=1)
-        self.directions.ravel()[path[:-1]] = ways
+        moves = offsets(self.filled.shape[1])
+        ways = (np.diff(path)[:, np.newaxis] == moves).argmax(axis=1)
+        self.redirected.update(zip(path[:-1].tolist(), ways.tolist(), strict=True))
+        vars(self).pop("directions", None)
 
     def offsets_along(self, path: Array) -> Array:
         """Metres south and east of its first cell."""
-        rows, columns = np.divmod(path, self.heights.shape[1])
+        rows, columns = np.divmod(path, self.filled.shape[1])
         width, height = self.lengths[rows[0], :2]
         return np.column_stack([(rows - rows[0]) * height, (columns - columns[0]) * width])
 
-    @property
-    def _moves(self) -> Array:
-        return offsets(self.heights.shape[1])
+
+def downstream(directions: Layer, cell: int, most: float = np.inf) -> Array:
+    """The flat indices of the cells along the flow from this one, itself included."""
+    parts, count = [np.array([cell])], 1
+    while count < most and len(parts[-1]):
+        window, start = _around(parts[-1][-1], WALK_REACH, directions.shape)
+        path = _walk(start, np.ascontiguousarray(directions[window]), STEPS)
+        parts.append(_on_grid(path[1:], window, directions.shape))
+        count += len(parts[-1])
+    return np.concatenate(parts)[: int(min(count, most))]
+
+
+def _around(cell: int, reach: int, shape: tuple[int, ...]) -> tuple[Window, int]:
+    """The window round a cell, and that cell's flat index in it."""
+    row, column = divmod(int(cell), shape[1])
+    rows, columns = grown((slice(row, row + 1), slice(column, column + 1)), reach, shape)
+    place = (row - rows.start) * (columns.stop - columns.start) + column - columns.start
+    return (rows, columns), place
+
+
+def _on_grid(places: Array, window: Window, shape: tuple[int, ...]) -> Array:
+    rows, columns = np.divmod(places, window[1].stop - window[1].start)
+    return np.asarray((rows + window[0].start) * shape[1] + columns + window[1].start)
 
 
 @kernel
-def _search(
-    entry: int,
-    heights: Array,
-    filled: Array,
-    directions: Array,
-    lengths: Array,
-    came_by: Array,
-    budget: float,
-    apart: float,
-) -> int:
-    rows, columns = heights.shape
-    top, left = divmod(entry, columns)
-    level = filled[top, left]
-    came_by[top, left] = 1 + OUTLET
-    queue = [(0.0, entry)]
-    while queue:
-        cost, cell = heapq.heappop(queue)
-        row, column = divmod(cell, columns)
-        away = np.hypot((row - top) * lengths[row, 1], (column - left) * lengths[row, 0])
-        way_out = directions[row, column] == OUTLET and away > apart
-        if filled[row, column] < level or (way_out and filled[row, column] == level):
-            return int(cell)
-        for way in range(8):
-            south, east = row + SOUTHWARD[way], column + EASTWARD[way]
-            if 0 <= south < rows and 0 <= east < columns and not came_by[south, east]:
-                cut = heights[south, east] - level - UNEVENNESS
-                # Of two ways that cut nothing, the shorter is the cheaper.
-                onward = cost + lengths[row, way] * ((cut if cut > 0 else 0.0) + 0.001)
-                if onward < budget and not np.isnan(filled[south, east]):
-                    came_by[south, east] = 1 + way
-                    heapq.heappush(queue, (onward, south * columns + east))
-    return -1
-
-
-@kernel
-def _walk(cell: int, ways: Array, moves: Array, most: int) -> Array:
-    """The cells on the way from one, until a code that does not move."""
-    path = [cell]
-    while moves[ways[cell]] and len(path) < most:
-        cell += moves[ways[cell]]
-        path.append(cell)
-    return np.array(path)
+def _walk(cell: int, ways: Array, steps: Array) -> Array:
+    """The cells on the way from one, until the flow ends or leaves the array."""
+    rows, columns = ways.shape
+    path, (row, column) = [cell], divmod(cell, columns)
+    while True:
+        south, east = steps[ways[row, column], 0], steps[ways[row, column], 1]
+        row, column = row + south, column + east
+        if not ((south or east) and 0 <= row < rows and 0 <= column < columns):
+            return np.array(path)
+        path.append(row * columns + column)

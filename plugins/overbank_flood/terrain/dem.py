@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from overbank.api import Array, InputError, Note, Raster, require_memory
+from overbank.api import Array, InputError, Note, Raster
 from overbank.api.grid import Grid
+from overbank.api.tiles import Layer, layer_of, persist, split, updated
 from overbank.api.units import METRES
+from overbank_flood.terrain.breaching import Cuts, breach
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.edge import edge_cells
 from overbank_flood.terrain.georeferencing import (
@@ -15,7 +18,6 @@ from overbank_flood.terrain.georeferencing import (
     require_plausible_cells,
     stated_metres,
 )
-from overbank_flood.terrain.neighbours import EASTWARD, SOUTHWARD
 from overbank_flood.terrain.sea import find_sea
 from overbank_flood.terrain.untagged_nodata import mask_untagged_nodata
 
@@ -23,36 +25,42 @@ from overbank_flood.terrain.untagged_nodata import mask_untagged_nodata
 LARGEST_VOID_KM2 = 1.0
 LARGEST_VOID_CELLS = 100
 
-MOST_CELLS = 2**31 - 1
+# Cells finer than this many metres show the roads and bridges that dam a river.
+BREACHED_BELOW = 12
 
 
 @dataclass(frozen=True)
 class Dem:
     grid: Grid
-    heights: Array
+    heights: Layer
     find_sea: bool
+    breaches: bool
     note: Note
 
     @classmethod
     def of(
-        cls, raster: Raster, z_unit: str | None, find_sea: bool, note: Note, bytes_per_cell: int
+        cls,
+        raster: Raster,
+        z_unit: str | None,
+        find_sea: bool,
+        note: Note,
+        bytes_per_cell: int,
+        disk_per_cell: int = 0,
+        depressions: Literal["breach", "fill"] | None = None,
     ) -> "Dem":
-        """Refuses a DEM on which work that takes `bytes_per_cell` would not fit."""
+        """The DEM is one tile if work that takes `bytes_per_cell` fits in memory."""
         grid = Grid.of(raster)
-        require_memory("dem", grid.shape, bytes_per_cell)
-        if raster.size > MOST_CELLS:
-            raise InputError("dem", f"it has more than the limit of {MOST_CELLS:,} cells")
         require_plausible_cells(grid)
         metres = METRES[z_unit] if z_unit else stated_metres(raster, grid)
         metres *= -1 if holds_depths(raster, grid) else 1
-        heights = raster.to_numpy()
-        if all(np.isnan(row).all() for row in heights):
+        heights = layer_of("dem", raster, bytes_per_cell, disk_per_cell)
+        heights = persist(heights if metres == 1 else heights * np.float32(metres))
+        if all(np.isnan(heights[window]).all() for window in split(grid.shape, 512)):
             raise InputError("dem", "every cell is no data")
-        # Numba would compile every kernel again for a read-only array.
-        heights = np.require(heights, requirements="W")
-        heights = heights if metres == 1 else heights * np.float32(metres)
+        heights = mask_untagged_nodata(heights, note, edge_only=not find_sea)
+        is_fine = bool(grid.spacing.max() < BREACHED_BELOW)
         return cls(
-            grid, mask_untagged_nodata(heights, note, edge_only=not find_sea), find_sea, note
+            grid, heights, find_sea, depressions == "breach" if depressions else is_fine, note
         )
 
     @cached_property
@@ -60,33 +68,46 @@ class Dem:
         return ConnectedComponents.where(np.isnan, self.heights)
 
     @cached_property
-    def voids(self) -> tuple[Array, Array, Array]:
-        """The row, column and patch of each cell in a small hole, which water must cross."""
-        holes = self.missing.only(self.missing.total(self.missing.on_edge) == 0)
-        small = holes.total(holes.lengths) <= LARGEST_VOID_CELLS
-        small |= holes.areas(self.grid) <= LARGEST_VOID_KM2
-        if small.any():
-            self.note(f"dem: flow is carried across {_tally(holes.only(small))}.")
-        if not small.all():
-            self.note(f"dem: flow ends at {_tally(holes.only(~small))}, too large to bridge.")
-        return holes.only(small).cells()
+    def voids(self) -> Array:
+        """Which runs of `missing` are of a small hole, which water must cross."""
+        missing = self.missing
+        holes = missing.total(missing.on_edge) == 0
+        small = missing.total(missing.lengths) <= LARGEST_VOID_CELLS
+        small |= missing.areas(self.grid) <= LARGEST_VOID_KM2
+        if (holes & small).any():
+            self.note(f"dem: flow is carried across {_tally(missing.only(holes & small))}.")
+        if (large := holes & ~small).any():
+            self.note(f"dem: flow ends at {_tally(missing.only(large))}, too large to bridge.")
+        return np.asarray(holes & small)
 
     @cached_property
     def edge(self) -> Array:
         """The cells at the edge of the data, as flat indices."""
         return edge_cells(self.bridged())
 
-    def bridged(self) -> Array:
+    def bridged(self) -> Layer:
         """The heights with each small void level with its lowest shore, where it dams nothing."""
-        rows, columns, patches = self.voids
-        if not len(rows):
+        if not self.voids.any():
             return self.heights
-        levels = np.full(patches.max() + 1, np.nan, np.float32)
-        for south, east in zip(SOUTHWARD, EASTWARD, strict=True):
-            np.fmin.at(levels, patches, self.heights[rows + south, columns + east])
-        bridged = self.heights.copy()
-        bridged[rows, columns] = levels[patches]
-        return bridged
+        return self.missing.only(self.voids).paint(self.heights.copy(), self._void_levels)
+
+    def breached(self) -> Layer:
+        """The bridged heights, cut through whatever dams a valley if this DEM `breaches`."""
+        return updated(self.bridged(), *self._cuts) if self.breaches else self.bridged()
+
+    @cached_property
+    def _void_levels(self) -> Array:
+        return self.missing.only(self.voids).extreme(np.fmin, self.heights, reach=1)
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        cells, levels = breach(self.bridged(), self.grid)
+        if len(cells):
+            self.note(
+                f"dem: {len(np.unique(cells)):,} cells are cut through, so that roads and bridges "
+                "dam no valley. Set depressions to fill to leave them whole."
+            )
+        return cells, levels
 
     @cached_property
     def sea(self) -> ConnectedComponents | None:

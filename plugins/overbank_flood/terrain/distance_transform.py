@@ -1,17 +1,23 @@
 """The nearest marked cell in a straight line: Felzenszwalb and Huttenlocher's distance transform.
 
+It searches down the columns, tile by tile, and then along the rows, in bands of whole rows.
+
 On a grid in degrees the cells narrow towards the poles. Each row then searches with its own cell
 width, and measures with the mean of the widths at the two ends.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import gcd
 
 import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import Grid
+from overbank.api.tiles import Layer, Window, persist_tiles, shape_of, tile_side
 from overbank_flood.compute import at, in_parallel, inline, kernel, spans, strips, threads
 from overbank_flood.terrain.angles import bearing, face_north
+from overbank_flood.terrain.seams import Seams
 
 NONE = 2**29
 
@@ -20,41 +26,107 @@ type Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class DistanceTransform:
-    cell: Array
-    """Its flat index."""
-    distance: Array
-    bearing: Array
+    distance: Layer
+    bearing: Layer | None
+    values: list[Layer]
+    """The value of each of some layers at that cell."""
 
     @classmethod
-    def of(cls, marked: Array, grid: Grid) -> "DistanceTransform":
-        """`marked` must have a cell set."""
-        cell = np.empty(marked.shape, np.int32)
-        distance, bearings = np.empty(marked.shape, np.float32), np.empty(marked.shape, np.float32)
+    def of(
+        cls, marked: Layer, grid: Grid, *layers: Layer, bearings: bool = False
+    ) -> "DistanceTransform":
+        """`marked` must have a cell set, and the layers must be float32."""
+        side, width = tile_side(), grid.shape[1]
+        rows = gcd(side, 2 ** max(side**2 // width, 1).bit_length() // 2)
+        sources, *in_columns = _nearest_in_columns(marked, layers, (rows, side))
         widths, heights = grid.cell_size
         southing = np.cumsum(heights) - heights / 2
-        bands = spans(marked.shape[1], -(-marked.shape[1] // threads()))
-        in_parallel(lambda band: _search_columns(marked, band.start, band.stop, cell), bands)
+
+        def along_rows(band: Window) -> list[Array]:
+            nearest, given = sources[band], [layer[band] for layer in in_columns]
+            distance, *found = (np.empty(nearest.shape, np.float32) for _ in range(1 + len(given)))
+            angles = np.empty((len(nearest), width * bearings), np.float32)
+
+            def search(part: slice) -> None:
+                top = band[0].start + part.start
+                columns = _search_rows(
+                    top, widths, southing, nearest[part], distance[part], angles[part]
+                )
+                for values, carried in zip(given, found, strict=True):
+                    _take_in_rows(values[part], columns, carried[part])
+
+            in_parallel(search, strips(nearest.shape))
+            face_north(angles, grid)
+            return [distance, *found, *[angles] * bearings]
+
+        kinds = [np.float32] * (1 + len(layers) + bearings)
+        found = persist_tiles(along_rows, kinds, sources, size=(rows, width), chunk=(rows, side))
+        return cls(found[0], found[-1] if bearings else None, found[1 : 1 + len(layers)])
+
+
+def _nearest_in_columns(
+    marked: Layer, layers: Sequence[Layer], chunk: tuple[int, int]
+) -> list[Layer]:
+    """The row of the nearest marked cell in the same column, and each layer's value there."""
+
+    def outermost(tile: Window) -> Array:
+        """For a tile's first and last marked cell in each column: its row, and its values."""
+        marks = marked[tile]
+        rows = np.array([marks.argmax(axis=0), len(marks) - 1 - marks[::-1].argmax(axis=0)])
+        values = [np.take_along_axis(layer[tile], rows, axis=0) for layer in layers]
+        return np.stack([np.where(marks.any(axis=0), rows + tile[0].start, NONE), *values], axis=1)
+
+    seams = Seams.of(marked)
+    own = list(zip(seams.tiles, seams.map(outermost), strict=True))
+    beyond = {}
+    for end, ordered in ((1, own), (0, own[::-1])):
+        latest = np.full((1 + len(layers), marked.shape[1]), float(NONE))
+        for (rows, columns), found in ordered:
+            beyond[end, rows.start, columns.start] = latest[:, columns].copy()
+            np.copyto(latest[:, columns], found[end], where=found[end, 0] != NONE)
+
+    def down_columns(tile: Window) -> list[Array]:
+        top, width = tile[0].start, shape_of(tile)[1]
+        nothing = np.full((1 + len(layers), width), float(NONE))
+        above, below = (beyond.get((end, top, tile[1].start), nothing) for end in (1, 0))
+        marks, nearest = marked[tile], np.empty(shape_of(tile), np.int32)
         in_parallel(
-            lambda rows: _search_rows(
-                rows.start, rows.stop, widths, southing, cell, distance, bearings
+            lambda part: _search_columns(
+                marks, top, part.start, above[0, part], below[0, part], nearest
             ),
-            strips(marked.shape),
+            spans(width, -(-width // threads())),
         )
-        face_north(bearings, grid)
-        return cls(cell, distance, bearings)
+
+        def carried(layer: Layer, north: Array, south: Array) -> Array:
+            values, found = layer[tile], np.empty(nearest.shape, np.float32)
+            in_parallel(
+                lambda rows: _take_in_columns(
+                    values, top, north, south, nearest[rows], found[rows]
+                ),
+                strips(nearest.shape),
+            )
+            return found
+
+        return [nearest, *map(carried, layers, above[1:], below[1:])]
+
+    kinds = [np.int32, *[np.float32] * len(layers)]
+    return persist_tiles(down_columns, kinds, marked, *layers, chunk=chunk)
 
 
 @kernel
-def _search_columns(marked: Array, start: int, stop: int, nearest: Array) -> None:
-    """The row of the nearest marked cell in the same column."""
-    last = np.full(stop - start, -NONE, np.int32)
+def _search_columns(
+    marked: Array, top: int, start: int, north: Array, south: Array, nearest: Array
+) -> None:
+    """`north` and `south` are the nearest marked rows beyond the tile, for the columns searched."""
+    stop = start + len(north)
+    last = np.where(north == NONE, -NONE, north).astype(np.int32)
     for row in range(len(marked)):
         marks, found = marked[row, start:stop], nearest[row, start:stop]
         for column in range(len(last)):
-            found[column] = last[column] = np.int32(row) if marks[column] else last[column]
-    last[:] = NONE
-    for row in range(len(marked) - 1, -1, -1):
-        found = nearest[row, start:stop]
+            found[column] = last[column] = np.int32(top + row) if marks[column] else last[column]
+    last = south.astype(np.int32)
+    for row in range(top + len(marked) - 1, top - 1, -1):
+        found = nearest[row - top, start:stop]
         for column in range(len(last)):
             above = found[column]
             below = last[column] = above if above == row else last[column]
@@ -62,24 +134,41 @@ def _search_columns(marked: Array, start: int, stop: int, nearest: Array) -> Non
 
 
 @kernel
-def _search_rows(
-    start: int,
-    stop: int,
-    widths: Array,
-    southing: Array,
-    nearest: Array,
-    distances: Array,
-    bearings: Array,
+def _take_in_columns(
+    values: Array, top: int, north: Array, south: Array, rows: Array, found: Array
 ) -> None:
-    """Each column offers a parabola of squared distances; a row takes their lower envelope."""
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            source = rows[row, column] - top
+            if 0 <= source < len(values):
+                found[row, column] = values[at(source), column]
+            else:
+                found[row, column] = north[column] if source < 0 else south[column]
+
+
+@kernel
+def _take_in_rows(values: Array, columns: Array, found: Array) -> None:
+    for row in range(len(columns)):
+        for column in range(columns.shape[1]):
+            found[row, column] = values[row, columns[row, column]]
+
+
+@kernel
+def _search_rows(
+    top: int, widths: Array, southing: Array, nearest: Array, distances: Array, bearings: Array
+) -> Array:
+    """Each column offers a parabola of squared distances; a row takes their lower envelope.
+
+    This gives the column of each cell's nearest. `bearings` has no columns if none are wanted.
+    """
     columns = nearest.shape[1]
     places, costs = np.empty(columns + 1), np.empty(columns + 1)
-    owners, source_rows = np.empty(columns + 1, np.int32), np.empty(columns, np.int32)
+    owners, found = np.empty(columns + 1, np.int32), np.empty(nearest.shape, np.uint32)
     east, north = np.empty(columns, np.float32), np.empty(columns, np.float32)
-    for row in range(start, stop):
-        found, per_metre, size = nearest[row], 1 / widths[row], 0
+    for row in range(top, top + len(nearest)):
+        source_rows, per_metre, size = nearest[row - top], 1 / widths[row], 0
         for column in range(columns):
-            source_rows[column] = source = found[column]
+            source = source_rows[column]
             if abs(source) != NONE:
                 rise = (southing[at(source)] - southing[row]) * per_metre
                 places[at(size)], costs[at(size)] = column, rise * rise + float(column) * column
@@ -93,17 +182,18 @@ def _search_rows(
             here, before = at(index), at(index - 1)
             crossing = (costs[here] - costs[before]) / (2 * (places[here] - places[before]))
             owners[np.uint32(min(max(crossing + 1, 0.0), columns))] = places[here]
-        owner = np.int32(0)
+        owner, chosen, metres = np.int32(0), found[row - top], distances[row - top]
         for column in range(columns):
-            owner = max(owner, owners[column])
+            chosen[column] = owner = max(owner, owners[column])
             source = at(source_rows[at(owner)])
-            found[column] = np.int32(source) * columns + owner
             east[column] = (owner - column) * (widths[row] + widths[source]) * 0.5
             north[column] = southing[row] - southing[source]
         for column in range(columns):
-            x, y = east[column], north[column]
-            distances[row, column] = np.sqrt(x * x + y * y)
-            bearings[row, column] = bearing(x, y)
+            metres[column] = np.sqrt(east[column] * east[column] + north[column] * north[column])
+        angles = bearings[row - top]
+        for column in range(len(angles)):
+            angles[column] = bearing(east[column], north[column])
+    return found
 
 
 @kernel

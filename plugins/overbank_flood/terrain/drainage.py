@@ -10,29 +10,19 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from overbank.api import Array, PluginError
-from overbank_flood.compute import at, by_strips, kernel
-from overbank_flood.terrain.accumulation import FlowOrder, accumulate
-from overbank_flood.terrain.burning import burned, drowned_waters
-from overbank_flood.terrain.channels import Channels
-from overbank_flood.terrain.connected_components import ConnectedComponents
+from overbank.api.tiles import Layer, as_layer, full_like, is_tiled, marked_cells, persist, updated
+from overbank_flood.compute import by_strips
+from overbank_flood.terrain.burning import burned
+from overbank_flood.terrain.channels import Channels, downstream
+from overbank_flood.terrain.conditioning import NO_SINKS, closed_lakes, fill_towards, route
 from overbank_flood.terrain.dem import Dem
-from overbank_flood.terrain.directions import drain_flats, steepest_descent
 from overbank_flood.terrain.entering_rivers import River, entering_rivers
-from overbank_flood.terrain.fill import fill
-from overbank_flood.terrain.inflows import Inflow, lead_inland
-from overbank_flood.terrain.neighbours import (
-    ESRI_CODES,
-    FLAT,
-    NO_DATA,
-    OUTLET,
-    offsets,
-    step_lengths,
-)
+from overbank_flood.terrain.flow_network import FlowNetwork
+from overbank_flood.terrain.inflows import Inflow, lead_inland, with_inflows
+from overbank_flood.terrain.neighbours import ESRI_CODES, NO_DATA, offsets, step_lengths
 
-BYTES_PER_CELL = 25
-NO_SINKS = np.empty(0, np.int64)
-# A closed basin's hollow covers at least this share of its catchment.
-CLOSED_SHARE = 0.05
+# What routing takes for each cell, in bytes: of memory as one tile, and else of disk.
+BYTES_PER_CELL, DISK_PER_CELL = 45, 16
 
 
 @dataclass(frozen=True)
@@ -40,13 +30,11 @@ class D8Drainage:
     """Implements `overbank.api.Drainage`, where the public members are described."""
 
     dem: Dem
-    water: Array | None
+    water: Layer | None
     drop: float
-    filled: Array
-    pointers: Array
-    """The flow directions in the codes of `neighbours`, which kernels can use as indices."""
-    area: Array
-    flow_order: FlowOrder
+    conditioned: Layer
+    network: FlowNetwork
+    area: Layer
     inflows: Sequence[Inflow] | None
     sinks: Array
 
@@ -54,50 +42,64 @@ class D8Drainage:
     def of(
         cls,
         dem: Dem,
-        water: Array | None = None,
+        water: Layer | None = None,
         drop: float = 0,
         inflows: Sequence[Inflow] | None = None,
     ) -> "D8Drainage":
         lakes = NO_SINKS
         if water is not None:
-            filled = fill(dem.bridged())
-            if len(lakes := sinks(dem, water, filled)):
-                filled = fill_towards(dem.bridged(), lakes)
+            conditioned = fill_towards(dem.breached(), lakes)
+            if len(lakes := closed_lakes(dem, water, conditioned)):
+                conditioned = fill_towards(dem.breached(), lakes)
         surface, directions = route(dem, water, drop, lakes)
         if water is None:
-            filled = surface
+            conditioned = surface
         if inflows:
             beds = np.fmin(dem.heights, surface)
             channels = Channels(beds, surface, directions, step_lengths(*dem.grid.cell_size))
             for inflow in inflows:
                 lead_inland(inflow, channels)
+            directions = persist(channels.directions)
+            del beds, channels
         del surface
-        area, order = accumulate(directions, dem.grid.cell_area)
-        for cell, upstream in inflows or ():
-            area.ravel()[channels.downstream(cell)] += max(upstream - area.flat[cell], 0)
-        return cls(dem, water, drop, filled, directions, area, order, inflows, lakes)
+        network, area = FlowNetwork.accumulated(directions, dem.grid)
+        area = with_inflows(area, directions, inflows or ())
+        return cls(dem, water, drop, conditioned, network, area, inflows, lakes)
 
     @property
-    def routing_surface(self) -> Array:
+    def pointers(self) -> Layer:
+        """The flow directions in the codes of `neighbours`, which kernels can use as indices."""
+        return self.network.directions
+
+    @cached_property
+    def filled(self) -> Layer:
+        if not self.dem.breaches:
+            return self.conditioned
+        return fill_towards(self.dem.bridged(), self.sinks)
+
+    @property
+    def routing_surface(self) -> Layer:
         if self.water is None:
-            return self.filled
+            return self.conditioned
         return fill_towards(burned(self.dem, self.water, self.drop), self.sinks)
 
     @property
-    def directions(self) -> Array:
+    def directions(self) -> Layer:
         return by_strips(ESRI_CODES.take, self.pointers, dtype=np.uint8)
 
     @property
     def order(self) -> Array:
-        return np.concatenate([*self.flow_order.headwaters, self.flow_order.trunks])
+        if is_tiled(self.pointers):
+            raise PluginError("a tiled grid has no one order, so a tiled factor cannot ask for it")
+        cells: Array = self.network.order.cells
+        return cells
 
     @cached_property
     def entering_rivers(self) -> list[River]:
         """The rivers that seem to enter the DEM, the largest last. None if inflows were given."""
         if self.inflows is not None:
             return []
-        lengths = step_lengths(*self.dem.grid.cell_size)
-        channels = Channels(self.dem.heights, self.filled, self.pointers, lengths)
+        channels = Channels(self.dem.heights, self.conditioned, self.pointers, self.network.lengths)
         return sorted(entering_rivers(self.dem, channels), key=lambda river: river.area)
 
     def note_entering_rivers(self) -> None:
@@ -110,143 +112,64 @@ class D8Drainage:
             )
 
     @cached_property
-    def river_size(self) -> Array:
-        size = self.area.copy() if self.entering_rivers else self.area
-        for path, area in self.entering_rivers:
-            size.ravel()[path] = area + np.maximum.accumulate(self.area.ravel()[path])
-        return size
+    def river_size(self) -> Layer:
+        if not (rivers := self.entering_rivers):
+            return self.area
+        cells = self._entering_cells
+        own = np.split(self.area.take(cells), np.cumsum([len(path) for path, _ in rivers[:-1]]))
+        sizes = [
+            river.area + np.maximum.accumulate(each)
+            for river, each in zip(rivers, own, strict=True)
+        ]
+        return updated(self.area, cells, np.concatenate(sizes))
 
-    def streams(self, least_area: float) -> Array:
+    def streams(self, least_area: float) -> Layer:
         return at_least(self.area, least_area)
 
-    def rivers(self, least_area: float) -> Array:
-        found = self.streams(least_area)
-        for path, _ in self.entering_rivers:
-            found.ravel()[path] = True
-        return found
+    def rivers(self, least_area: float) -> Layer:
+        return updated(self.streams(least_area), self._entering_cells, True)
 
-    def at_first_stream(self, values: Array, streams: Array, *, or_outlet: bool = False) -> Array:
-        values = self._flat(values, np.promote_types(values.dtype, np.float32))
-        found = np.empty_like(values)
-        grids = self.pointers.ravel(), self._flat(streams, bool), values, found
-        self.flow_order.upstream(_carry, self._moves, *grids, or_outlet)
-        return found.reshape(self.pointers.shape)
+    def downstream(self, cell: int) -> Array:
+        """The flat indices of the cells along the flow from this one, itself included."""
+        return downstream(self.pointers, cell)
 
-    def height_above(self, streams: Array, *, or_outlet: bool = False) -> Array:
+    def at_first_stream(self, values: Layer, streams: Layer, *, or_outlet: bool = False) -> Layer:
+        values = self._checked(values, np.promote_types(values.dtype, np.float32))
+        return self.network.carry(values, self._checked(streams, bool), or_outlet)
+
+    def height_above(self, streams: Layer, *, or_outlet: bool = False) -> Layer:
         """HAND (Rennó et al. 2008). Flow along mapped water may run uphill, which counts as 0."""
-        heights = self.at_first_stream(self.filled, streams, or_outlet=or_outlet)
+        heights = self.at_first_stream(self.conditioned, streams, or_outlet=or_outlet)
         return by_strips(
-            lambda top, base: np.maximum(top - base, 0), self.filled, heights, out=heights
+            lambda top, base: np.maximum(top - base, 0), self.conditioned, heights, out=heights
         )
 
-    def distance_to(self, streams: Array) -> Array:
-        distances = np.empty_like(self.filled)
-        lengths = step_lengths(*self.dem.grid.cell_size)
-        grids = self.pointers.ravel(), self._flat(streams, bool), distances.ravel()
-        self.flow_order.upstream(_measure, self._moves, *grids, lengths)
-        return distances
+    def distance_to(self, streams: Layer) -> Layer:
+        return self.network.measure(self._checked(streams, bool))
 
-    def reaches(self, streams: Array) -> Array:
+    def reaches(self, streams: Layer) -> Layer:
         """Link each stream cell to the next, except into a junction, and number what is linked."""
-        pointers, streams = self.pointers.ravel(), self._flat(streams, bool)
-        cells = np.flatnonzero(streams & (pointers != NO_DATA))
-        below = cells + self._moves[pointers[cells]]
-        upper = np.flatnonzero((below != cells) & streams[below])
+        cells = marked_cells(self._checked(streams, bool) & (self.pointers != NO_DATA))
+        below = cells + offsets(self.pointers.shape[1])[self.pointers.take(cells)]
+        upper = np.flatnonzero((below != cells) & np.isin(below, cells))
         lower = np.searchsorted(cells, below[upper])
         alone = np.bincount(lower)[lower] == 1
         links = coo_array((alone[alone], (upper[alone], lower[alone])), shape=(len(cells),) * 2)
-        numbers = np.zeros(self.pointers.shape, np.int32)
-        numbers.flat[cells] = 1 + connected_components(links, directed=False)[1]
-        return numbers
+        numbers = 1 + connected_components(links, directed=False)[1]
+        return updated(full_like(self.pointers, 0, np.int32), cells, numbers)
 
-    def _flat(self, values: Array, dtype: DTypeLike) -> Array:
+    @property
+    def _entering_cells(self) -> Array:
+        return np.concatenate([NO_SINKS, *(path for path, _ in self.entering_rivers)])
+
+    def _checked(self, values: Layer, dtype: DTypeLike) -> Layer:
         """Kernels check no bounds, so an array of another shape must not reach them."""
         if values.shape != self.pointers.shape:
             raise PluginError(f"drainage got an array of the shape {values.shape}, not the grid's")
-        return np.require(values, dtype, ["C", "W"]).ravel()
-
-    @property
-    def _moves(self) -> Array:
-        return offsets(self.pointers.shape[1])
+        return as_layer(values, dtype, self.pointers)
 
 
-def at_least(area: Array, least: float) -> Array:
+def at_least(area: Layer, least: float) -> Layer:
     # The margin keeps a cell that drains exactly this area from being lost to rounding.
     threshold = np.float32(least * (1 - 1e-6))
     return by_strips(lambda part: part >= threshold, area, dtype=bool)
-
-
-def fill_towards(heights: Array, sinks: Array) -> Array:
-    """The heights with their depressions filled, where each sink is an outlet too."""
-    if not len(sinks):
-        return fill(heights)
-    holed = heights.copy()
-    holed.flat[sinks] = np.nan
-    filled = fill(holed)
-    filled.flat[sinks] = heights.flat[sinks]
-    return filled
-
-
-def route(
-    dem: Dem, water: Array | None, drop: float, sinks: Array = NO_SINKS
-) -> tuple[Array, Array]:
-    """The routing surface and its directions."""
-    surface = fill_towards(burned(dem, water, drop), sinks)
-    directions = steepest_descent(surface, step_lengths(*dem.grid.cell_size))
-    # The fill leaves a sink's neighbours as they are, and some may lie lower than it.
-    around = sinks[:, np.newaxis] + offsets(surface.shape[1])[:8]
-    pits = (directions.flat[around] == FLAT) & (surface.flat[around] < surface.flat[sinks][:, None])
-    directions.flat[np.append(sinks, around[pits])] = OUTLET
-    if dem.sea:
-        dem.sea.paint(directions, OUTLET)
-    drain_flats(surface, directions)
-    return surface, directions
-
-
-def sinks(dem: Dem, water: Array, filled: Array) -> Array:
-    """The lakes that have no way out, as a flat index for each.
-
-    A gorge that a coarse DEM blocks looks the same, but its hollow is tiny beside its catchment.
-    """
-    if not len(lakes := drowned_waters(dem, water, filled)):
-        return lakes
-    area, _ = accumulate(route(dem, None, 0)[1], dem.grid.cell_area)
-    rows, columns, hollows = ConnectedComponents.where(np.asarray, filled > dem.heights).cells()
-    catchments = np.zeros(hollows.max() + 1)
-    np.maximum.at(catchments, hollows, area[rows, columns])
-    closed = np.bincount(hollows, dem.grid.cell_area[rows]) > CLOSED_SHARE * catchments
-    lakes = lakes[closed[hollows[np.searchsorted(rows * filled.shape[1] + columns, lakes)]]]
-    if len(lakes):
-        dem.note(f"water: {len(lakes):,} lake(s) lie far below any way out; the flow ends in them.")
-    return lakes
-
-
-@kernel
-def _carry(
-    cells: Array,
-    moves: Array,
-    directions: Array,
-    streams: Array,
-    values: Array,
-    found: Array,
-    or_outlet: bool,
-) -> None:
-    for index in range(len(cells) - 1, -1, -1):
-        cell = cells[at(index)]
-        direction, own = directions[cell], values[cell]
-        value = found[at(cell + moves[direction])]
-        if direction >= FLAT:
-            value = own if or_outlet else np.float32(np.nan)
-        found[cell] = own if streams[cell] else value
-
-
-@kernel
-def _measure(
-    cells: Array, moves: Array, directions: Array, streams: Array, distances: Array, lengths: Array
-) -> None:
-    columns = np.uint32(len(directions) // len(lengths))
-    for index in range(len(cells) - 1, -1, -1):
-        cell = cells[at(index)]
-        direction = directions[cell]
-        onward = distances[at(cell + moves[direction])] + lengths[cell // columns, direction]
-        distances[cell] = 0 if streams[cell] | (direction >= FLAT) else onward

@@ -3,17 +3,13 @@
 import numpy as np
 
 from overbank.api import Array
-from overbank_flood.compute import framed, in_parallel, kernel, strips
+from overbank.api.tiles import Layer, marked_cells
+from overbank_flood.compute import by_neighbours, kernel
 
 
-def edge_cells(heights: Array) -> Array:
+def edge_cells(heights: Layer) -> Array:
     """The flat indices of the cells that have a height, and a side on one that has none."""
-    columns = heights.shape[1]
-    parts = in_parallel(
-        lambda rows: np.flatnonzero(_on_edge(framed(heights, rows))) + rows.start * columns,
-        strips(heights.shape),
-    )
-    return np.concatenate(parts)
+    return marked_cells(by_neighbours(_on_edge, heights))
 
 
 @kernel

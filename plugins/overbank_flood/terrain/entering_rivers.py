@@ -11,7 +11,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from overbank.api import Array
-from overbank_flood.terrain.channels import Channels
+from overbank.api.tiles import Layer, is_tiled, run_tasks, spans
+from overbank_flood.compute import kernel
+from overbank_flood.terrain.channels import Channels, downstream
 from overbank_flood.terrain.dem import Dem
 
 # All in metres. Two notches are at least SPACING apart, and lower ground on the edge is looked for
@@ -19,6 +21,8 @@ from overbank_flood.terrain.dem import Dem
 SPACING, ISOLATION, SIDES, REACH = 200, 5000, 1000, 3000
 CUT_BUDGET = 2000
 GENTLEST = 0.3 / REACH
+# On a tiled grid, so many notches are followed in one task.
+BATCH = 50
 
 # A logistic model of whether a notch drains over 25 km², on the logs of its gradient, depth,
 # isolation and width. It was fitted to 12,000 notches in windows cut from seven larger DEMs, in
@@ -45,48 +49,70 @@ class River(NamedTuple):
 
 
 def entering_rivers(dem: Dem, channels: Channels) -> Iterator[River]:
+    notches = [
+        each for each in _notches(dem, channels.filled) if each.log_odds(GENTLEST) >= LEAST_ODDS
+    ]
+    batches = [
+        notches[part] for part in spans(len(notches), BATCH if is_tiled(dem.heights) else 2**31)
+    ]
+    for rivers in run_tasks(lambda batch: [_river_from(each, channels) for each in batch], batches):
+        yield from filter(None, rivers)
+
+
+def _river_from(notch: Notch, channels: Channels) -> River | None:
+    breach = channels.breach(notch.cell, CUT_BUDGET, notch.isolation / 2)
+    if not len(breach):
+        return None
     steps = int(REACH / channels.lengths[:, :2].min()) + 2
-    for notch in _notches(dem, channels.filled):
-        if notch.log_odds(GENTLEST) < LEAST_ODDS:
-            continue
-        breach = channels.breach(notch.cell, CUT_BUDGET, notch.isolation / 2)
-        if not len(breach):
-            continue
-        reach = np.append(breach[:-1], channels.downstream(breach[-1], steps))
-        if (excess := notch.log_odds(_gradient(reach, channels)) - LEAST_ODDS) >= 0:
-            path = np.append(breach[:-1], channels.downstream(breach[-1]))
-            yield River(path, float(np.clip(AREAS[0] * np.exp(2 * excess), *AREAS)))
+    reach = np.append(breach[:-1], downstream(channels.directions, breach[-1], steps))
+    if (excess := notch.log_odds(_gradient(reach, channels)) - LEAST_ODDS) < 0:
+        return None
+    path = np.append(breach[:-1], downstream(channels.directions, breach[-1]))
+    return River(path, float(np.clip(AREAS[0] * np.exp(2 * excess), *AREAS)))
 
 
-def _notches(dem: Dem, filled: Array) -> Iterator[Notch]:
+def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:
     """The low points along the edge of the data, the most isolated first."""
-    cells = dem.edge[np.argsort(filled.ravel()[dem.edge], kind="stable")]
-    heights = filled.ravel()[cells]
-    sizes = [each.mean() for each in reversed(dem.grid.cell_size)]
+    cells, sizes = dem.edge, dem.grid.spacing
+    heights = filled.take(cells)
     places = np.column_stack(np.divmod(cells, filled.shape[1])) * sizes
     spacing = max(SPACING, 3 * max(sizes))
     squares = (places // spacing).astype(np.int64) @ [2**31, 1]
-    lowest = np.sort(np.unique(squares, return_index=True)[1])
+    upward = np.argsort(heights, kind="stable")
+    lowest = upward[np.sort(np.unique(squares[upward], return_index=True)[1])]
     distances, others = KDTree(places[lowest]).query(
         places[lowest], 64, distance_upper_bound=ISOLATION
     )
     lower = others < np.arange(len(lowest))[:, np.newaxis]
     isolation = np.where(lower, distances, ISOLATION).min(axis=1)
     if dem.sea:
-        isolation[dem.sea.mask().ravel()[cells[lowest]]] = 0
-    edge = KDTree(places, balanced_tree=False)
+        isolation[dem.sea.runs_at(cells[lowest]) >= 0] = 0
     for place in np.argsort(-isolation, kind="stable")[: np.sum(isolation >= 1.5 * spacing)]:
         notch, isolated = lowest[place], isolation[place]
-        sides, floor = (
-            heights[edge.query_ball_point(places[notch], radius)] - heights[notch]
-            for radius in (SIDES, min(isolated, REACH))
-        )
-        width = max(np.count_nonzero(floor < 2) * max(sizes), 50)
-        yield Notch(cells[notch], sides.clip(0).mean() + 0.1, isolated, width)
+        depth, floor = _cross_section(places, heights, notch, min(isolated, REACH))
+        yield Notch(cells[notch], depth + 0.1, isolated, max(floor * max(sizes), 50))
 
 
 def _gradient(path: Array, channels: Channels) -> float:
     metres = np.hypot(*np.diff(channels.offsets_along(path), axis=0).T).cumsum()
     last = min(int(np.searchsorted(metres, REACH)), len(metres) - 1)
-    levels = channels.filled.ravel()[path[: last + 2]]
+    levels = channels.filled.take(path[: last + 2])
     return float((levels[0] - levels.min() + GENTLEST * REACH) / metres[last])
+
+
+@kernel
+def _cross_section(places: Array, heights: Array, notch: int, radius: float) -> tuple[float, int]:
+    """The edge's mean rise above a notch, and how many of its cells within `radius` are as low.
+
+    The places are in order from north to south.
+    """
+    south, east = places[notch, 0], places[notch, 1]
+    first, last = np.searchsorted(places[:, 0], np.array([south - REACH - 1, south + REACH + 1]))
+    total, sides, floor = 0.0, 0, 0
+    for other in range(first, last):
+        squared = (places[other, 0] - south) ** 2 + (places[other, 1] - east) ** 2
+        rise = heights[other] - heights[notch]
+        total += max(rise, 0) if squared <= SIDES**2 else 0
+        sides += squared <= SIDES**2
+        floor += squared <= radius**2 and rise < 2
+    return total / sides, floor

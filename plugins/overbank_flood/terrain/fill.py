@@ -3,34 +3,44 @@
 Every cell runs downhill to a pit, which makes a basin. Neighbouring basins meet at passes. A
 basin's water level is the highest pass on its best way out, and that is found on the small graph
 of basins instead of on the grid. Basin 0 is the outside: the grid's edge and whatever has no data.
+
+Across tiles it is the same method again (Barnes 2016). Each tile's graph shrinks to one among the
+cells on its seams, and those graphs together give the level of every such cell.
 """
 
 import numpy as np
 
 from overbank.api import Array
+from overbank.api.tiles import Layer, Window, grown, persist_tiles, within
 from overbank_flood.compute import at, framed, in_parallel, inline, kernel, strips
 from overbank_flood.terrain.neighbours import EASTWARD, SOUTHWARD
+from overbank_flood.terrain.seams import Seams, patched
 
 RECENT_BITS = 13
+WALL = np.float32(1e30)
+
+type Passes = tuple[Array, Array]
+"""Pairs of basins that touch, and the height at which each pair does."""
 
 
-def fill(heights: Array) -> Array:
+def fill(heights: Layer) -> Layer:
+    seams = Seams.of(heights)
+    graphs = seams.map(lambda tile: _passes_among_seams(heights, seams, tile))
+    levels = _water_levels(seams.count + 1, *_joined(graphs))[1:]
+
+    def fill_tile(tile: Window) -> list[Array]:
+        window = grown(tile, 1, heights.shape)
+        part, (numbers, places) = heights[window], seams.within(window)
+        raised = patched(part, places, np.maximum(part.take(places), levels[numbers]))
+        return [_fill_to_edge(raised)[within(tile, window)]]
+
+    return persist_tiles(fill_tile, [np.float32], heights)[0]
+
+
+def _fill_to_edge(heights: Array) -> Array:
+    basins, before, passes = _find_basins(heights, 0)
+    levels = _water_levels(before[-1] + 1, *passes)
     parts = strips(heights.shape)
-    basins = np.empty(heights.shape, np.int32)
-    counts = in_parallel(lambda rows: _label_basins(framed(heights, rows), basins[rows]), parts)
-    before = np.cumsum([0, *counts])
-
-    def passes(part: int) -> tuple[Array, Array]:
-        # With the next strip's first row, for the passes across the seam.
-        rows = slice(parts[part].start, parts[part].stop + 1)
-        own = parts[part].stop - rows.start
-        return _find_passes(heights[rows], basins[rows], own, before[part], before[part + 1])
-
-    pairs, pass_heights = map(
-        np.concatenate, zip(*in_parallel(passes, range(len(parts))), strict=True)
-    )
-    levels = _water_levels(before[-1] + 1, pairs, pass_heights)
-
     filled = basins.view(np.float32)  # each label is read just before its place is reused
 
     def flood(part: int) -> None:
@@ -40,6 +50,57 @@ def fill(heights: Array) -> Array:
 
     in_parallel(flood, range(len(parts)))
     return filled
+
+
+def _find_basins(heights: Array, reserved: int) -> tuple[Array, Array, Passes]:
+    """Each cell's basin in its strip, how many basins come before each strip's, and the passes."""
+    parts = strips(heights.shape)
+    basins = np.empty(heights.shape, np.int32)
+    counts = in_parallel(lambda rows: _label_basins(framed(heights, rows), basins[rows]), parts)
+    before = np.cumsum([reserved, *counts])
+
+    def passes(part: int) -> Passes:
+        # With the next strip's first row, for the passes between the two.
+        rows = slice(parts[part].start, parts[part].stop + 1)
+        own = parts[part].stop - rows.start
+        return _find_passes(heights[rows], basins[rows], own, before[part], before[part + 1])
+
+    return basins, before, _joined(in_parallel(passes, range(len(parts))))
+
+
+def _passes_among_seams(heights: Layer, seams: Seams, tile: Window) -> Passes:
+    """The lowest ways across a tile between its seams' cells, and from those to the outside."""
+    window = grown(tile, 1, heights.shape)
+    numbers, places = seams.within(window)
+    part = heights[window]
+    # Where the grid goes on, the window's edge is no way out.
+    walls = [
+        (int(side.start > 0), int(side.stop < size))
+        for side, size in zip(window, heights.shape, strict=True)
+    ]
+    walled = np.pad(part, walls, constant_values=WALL)
+    basins, before, passes = _find_basins(walled, len(places))
+
+    # Each cell of a seam is a basin too, with a pass at its own height into the one that holds it.
+    rows, columns = np.add(np.divmod(places, part.shape[1]), [[walls[0][0]], [walls[1][0]]])
+    holders = basins[rows, columns]
+    holders = np.where(holders, holders + before[rows // strips(walled.shape)[0].stop], 0)
+    own = np.column_stack([1 + np.arange(len(places)), holders]).astype(np.uint32)
+    pairs, lowest = _joined([passes, (own, np.nan_to_num(part.take(places), nan=-np.inf))])
+    count, fixed = before[-1] + 1, len(places) + 1
+    while count > fixed:
+        _, _, count, kept = _merge_basins(count, fixed, pairs, lowest)
+        pairs, lowest = pairs[:kept], lowest[:kept]
+
+    order = np.argsort(lowest)[: np.count_nonzero(lowest < WALL)]
+    _, first = np.unique(np.sort(pairs[order]).view(np.uint64), return_index=True)
+    return np.append(0, numbers + 1).astype(np.uint32)[pairs[order[first]]], lowest[order[first]]
+
+
+def _joined(graphs: list[Passes]) -> Passes:
+    empty = np.empty((0, 2), np.uint32), np.empty(0, np.float32)
+    pairs, heights = map(np.concatenate, zip(empty, *graphs, strict=True))
+    return pairs, heights
 
 
 @kernel
@@ -155,13 +216,18 @@ def _water_levels(count: int, pairs: Array, heights: Array) -> Array:
     """Borůvka's method: merge each basin with the one that it spills into, and repeat."""
     if count == 1:
         return np.array([-np.inf], np.float32)
-    spill, merged, remaining, kept = _merge_basins(count, pairs, heights)
+    spill, merged, remaining, kept = _merge_basins(count, 1, pairs, heights)
     return np.maximum(spill, _water_levels(remaining, pairs[:kept], heights[:kept])[merged])
 
 
 @kernel
-def _merge_basins(count: int, pairs: Array, heights: Array) -> tuple[Array, Array, int, int]:
-    """One round. The passes that still part two basins move to the front, renumbered."""
+def _merge_basins(
+    count: int, fixed: int, pairs: Array, heights: Array
+) -> tuple[Array, Array, int, int]:
+    """One round, in which the first `fixed` basins spill nowhere and so keep their numbers.
+
+    The passes that still part two basins move to the front, renumbered.
+    """
     spill = np.full(count, np.inf, np.float32)
     into = np.zeros(count, np.uint32)
     for index in range(len(pairs)):
@@ -172,7 +238,7 @@ def _merge_basins(count: int, pairs: Array, heights: Array) -> tuple[Array, Arra
     spill[0] = -np.inf
 
     merged = np.arange(count).astype(np.uint32)
-    for basin in range(1, count):
+    for basin in range(fixed, count):
         one, other = _root(merged, np.uint32(basin)), _root(merged, into[basin])
         merged[max(one, other)] = min(one, other)
     remaining = 0

@@ -8,6 +8,7 @@ every size, of the tide, and of lying near the lowest water around.
 import numpy as np
 
 from overbank.api import Array, Site
+from overbank.api.tiles import Layer, full_like, persist, updated
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.catalogue import INDEX_BREAKS, INDEX_PARTS
@@ -34,14 +35,14 @@ LOWLAND_WINDOW = 5000
 BANK = 1
 
 
-def index(site: Site) -> Array:
+def index(site: Site) -> Layer:
     def total(*parts: Array) -> Array:
         return np.asarray(sum(map(np.multiply, parts, INDEX_PARTS.values())))
 
     return by_strips(total, *map(site.factor, INDEX_PARTS))
 
 
-def extent(site: Site) -> Array:
+def extent(site: Site) -> Layer:
     """Where the index is high enough to hold nearly all floods, and the banks of brooks."""
     values = site.factor("floodplain_index")
     brooks = site.drainage.rivers(SMALLEST_BROOK)
@@ -53,7 +54,7 @@ def extent(site: Site) -> Array:
     )
 
 
-def flood_potential(site: Site, least_area: float) -> Array:
+def flood_potential(site: Site, least_area: float) -> Layer:
     """Blend the first such water downstream with the nearest, since floods also spread sideways."""
     drainage, ground, rise = site.drainage, site.once(_bare_ground), site.once(_flood_rise)
     waters = _waters(site, least_area)
@@ -65,18 +66,18 @@ def flood_potential(site: Site, least_area: float) -> Array:
         drainage.distance_to(waters),
     )
 
-    def blend(own: Array, along_flow: Array, cell: Array, distance: Array) -> Array:
-        height = _apart(own, ground.take(cell))
+    def blend(own: Array, along_flow: Array, distance: Array, level: Array, flood: Array) -> Array:
+        height = _apart(own, level)
         # For a cell high above it, the nearest water may be beyond a divide, or beyond the DEM.
         share = 0.75 * np.clip(2 - height * (2 / OUT_OF_REACH), 0, 1)
-        sideways = _potential(rise.take(cell), height, distance)
+        sideways = _potential(flood, height, distance)
         return np.asarray(along_flow + share * (sideways - along_flow))
 
-    nearest = DistanceTransform.of(waters, site.grid)
-    return by_strips(blend, ground, downstream, nearest.cell, nearest.distance, out=downstream)
+    nearest = DistanceTransform.of(waters, site.grid, ground, rise)
+    return by_strips(blend, ground, downstream, nearest.distance, *nearest.values, out=downstream)
 
 
-def tidal_potential(site: Site) -> Array:
+def tidal_potential(site: Site) -> Layer:
     ground, shore = site.once(_bare_ground), _shore(site)
     if not shore.any():
         return ground * np.float32(0)
@@ -87,7 +88,7 @@ def tidal_potential(site: Site) -> Array:
     )
 
 
-def lowland_potential(site: Site) -> Array:
+def lowland_potential(site: Site) -> Layer:
     """On a very flat plain the paths of the flow mean little, and a flood crosses divides."""
     # Take the lowest stream, since the lowest ground may be only where the DEM ends on a hillside.
     ground = site.once(_bare_ground)
@@ -98,50 +99,49 @@ def lowland_potential(site: Site) -> Array:
     )
 
 
-def _shore(site: Site) -> Array:
-    shore = np.zeros(site.grid.shape, bool)
-    shore.flat[site.edge[np.abs(site.heights.flat[site.edge]) <= TIDAL_RANGE]] = True
-    return shore if (sea := site.sea) is None else shore | sea
+def _shore(site: Site) -> Layer:
+    sea = full_like(site.heights, False, bool) if (cells := site.sea) is None else cells
+    return updated(sea, site.edge[np.abs(site.heights.take(site.edge)) <= TIDAL_RANGE], True)
 
 
-def _bare_ground(site: Site) -> Array:
+def _bare_ground(site: Site) -> Layer:
     """The heights without what stands on them, and with the sea at 0 m."""
-    ground = site.bridged_heights.copy()
+    ground = site.bridged_heights
     if (sea := site.sea) is not None:
-        ground[sea] = 0
-    if 2.5 * site.grid.cell_size[1].mean() > CLUTTER:
-        return ground
+        ground = by_strips(lambda own, wet: np.where(wet, 0, own), ground, sea)
+    if 2.5 * site.grid.spacing[0] > CLUTTER:
+        return persist(ground)
     radius = windows.radius(CLUTTER, site.grid)
     lowest = windows.extreme(np.fmin, ground, radius)
-    return np.minimum(windows.extreme(np.fmax, lowest, radius), ground)
+    return persist(np.minimum(windows.extreme(np.fmax, lowest, radius), ground))
 
 
-def _flood_rise(site: Site) -> Array:
+def _flood_rise(site: Site) -> Layer:
     """How many metres the water in each cell rises in a flood. A lake rises as its outflow does."""
-    area = site.drainage.river_size.copy()
-    lakes = ConnectedComponents.where(np.asarray, level_cells(site.heights))
+    grid, area, sea = site.grid, site.drainage.river_size, site.sea
     # Where heights are rounded coarsely, fields are level too.
     least = SMALLEST_LAKE * (1 if is_finely_stepped(site.heights) else 20)
-    lakes = lakes.only(lakes.areas(site.grid) >= least)
+    lakes = ConnectedComponents.where(
+        np.asarray, level_cells(site.heights), lambda patches: patches.areas(grid) >= least
+    )
     if site.water is not None:
-        np.maximum(area, SMALLEST_BROOK, out=area, where=site.water)
-        mapped = site.water & level_cells(site.drainage.filled)
+        area = np.where(site.water, np.maximum(area, SMALLEST_BROOK), area)
+        mapped = site.water & level_cells(site.drainage.conditioned)
         lakes = ConnectedComponents.where(np.asarray, lakes.mask() | mapped)
-    if (sea := site.sea) is not None:
+    if sea is not None:
         lakes = lakes.only(~sea[lakes.rows, lakes.starts])
-        area[sea] = LARGEST_WATER
-    rows, columns, patches = lakes.cells()
-    outflows = np.zeros(patches.max(initial=0) + 1, np.float32)
-    np.maximum.at(outflows, patches, area[rows, columns])
-    area[rows, columns] = outflows[patches]
-    return by_strips(_rise, area, out=area)
+        area = by_strips(lambda own, wet: np.where(wet, LARGEST_WATER, own), area, sea)
+    return persist(lakes.paint(by_strips(_rise, area), _rise(lakes.extreme(np.fmax, area))))
 
 
-def _waters(site: Site, least_area: float) -> Array:
+def _waters(site: Site, least_area: float) -> Layer:
     """The waters that drain at least this area, or the largest if the DEM has none so large."""
-    rise = site.once(_flood_rise)
-    least = min(_rise(np.float32(least_area)), np.fmax.reduce(rise, axis=None) * 0.8)
-    return by_strips(lambda part: part >= least, rise, dtype=bool)
+    least = min(_rise(np.float32(least_area)), site.once(_highest_rise) * 0.8)
+    return persist(by_strips(lambda part: part >= least, site.once(_flood_rise), dtype=bool))
+
+
+def _highest_rise(site: Site) -> np.float32:
+    return np.float32(np.fmax.reduce(site.once(_flood_rise), axis=None))
 
 
 def _rise(area: Array | np.float32) -> Array:

@@ -10,6 +10,7 @@ from overbank.api import Array, Features, InputError, Note
 from overbank.api.align import locate
 from overbank.api.columns import require_clear_marks
 from overbank.api.grid import Grid
+from overbank.api.tiles import Layer
 from overbank_flood.names import plain
 
 KM2 = {"km2": 1.0, "mi2": 2.589988110336, "ha": 0.01, "m2": 1e-6}
@@ -67,14 +68,14 @@ def stated_areas(gauges: Features, column: str | None, unit: str, note: Note) ->
 
 
 def snap(
-    gauges: Features, stated: Array, area: Array, grid: Grid, radius: float, stream_area: float
+    gauges: Features, stated: Array, area: Layer, grid: Grid, radius: float, stream_area: float
 ) -> pd.DataFrame:
     """Each gauge's `cell` (-1 if it has none), its `distance`, and the `largest` area nearby."""
     places = np.column_stack(grid.positions(*shapely.get_coordinates(gauges.geometry).T))
 
     def one(place: Array, wanted: float) -> tuple[int, float, float]:
         cells, metres = _cells_near(place, grid, radius)
-        areas = area.ravel()[cells]
+        areas = area.take(cells)
         if np.isnan(areas).all():
             return -1, np.nan, np.nan
         mismatch = np.abs(np.log(areas / wanted))

@@ -1,17 +1,20 @@
 """The rivers that a user says enter the DEM, with the area that each drains."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import shapely
-from rasterio.warp import Resampling, reproject
+from rasterio.warp import Resampling
 
 from overbank.api import Array, Features, InputError, Raster
-from overbank.api.align import without_seam
+from overbank.api.align import warp
 from overbank.api.columns import require_clear_marks
+from overbank.api.grid import Grid
+from overbank.api.tiles import Layer, updated
 from overbank_flood.names import plain
-from overbank_flood.terrain.channels import Channels
+from overbank_flood.terrain.channels import Channels, downstream
 from overbank_flood.terrain.dem import Dem
 
 # Metres: how far a point may move to its river's bed, and how far beyond the data it may lie.
@@ -43,14 +46,25 @@ def read_inflows(source: Raster | Features | None, dem: Dem) -> list[Inflow] | N
 
 def lead_inland(inflow: Inflow, channels: Channels) -> None:
     """Where the flow would turn straight back over the edge, redirect it."""
-    path = channels.downstream(inflow.cell)
+    path = downstream(channels.directions, inflow.cell)
     size = np.multiply(channels.heights.shape, channels.lengths[0, 1::-1])
     apart = min(BEYOND, size.min() / 2)
     while np.hypot(*channels.offsets_along(path)[-1]) < apart:
         if not len(breach := channels.breach(path[-1], CUT_BUDGET, apart)):
             return
         channels.redirect(breach)
-        path = channels.downstream(inflow.cell)
+        path = downstream(channels.directions, inflow.cell)
+
+
+def with_inflows(area: Layer, directions: Layer, inflows: Sequence[Inflow]) -> Layer:
+    """Add what enters to the area of each cell downstream."""
+    paths = [downstream(directions, inflow.cell) for inflow in inflows]
+    cells = np.unique(np.concatenate([np.empty(0, np.int64), *paths]))
+    areas = area.take(cells)
+    for inflow, path in zip(inflows, paths, strict=True):
+        along = np.searchsorted(cells, path)
+        areas[along] += max(inflow.area - areas[along[0]], 0)
+    return updated(area, cells, areas)
 
 
 def _at_points(points: Features, dem: Dem) -> list[Inflow]:
@@ -71,8 +85,8 @@ def _at_points(points: Features, dem: Dem) -> list[Inflow]:
         cells, metres = _land_near(place, 0, dem)
         if not len(cells):
             edge = np.column_stack(np.divmod(dem.edge, dem.grid.shape[1]))
-            cells, metres = dem.edge, np.hypot(*((edge - place) * _cell_size(dem)).T)
-        if not metres.min() <= max(BEYOND, 2 * _cell_size(dem).max()):
+            cells, metres = dem.edge, np.hypot(*((edge - place) * dem.grid.spacing).T)
+        if not metres.min() <= max(BEYOND, 2 * dem.grid.spacing.max()):
             cause = f"point {number} is over {BEYOND / 1000:g} km from the DEM's data"
             raise InputError("inflows", f"{cause}. Put it where its river enters the DEM.")
         inflows.append(Inflow(_bed_near(cells[metres.argmin()], dem), area))
@@ -81,33 +95,23 @@ def _at_points(points: Features, dem: Dem) -> list[Inflow]:
 
 def _along_edge(raster: Raster, dem: Dem) -> list[Inflow]:
     """A river enters where its area goes on growing inland, and leaves where it does not."""
-    grid = dem.grid
-    source, upstream = without_seam("inflows", raster, grid)
-    areas: Array = np.zeros(grid.shape, np.float32)
-    reproject(
-        np.nan_to_num(upstream),
-        areas,
-        src_crs=source.crs,
-        src_transform=source.transform,
-        dst_crs=grid.crs,
-        dst_transform=grid.transform,
-        resampling=Resampling.max,
-    )
-    edge, areas = dem.edge, areas.ravel()
-    radius = 3000 * np.sqrt(max(source.cell_area.mean(), grid.cell_area.mean()))
-    largest: dict[int, float] = {}
-    crossed = edge[areas[edge] >= SMALLEST_KM2]
+    grid, edge = dem.grid, dem.edge
+    areas = warp("inflows", raster, grid, Resampling.max, like=dem.heights)
+    radius = 3000 * np.sqrt(max(Grid.of(raster).cell_area.mean(), grid.cell_area.mean()))
+    on_edge = areas.take(edge)
+    crossed, sizes = edge[on_edge >= SMALLEST_KM2], on_edge[on_edge >= SMALLEST_KM2]
     # On a fine DEM, many cells of the edge share one of the raster's.
-    squares = np.column_stack(np.divmod(crossed, grid.shape[1])) * _cell_size(dem) // radius
-    _, first = np.unique(np.column_stack([squares, areas[crossed]]), axis=0, return_index=True)
-    for cell in crossed[first]:
+    squares = np.column_stack(np.divmod(crossed, grid.shape[1])) * grid.spacing // radius
+    _, first = np.unique(np.column_stack([squares, sizes]), axis=0, return_index=True)
+    largest: dict[int, float] = {}
+    for cell, size in zip(crossed[first], sizes[first], strict=True):
         around, _ = _land_near(np.divmod(cell, grid.shape[1]), radius, dem)
-        inland = areas[np.setdiff1d(around, edge, assume_unique=True)]
-        river = inland[inland > areas[cell] / 2]
+        inland = areas.take(np.setdiff1d(around, edge, assume_unique=True))
+        river = inland[inland > size / 2]
         # A river may also be drawn with one area all along it.
-        if len(river) and (river.max() > areas[cell] or (river == areas[cell]).all()):
+        if len(river) and (river.max() > size or (river == size).all()):
             bed = _bed_near(cell, dem)
-            largest[bed] = max(largest.get(bed, 0), float(areas[cell]))
+            largest[bed] = max(largest.get(bed, 0), float(size))
     return [Inflow(*each) for each in largest.items()]
 
 
@@ -116,23 +120,19 @@ def _bed_near(cell: int, dem: Dem) -> int:
     cells, metres = _land_near(np.divmod(cell, dem.grid.shape[1]), SNAP, dem)
     if (on_edge := np.isin(cells, dem.edge)).any():
         cells, metres = cells[on_edge], metres[on_edge]
-    return int(cells[np.lexsort((metres, dem.heights.ravel()[cells]))[0]])
+    return int(cells[np.lexsort((metres, dem.heights.take(cells)))[0]])
 
 
 def _land_near(place: Array | tuple[int, int], radius: float, dem: Dem) -> tuple[Array, Array]:
     """The cells with a height within so many metres, or two cells, and how far each is."""
-    shape, size = dem.grid.shape, _cell_size(dem)
+    shape, size = dem.grid.shape, dem.grid.spacing
     radius = max(radius, 2 * size.max())
     first, last = (
         np.clip(np.nan_to_num(place + side * radius / size) + (side > 0), 0, shape).astype(int)
         for side in (-1, 1)
     )
     cells = np.indices(last - first).reshape(2, -1).T + first
+    heights = dem.heights[first[0] : last[0], first[1] : last[1]]
     metres = np.hypot(*((cells - place) * size).T)
-    near = (metres <= radius) & ~np.isnan(dem.heights[tuple(cells.T)])
+    near = (metres <= radius) & ~np.isnan(heights).ravel()
     return np.asarray(np.ravel_multi_index(cells[near].T, shape)), metres[near]
-
-
-def _cell_size(dem: Dem) -> Array:
-    """Metres down and across."""
-    return np.array([each.mean() for each in reversed(dem.grid.cell_size)])

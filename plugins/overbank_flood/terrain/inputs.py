@@ -34,6 +34,14 @@ FindSea = Annotated[
         "low tide, that reaches the DEM's edge."
     ),
 ]
+BREACHING = (
+    "How water gets out of a depression. To breach is to cut through the road or bridge that dams "
+    "it, and to fill only what is left."
+)
+Depressions = Annotated[
+    Literal["breach", "fill"] | None,
+    Field(description=f"{BREACHING} By default, a DEM is breached if its cells are under 12 m."),
+]
 Water = Annotated[
     Raster | Features | None,
     Field(

@@ -17,11 +17,13 @@ NO_DATA = 10
 
 ESRI_CODES = np.array([1, 64, 16, 4, 128, 32, 8, 2, 0, 0, 255], np.uint8)
 
+STEPS = np.pad(np.column_stack([SOUTHWARD, EASTWARD]), ((0, 3), (0, 0)))
+"""The rows and columns that each direction moves. The three special codes stay put."""
+
 
 def offsets(columns: int) -> Array:
-    """How far each direction moves in a flattened grid. The three special codes stay put."""
-    moves = np.array(SOUTHWARD) * columns + np.array(EASTWARD)
-    return np.append(moves, [0, 0, 0])
+    """How far each direction moves in a flattened grid."""
+    return np.asarray(STEPS @ [columns, 1])
 
 
 def step_lengths(widths: Array, heights: Array) -> Array:

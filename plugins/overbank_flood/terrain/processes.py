@@ -15,6 +15,7 @@ from overbank.api import (
 )
 from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 from overbank_flood.terrain.inputs import (
+    BREACHING,
     DROP,
     DROPS,
     STREAM_AREA,
@@ -23,6 +24,7 @@ from overbank_flood.terrain.inputs import (
     Continuous,
     Counts,
     Dem,
+    Depressions,
     Distances,
     Drop,
     Drops,
@@ -38,7 +40,9 @@ from overbank_flood.terrain.inputs import (
 
 
 class Flow(NamedTuple):
-    filled: Annotated[Raster, Field(description="The DEM with its depressions filled, in metres.")]
+    filled: Annotated[
+        Raster, Field(description="The DEM with its depressions filled or breached, in metres.")
+    ]
     direction: Annotated[
         Raster,
         Field(
@@ -49,7 +53,7 @@ class Flow(NamedTuple):
     area: Annotated[Raster, Field(description="The area that drains through each cell, in km².")]
 
 
-@process(id="flow", version="1.1.0", title="Flow directions and upstream area")
+@process(id="flow", version="1.1.0", title="Flow directions and upstream area", tiled=True)
 def flow(
     dem: Dem,
     *,
@@ -58,19 +62,20 @@ def flow(
     inflows: Inflows = None,
     drop: Drop = DROP,
     find_sea: FindSea = True,
+    depressions: Annotated[Literal["breach", "fill"], Field(description=BREACHING)] = "fill",
     context: Context,
 ) -> Flow:
-    """Fill a DEM's depressions and route water over it (D8).
+    """Fill or breach a DEM's depressions, and route water over it (D8).
 
     The DEM's edge and the sea are outlets. Water, if given, steers the flow but changes no height.
     """
     from overbank_flood.terrain import routing
 
-    drainage, _ = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows)
+    drainage, _ = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows, depressions)
     drainage.note_entering_rivers()
     grid = drainage.dem.grid
     return Flow(
-        grid.raster(drainage.filled, units="m"),
+        grid.raster(drainage.conditioned, units="m"),
         grid.raster(drainage.directions, kind="categorical"),
         grid.raster(drainage.area, units="km2"),
     )
@@ -84,7 +89,7 @@ class Hand(NamedTuple):
     streams: Annotated[Raster, Field(description="The streams: 1 on a stream, and 0 elsewhere.")]
 
 
-@process(id="hand", version="1.1.0", title="Height above the nearest stream (HAND)")
+@process(id="hand", version="1.1.0", title="Height above the nearest stream (HAND)", tiled=True)
 def hand(
     dem: Dem,
     *,
@@ -101,6 +106,7 @@ def hand(
     inflows: Inflows = None,
     drop: Drop = DROP,
     find_sea: FindSea = True,
+    depressions: Depressions = None,
     context: Context,
 ) -> Hand:
     """Find each cell's height above the stream that it drains to (HAND).
@@ -110,8 +116,9 @@ def hand(
     """
     from overbank_flood.terrain import routing
 
-    drainage, wet = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows)
+    drainage, wet = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows, depressions)
     drainage.note_entering_rivers()
+    context.progress(0.8, "Measuring heights", until=1, passes=6)
     streams = routing.streams(drainage, wet, stream_area)
     return Hand(routing.hand(drainage, streams), routing.stream_raster(drainage, streams))
 
@@ -130,7 +137,7 @@ class Nhand(NamedTuple):
     ]
 
 
-@process(id="nhand", version="1.1.0", title="Height above mapped water (NHAND)")
+@process(id="nhand", version="1.1.0", title="Height above mapped water (NHAND)", tiled=True)
 def nhand(
     dem: Dem,
     water: RequiredWater,
@@ -139,20 +146,23 @@ def nhand(
     drops: Drops = None,
     z_unit: ZUnit = None,
     find_sea: FindSea = True,
+    depressions: Depressions = None,
     context: Context,
 ) -> Nhand:
     """Find each cell's height above the mapped water that it drains to (NHAND).
 
-    The water is lowered to steer the flow, but heights come from the DEM as given, once filled.
+    The water is lowered to steer the flow, but heights come from the DEM as given, once drained.
     Low values are the ones at risk. Land that drains off the data first has no value.
     """
     from overbank_flood.terrain import routing
 
-    drainage, wet = routing.drain(dem, z_unit, find_sea, water, drop, context)
+    drainage, wet = routing.drain(
+        dem, z_unit, find_sea, water, drop, context, depressions=depressions, until=0.25
+    )
     assert wet is not None
     heights, surface = routing.hand(drainage, wet), drainage.dem
     del drainage
-    context.progress(0.25, "Comparing drops")
+    context.progress(0.25, "Comparing drops", until=1, passes=12 * (1 + len(drops or DROPS)))
     return Nhand(heights, routing.flow_change(surface, wet, drops or DROPS))
 
 
@@ -218,7 +228,7 @@ class Factors(NamedTuple):
     ]
 
 
-@process(id="factors", version="1.1.0", title="Flood conditioning factors")
+@process(id="factors", version="1.1.0", title="Flood conditioning factors", tiled=True)
 def factors(
     dem: Dem,
     *,
@@ -242,6 +252,7 @@ def factors(
     drop: Drop = DROP,
     z_unit: ZUnit = None,
     find_sea: FindSea = True,
+    depressions: Depressions = None,
     context: Context,
 ) -> Factors:
     """Derive flood factors from a DEM, and align your own layers with them.
@@ -250,7 +261,6 @@ def factors(
     river_distance and river_direction are the water given, or else the streams of the stream area.
     """
     from overbank_flood.terrain import stacking
-    from overbank_flood.terrain.dem import Dem as Surface
     from overbank_flood.terrain.layers import declared_quantities
 
     wanted = [*(DEFAULT_NAMES if names is None else names), *(extra_names or ())]
@@ -258,7 +268,7 @@ def factors(
     contents = stacking.Contents.of(wanted, layers, quantities, distances)
     if not contents.size:
         raise InputError("names", "the list is empty, and there are no layers")
-    surface = Surface.of(dem, z_unit, find_sea, context.note, contents.bytes_per_cell)
+    surface = stacking.surface_for(contents, dem, z_unit, find_sea, depressions, context)
     outside = None if area is None else stacking.cells_outside(area, surface)
     derived, _ = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)
     stacking.cut_out(derived, surface, outside, contents.layers)
@@ -276,7 +286,7 @@ class Watersheds(NamedTuple):
     ]
 
 
-@process(id="watersheds", version="1.1.0", title="Watersheds of gauges")
+@process(id="watersheds", version="1.1.0", title="Watersheds of gauges", tiled=True)
 def watersheds(
     dem: Dem,
     gauges: Annotated[
@@ -320,6 +330,7 @@ def watersheds(
     drop: Drop = DROP,
     z_unit: ZUnit = None,
     find_sea: FindSea = True,
+    depressions: Depressions = None,
     context: Context,
 ) -> Watersheds:
     """Outline the land that drains to each gauge, and summarise layers over it.
@@ -328,14 +339,13 @@ def watersheds(
     A watershed is flagged if the DEM's edge cuts it, or if it is over 10% from the stated area.
     """
     from overbank_flood.terrain import stacking
-    from overbank_flood.terrain.dem import Dem as Surface
     from overbank_flood.terrain.gauges import distinct, stated_areas
     from overbank_flood.terrain.layers import declared_quantities
     from overbank_flood.terrain.watersheds import delineate
 
     quantities = declared_quantities(layers, categorical, continuous, counts)
     contents = stacking.Contents.of(names or (), layers, quantities, None)
-    surface = Surface.of(dem, z_unit, find_sea, context.note, contents.bytes_per_cell + 12)
+    surface = stacking.surface_for(contents, dem, z_unit, find_sea, depressions, context)
     gauges = distinct(gauges, surface.grid, context.note)
     stated = stated_areas(gauges, stated_area, area_unit, context.note)
     derived, site = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from overbank.api import Array, Site
+from overbank.api import Site
+from overbank.api.tiles import Layer
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.wetness import flood_index
@@ -21,29 +22,25 @@ class Relief:
     def radius(self) -> windows.Radius:
         return windows.radius(self.side, self.site.grid)
 
-    @cached_property
-    def _spread(self) -> tuple[Array, Array]:
-        means, deviations = windows.mean_and_deviation(self.site.heights, self.radius)
-        return by_strips(np.subtract, self.site.heights, means, out=means), deviations
+    @property
+    def relative_height(self) -> Layer:
+        means = windows.mean(self.site.heights, self.radius)
+        return by_strips(np.subtract, self.site.heights, means, out=means)
 
     @property
-    def relative_height(self) -> Array:
-        return self._spread[0]
-
-    @property
-    def roughness(self) -> Array:
-        return self._spread[1]
+    def roughness(self) -> Layer:
+        return windows.deviation(self.site.heights, self.radius)
 
     @cached_property
-    def above_lowest(self) -> Array:
+    def above_lowest(self) -> Layer:
         lowest = windows.extreme(np.fmin, self.site.heights, self.radius)
         return by_strips(np.subtract, self.site.heights, lowest, out=lowest)
 
     @cached_property
-    def largest_river(self) -> Array:
+    def largest_river(self) -> Layer:
         largest = windows.extreme(np.fmax, self.site.drainage.area, self.radius)
         return by_strips(np.log, largest, out=largest)
 
     @property
-    def local_flood_index(self) -> Array:
+    def local_flood_index(self) -> Layer:
         return by_strips(flood_index, self.largest_river, self.above_lowest)

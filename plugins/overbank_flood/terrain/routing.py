@@ -1,16 +1,19 @@
 """Between the routing processes' rasters and the science's arrays."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Context, Features, InputError, Raster, Table
+from overbank.api import Context, Features, InputError, Raster, Table
 from overbank.api.grid import NO_CODE
 from overbank.api.masks import mask
-from overbank_flood.compute import in_parallel, strips
+from overbank.api.tiles import Layer, persist
+from overbank_flood.compute import by_strips
+from overbank_flood.terrain.conditioning import route
 from overbank_flood.terrain.dem import Dem
-from overbank_flood.terrain.drainage import BYTES_PER_CELL, D8Drainage, route
+from overbank_flood.terrain.drainage import BYTES_PER_CELL, DISK_PER_CELL, D8Drainage
 from overbank_flood.terrain.inflows import read_inflows
 from overbank_flood.terrain.inputs import STREAM_AREA
 
@@ -23,47 +26,44 @@ def drain(
     drop: float,
     context: Context,
     inflows: Raster | Features | None = None,
-) -> tuple[D8Drainage, Array | None]:
-    dem = Dem.of(raster, z_unit, find_sea, context.note, BYTES_PER_CELL)
-    wet, entering = water_cells(water, dem), read_inflows(inflows, dem)
-    context.progress(0.1, "Routing water")
+    depressions: Literal["breach", "fill"] | None = None,
+    until: float = 0.8,
+) -> tuple[D8Drainage, Layer | None]:
+    """Route a DEM, and mark its water. This takes the progress as far as `until`."""
+    context.progress(0, "Checking the DEM", until=until / 10, passes=4)
+    dem = Dem.of(raster, z_unit, find_sea, context.note, BYTES_PER_CELL, DISK_PER_CELL, depressions)
+    wet = None if water is None else mask("water", water, dem.grid, dem.note, dem.heights)
+    entering = read_inflows(inflows, dem)
+    context.progress(until / 10, "Routing water", until=until, passes=25 + 9 * dem.breaches)
     return D8Drainage.of(dem, wet, drop, entering), wet
 
 
-def water_cells(water: Raster | Features | None, dem: Dem) -> Array | None:
-    return None if water is None else mask("water", water, dem.grid, dem.note)
-
-
-def streams(drainage: D8Drainage, water: Array | None, least_area: float | None) -> Array:
+def streams(drainage: D8Drainage, water: Layer | None, least_area: float | None) -> Layer:
     if water is not None:
-        return water | drainage.streams(least_area) if least_area else water
-    found = drainage.streams(least_area) if least_area else drainage.rivers(STREAM_AREA)
+        return persist(water | drainage.streams(least_area)) if least_area else water
+    found = persist(drainage.streams(least_area) if least_area else drainage.rivers(STREAM_AREA))
     if not found.any():
         raise InputError(
             "stream_area",
             f"no cell drains {least_area or STREAM_AREA:g} km²; the most is "
-            f"{np.nanmax(drainage.area):.3g} km². Choose less, or give water.",
+            f"{np.fmax.reduce(drainage.area, axis=None):.3g} km². Choose less, or give water.",
         )
     return found
 
 
-def hand(drainage: D8Drainage, streams: Array) -> Raster:
+def hand(drainage: D8Drainage, streams: Layer) -> Raster:
     dem = drainage.dem
-    heights = drainage.height_above(streams)
-    dem.missing.paint(heights, np.nan)
-    if dem.sea:
-        dem.sea.paint(heights, 0)
-    gaps = in_parallel(
-        lambda rows: np.count_nonzero(np.isnan(heights[rows])), strips(heights.shape)
-    )
-    if unreached := sum(gaps) - dem.missing.lengths.sum():
-        if sum(gaps) == heights.size:
+    heights = dem.missing.paint(drainage.height_above(streams), np.nan)
+    heights = persist(dem.sea.paint(heights, 0) if dem.sea else heights)
+    gaps = np.count_nonzero(by_strips(np.isnan, heights, dtype=bool))
+    if unreached := gaps - dem.missing.lengths.sum():
+        if gaps == heights.size:
             raise InputError("water", "it lies only where the DEM has no data")
         dem.note(f"{unreached:,} cells drain off the data before they meet a stream: no HAND.")
     return dem.grid.raster(heights, units="m")
 
 
-def flow_change(dem: Dem, water: Array, drops: Iterable[float]) -> Table:
+def flow_change(dem: Dem, water: Layer, drops: Iterable[float]) -> Table:
     """For each drop, the share of cells whose direction differs from the unburned DEM's."""
     unburned, known = route(dem, None, 0)[1], ~np.isnan(dem.heights)
     table = pd.DataFrame({"drop": sorted(set(drops))})
@@ -75,11 +75,8 @@ def flow_change(dem: Dem, water: Array, drops: Iterable[float]) -> Table:
     return table
 
 
-def stream_raster(drainage: D8Drainage, streams: Array) -> Raster:
-    """Takes over `streams`. A stream goes on across a bridged void."""
-    codes = streams.view(np.uint8)
-    rows, columns, _ = drainage.dem.voids
-    bridged = codes[rows, columns]
-    drainage.dem.missing.paint(codes, NO_CODE)
-    codes[rows, columns] = bridged
-    return drainage.dem.grid.raster(codes, kind="categorical")
+def stream_raster(drainage: D8Drainage, streams: Layer) -> Raster:
+    """A stream goes on across a bridged void."""
+    dem = drainage.dem
+    codes = dem.missing.only(~dem.voids).paint(streams.astype(np.uint8), NO_CODE)
+    return dem.grid.raster(codes, kind="categorical")

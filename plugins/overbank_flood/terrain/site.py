@@ -9,6 +9,7 @@ import numpy as np
 
 from overbank.api import Array, Factor, PluginError
 from overbank.api.grid import Grid
+from overbank.api.tiles import as_layer, is_tiled, persist
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.drainage import D8Drainage
 from overbank_flood.terrain.inflows import Inflow
@@ -80,7 +81,11 @@ class DemSite:
 
 
 def _compute(site: DemSite, name: str) -> Array:
-    values = np.require(site.registered[name].compute(site), np.float32, ["C", "W"])
+    factor = site.registered[name]
+    if is_tiled(site.heights) and not factor.tiled:
+        raise PluginError(f"the factor {name} needs whole arrays, so no tiled factor can use it")
+    values = factor.compute(site)
+    values = values if is_tiled(values) else np.asarray(values)
     if values.shape != site.grid.shape:
         raise PluginError(f"the factor {name} has the shape {values.shape}, not the grid's")
-    return values
+    return persist(as_layer(values, np.float32, site.heights))

@@ -2,19 +2,22 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from itertools import pairwise
+from typing import Literal, Self
 
 import numpy as np
 import xarray as xr
 
-from overbank.api import Context, Features, InputError, Raster, Stack
+from overbank.api import Context, Features, InputError, Raster, Stack, require_memory
 from overbank.api.align import Quantity
 from overbank.api.masks import mask
+from overbank.api.tiles import persist
 from overbank_flood.terrain.catalogue import INDEX_PARTS
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.derivation import Derivation
 from overbank_flood.terrain.distances import distance_to
+from overbank_flood.terrain.drainage import BYTES_PER_CELL, DISK_PER_CELL
 from overbank_flood.terrain.inflows import read_inflows
 from overbank_flood.terrain.layers import align_layer
 from overbank_flood.terrain.site import DemSite
@@ -55,17 +58,43 @@ class Contents:
 
     @property
     def bytes_per_cell(self) -> int:
-        """The layers themselves, and what it takes to derive them."""
+        """The layers themselves, and what it takes to derive them or to make a map from them."""
         names = set(self.names)
         parts = (
             len(INDEX_PARTS.keys() - names) + 8 if names & {"floodplain_index", "floodplain"} else 0
         )
-        return 25 + 4 * (self.size + parts) + min(4 * self.size, 35)
+        return BYTES_PER_CELL + 4 * (self.size + parts) + min(4 * self.size, 25)
+
+    @property
+    def disk_per_cell(self) -> int:
+        """The same, of scratch arrays. They are compressed to about three fifths."""
+        return 3 * self.size + min(DISK_PER_CELL + 2 * self.size, 40)
+
+
+def surface_for(
+    contents: Contents,
+    dem: Raster,
+    z_unit: str | None,
+    find_sea: bool,
+    depressions: Literal["breach", "fill"] | None,
+    context: Context,
+) -> Dem:
+    """The DEM: as one tile if a factor needs whole arrays, and otherwise as the budget allows."""
+    context.progress(0, "Checking the DEM", until=0.05, passes=10)
+    memory, disk = contents.bytes_per_cell, contents.disk_per_cell
+    if whole := [name for name in contents.names if not context.factors[name].tiled]:
+        try:
+            require_memory("dem", dem.shape, memory)
+        except InputError as error:
+            cause = f"{', '.join(whole)} cannot be derived a tile at a time, and {error.cause}"
+            raise InputError("names", cause) from None
+        dem, memory = dem.copy(data=dem.to_numpy()), 0
+    return Dem.of(dem, z_unit, find_sea, context.note, memory, disk, depressions)
 
 
 def cells_outside(area: Raster | Features, dem: Dem) -> ConnectedComponents:
     """The cells outside the area or the DEM's data."""
-    outside = ~mask("area", area, dem.grid, dem.note) | np.isnan(dem.heights)
+    outside = ~mask("area", area, dem.grid, dem.note, dem.heights) | np.isnan(dem.heights)
     if outside.all():
         raise InputError("area", "it lies only where the DEM has no data")
     return ConnectedComponents.where(np.asarray, outside)
@@ -81,13 +110,14 @@ def derive(
     context: Context,
 ) -> tuple[dict[str, Raster], DemSite]:
     grid, note = dem.grid, context.note
-    context.progress(0, "Aligning layers")
+    context.progress(0.05, "Aligning layers", until=0.1, passes=1 + len(contents.layers))
     own = {
-        name: align_layer(name, layer, contents.quantities.get(name), grid, note)
+        name: align_layer(name, layer, contents.quantities.get(name), grid, note, dem.heights)
         for name, layer in contents.layers.items()
     }
-    wet = None if water is None else mask("water", water, grid, note)
-    arrays = {name: layer.to_numpy() for name, layer in own.items()}
+    wet = None if water is None else mask("water", water, grid, note, dem.heights)
+    own = {name: layer.copy(data=persist(layer.data)) for name, layer in own.items()}
+    arrays = {name: layer.data for name, layer in own.items()}
     site = DemSite(
         dem,
         wet,
@@ -106,17 +136,29 @@ def derive(
         drop=drop,
         water=water is not None,
     )
-    for done, name in enumerate(sorted(contents.names, key=_scale)):
-        context.progress(0.1 + 0.9 * done / len(contents.names), f"Deriving {name}")
+    ordered = sorted(contents.names, key=_scale)
+    passes = [_passes(name, ordered) for name in ordered]
+    ends = 0.1 + 0.9 * np.cumsum([0, *passes]) / max(sum(passes), 1)
+    for name, count, (start, end) in zip(ordered, passes, pairwise(ends), strict=True):
+        context.progress(start, f"Deriving {name}", until=end, passes=count)
         factor = context.factors[name]
         about = {"description": factor.description, "source": factor.source}
         about["derivation"] = derivation.model_dump_json()
         layers[name] = grid.raster(site.factor(name), units=factor.units, kind=factor.kind, **about)
     layers = {name: layers[name] for name in contents.names} | own
     for name, source in contents.distances.items():
-        metres = distance_to(f"distances ({name})", source, grid, note)
-        layers[f"{name}_distance"] = grid.raster(metres, units="m", source="the user's features")
+        metres = distance_to(f"distances ({name})", source, grid, note, dem.heights)
+        layers[f"{name}_distance"] = grid.raster(
+            persist(metres), units="m", source="the user's features"
+        )
     return layers, site
+
+
+def _passes(name: str, ordered: Sequence[str]) -> int:
+    """About how often a factor goes over the grid. The first also routes the water."""
+    if name in INDEX_PARTS and "floodplain_index" in ordered:
+        return 1
+    return (50 if name == "floodplain_index" else 4) + 20 * (name == ordered[0])
 
 
 def _scale(name: str) -> str:
@@ -132,13 +174,13 @@ def cut_out(
     own: Collection[str],
 ) -> None:
     """Blank the cells outside the area. Call it last: factors use each other's values there."""
+    blank = outside or dem.missing
     for name, layer in layers.items():
         # Slope and its kin already lack a value just where the DEM does.
         if outside is None and name in Shapes._fields and name not in own:
             continue
-        blank = outside or dem.missing
-        blank.paint(layer.to_numpy(), np.nan)
-        if name in own and (gaps := np.isnan(layer.to_numpy()).sum() - blank.lengths.sum()):
+        layer.data = blank.paint(layer.data, np.nan)
+        if name in own and (gaps := np.count_nonzero(np.isnan(layer.data)) - blank.lengths.sum()):
             dem.note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from overbank.api import Array, Drainage, Site
 from overbank.api.grid import Grid
+from overbank.api.tiles import Layer, persist
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.distance_transform import DistanceTransform
@@ -23,45 +24,44 @@ class StreamNetwork:
     """Where flow leaves the data before it meets a stream, its outlet stands in for one."""
 
     grid: Grid
-    heights: Array
+    heights: Layer
     drainage: Drainage
-    streams: Array
-    area: Array
+    streams: Layer
+    area: Layer
 
     @cached_property
-    def hand(self) -> Array:
+    def hand(self) -> Layer:
         return self.drainage.height_above(self.streams, or_outlet=True)
 
     @cached_property
-    def river_area(self) -> Array:
+    def river_area(self) -> Layer:
         return self.drainage.at_first_stream(self.area, self.streams, or_outlet=True)
 
     @property
-    def flood_index(self) -> Array:
+    def flood_index(self) -> Layer:
         return by_strips(
             lambda area, hand: flood_index(np.log(area), hand), self.river_area, self.hand
         )
 
     @property
-    def flow_distance(self) -> Array:
+    def flow_distance(self) -> Layer:
         return self.drainage.distance_to(self.streams)
 
     @cached_property
     def nearest(self) -> DistanceTransform:
-        return DistanceTransform.of(self.streams, self.grid)
+        return DistanceTransform.of(self.streams, self.grid, self.area, self.drainage.conditioned)
 
     @property
-    def river_distance(self) -> Array:
+    def river_distance(self) -> Layer:
         return self.nearest.distance
 
     @property
-    def nearest_area(self) -> Array:
-        return by_strips(self.area.take, self.nearest.cell)
+    def nearest_area(self) -> Layer:
+        return self.nearest.values[0]
 
     @property
-    def river_height(self) -> Array:
-        levels = self.drainage.filled.ravel()
-        return by_strips(lambda own, cell: own - levels[cell], self.heights, self.nearest.cell)
+    def river_height(self) -> Layer:
+        return by_strips(np.subtract, self.heights, self.nearest.values[1])
 
 
 def network(site: Site, least_area: float, with_entering_rivers: bool = False) -> StreamNetwork:
@@ -73,7 +73,7 @@ def network(site: Site, least_area: float, with_entering_rivers: bool = False) -
             f"No river here drains {least_area:g} km², so factors at that scale refer to the "
             f"outlets; the largest drains {largest:.3g} km²."
         )
-    streams = at_least(area, min(least_area, largest))
+    streams = persist(at_least(area, min(least_area, largest)))
     return StreamNetwork(site.grid, site.heights, site.drainage, streams, area)
 
 
@@ -90,26 +90,27 @@ def main_rivers(site: Site) -> StreamNetwork:
 
 def nearest_river(site: Site) -> DistanceTransform:
     # Straight lines to the user's water need no routing, which `rivers` would set off.
-    if site.water is not None:
-        return DistanceTransform.of(site.water, site.grid)
-    return site.once(rivers).nearest
+    streams = site.once(rivers).streams if site.water is None else site.water
+    return DistanceTransform.of(streams, site.grid, bearings=True)
 
 
-def rounded_area(area: Array) -> Array:
+def rounded_area(area: Layer) -> Layer:
     """To a power of two. An exact area would tell a model which reach a cell is on."""
     return by_strips(lambda part: np.exp2(np.rint(np.log2(part))), area)
 
 
-def stream_density(site: Site) -> Array:
+def stream_density(site: Site) -> Layer:
     """Kilometres of stream per km² of land in a square window."""
     drainage, grid = site.drainage, site.grid
-    rows, columns = np.nonzero(drainage.streams(site.stream_area))
-    pointer_of_code = np.zeros(256, np.uint8)
-    pointer_of_code[ESRI_CODES] = range(len(ESRI_CODES))
-    pointers = pointer_of_code[drainage.directions[rows, columns]]
-    metres = step_lengths(*grid.cell_size)[rows, pointers]
-    density = drainage.filled * np.float32(0)
-    density[rows, columns] = metres / 1000 / grid.cell_area[rows]
-    means, _ = windows.mean_and_deviation(density, windows.radius(DENSITY_WINDOW, grid))
-    means[means < 1e-9] = 0  # the rounding error of a running sum
-    return means
+    way_of_code = np.zeros(256, np.uint8)
+    way_of_code[ESRI_CODES] = range(len(ESRI_CODES))
+    per_km2 = step_lengths(*grid.cell_size) / 1000 / grid.cell_area[:, np.newaxis]
+
+    def own_density(filled: Array, streams: Array, codes: Array, rows: Array) -> Array:
+        return np.asarray(filled * 0 + streams * per_km2[rows, way_of_code[codes]])
+
+    layers = drainage.conditioned, drainage.streams(site.stream_area), drainage.directions
+    density = by_strips(own_density, *layers, np.arange(grid.shape[0])[:, np.newaxis])
+    means = windows.mean(density, windows.radius(DENSITY_WINDOW, grid))
+    # What is less is the rounding error of a running sum.
+    return by_strips(lambda part: np.where(part < 1e-9, 0, part), means, out=means)

@@ -4,12 +4,12 @@ Slope and aspect follow Horn (1981), curvatures Zevenbergen and Thorne (1987) wi
 and factor of 100, and ruggedness Riley et al. (1999).
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from overbank.api import Array, Site
+from overbank.api import Array, Site, tiles
 from overbank_flood.compute import at, framed, in_parallel, inline, kernel, strips
 from overbank_flood.terrain.angles import Float, angle, bearing, face_north
 
@@ -52,27 +52,32 @@ class Shapes(NamedTuple):
     tri: Array
 
 
-def shape(site: Site, formula: str) -> Array:
+def shape(site: Site, formula: str) -> tiles.Layer:
     """One of the formulas below. All those that are wanted as factors share one pass."""
-    together = frozenset(site.wanted).intersection(Shapes._fields)
-    names = together if formula in together else frozenset([formula])
-    values: Array = getattr(site.once(_measure, names), formula)
-    return values
+    together = tuple(name for name in Shapes._fields if name in site.wanted)
+    return site.once(_measure, together if formula in together else (formula,))[formula]
 
 
-def _measure(site: Site, names: Collection[str]) -> Shapes:
+def _measure(site: Site, names: Sequence[str]) -> dict[str, tiles.Layer]:
     """The named formulas at every cell that has a height, in one pass."""
     heights, grid = site.heights, site.grid
-    rows, columns = heights.shape
-    widths = (columns if name in names else 0 for name in Shapes._fields)
-    shapes = Shapes(*(np.empty((rows, width), np.float32) for width in widths))
     scales = (1 / np.column_stack(grid.cell_size)).astype(np.float32)
-    in_parallel(
-        lambda part: _sweep(framed(heights, part), part.start, scales, shapes), strips(grid.shape)
-    )
-    face_north(shapes.aspect, grid)
-    face_north(shapes.aspect_class, grid, circle=8, first=1)
-    return shapes
+
+    def measure(tile: tiles.Window) -> list[Array]:
+        window = tiles.grown(tile, 1, grid.shape)
+        part = heights[window]
+        widths = (part.shape[1] if name in names else 0 for name in Shapes._fields)
+        shapes = Shapes(*(np.empty((len(part), width), np.float32) for width in widths))
+        in_parallel(
+            lambda rows: _sweep(framed(part, rows), rows.start, scales[window[0]], shapes),
+            strips(part.shape),
+        )
+        face_north(shapes.aspect, grid)
+        face_north(shapes.aspect_class, grid, circle=8, first=1)
+        return [getattr(shapes, name)[tiles.within(tile, window)] for name in names]
+
+    found = tiles.persist_tiles(measure, [np.float32] * len(names), heights)
+    return dict(zip(names, found, strict=True))
 
 
 @inline

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Note
+from overbank.api.tiles import Layer, focal, marked_cells
 from overbank_flood.terrain.connected_components import ConnectedComponents
 
 # The least height of that cliff in metres, for a patch in the grid's outermost cells and elsewhere.
@@ -14,7 +15,7 @@ ABRUPTNESS = 5
 SHORTEST_SHORE = 10
 
 
-def mask_untagged_nodata(heights: Array, note: Note, *, edge_only: bool) -> Array:
+def mask_untagged_nodata(heights: Layer, note: Note, *, edge_only: bool) -> Layer:
     """Blank each patch at exactly 0 m that has a cliff all round. A true sea has gentle shores."""
     zeros = ConnectedComponents.where(lambda part: part == 0, heights)
     shores = _shores(zeros, heights) if len(zeros.rows) else pd.DataFrame()
@@ -37,30 +38,34 @@ def mask_untagged_nodata(heights: Array, note: Note, *, edge_only: bool) -> Arra
         f"dem: {blanks.lengths.sum():,} cells hold exactly 0 beside land that is nowhere near "
         "0 m; read as no data."
     )
-    heights = heights.copy()
-    blanks.paint(heights, np.nan)
-    return heights
+    return blanks.paint(heights.copy(), np.nan)
 
 
-def _shores(zeros: ConnectedComponents, heights: Array) -> pd.DataFrame:
+def _shores(zeros: ConnectedComponents, heights: Layer) -> pd.DataFrame:
     """For each side of a zero that has land: its patch, that land's height, and the next step."""
-    is_zero, (rows, columns) = heights == 0, heights.shape
-    below = np.flatnonzero(is_zero[:-1] != is_zero[1:])
-    zero_above = is_zero.ravel()[below]
+    columns = heights.shape[1]
+    above = marked_cells(focal(_differs_from_south, 1, heights, dtype=bool))
+    zero_above = zeros.runs_at(above) >= 0
     firsts = zeros.rows * columns + zeros.starts
     sides = {
         (0, -1): firsts,
         (0, 1): firsts + zeros.lengths - 1,
-        (1, 0): below[zero_above],
-        (-1, 0): below[~zero_above] + columns,
+        (1, 0): above[zero_above],
+        (-1, 0): above[~zero_above] + columns,
     }
-    found = []
-    for (south, east), cells in sides.items():
-        row, column = np.divmod(cells, columns)
-        inland = row + 2 * south, column + 2 * east
-        fits = (inland[0] >= 0) & (inland[0] < rows) & (inland[1] >= 0) & (inland[1] < columns)
-        shore = heights[row[fits] + south, column[fits] + east]
-        step = np.abs(heights[inland[0][fits], inland[1][fits]] - shore)
-        patch = zeros.labels[np.searchsorted(firsts, cells[fits], side="right") - 1]
-        found.append(pd.DataFrame({"patch": patch, "height": np.abs(shore), "step": step}))
-    return pd.concat(found).dropna()
+    cells = np.concatenate(list(sides.values()))
+    landward = np.repeat(list(sides), list(map(len, sides.values())), axis=0)
+    inland = np.column_stack(np.divmod(cells, columns)) + 2 * landward
+    fits = ((inland >= 0) & (inland < heights.shape)).all(axis=1)
+    cells, moves = cells[fits], landward[fits] @ [columns, 1]
+    shore, beyond = heights.take([cells + moves, cells + 2 * moves])
+    patch = zeros.labels[zeros.runs_at(cells)]
+    shores = {"patch": patch, "height": np.abs(shore), "step": np.abs(beyond - shore)}
+    return pd.DataFrame(shores).dropna()
+
+
+def _differs_from_south(heights: Array) -> Array:
+    is_zero = heights == 0
+    is_zero[:-1] ^= is_zero[1:]
+    is_zero[-1] = False
+    return np.asarray(is_zero)

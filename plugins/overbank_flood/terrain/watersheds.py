@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Features, InputError, Raster
+from overbank.api.tiles import Layer, map_tiles
 from overbank_flood.terrain.basins import Basins
 from overbank_flood.terrain.drainage import D8Drainage
 from overbank_flood.terrain.gauges import AREA_TOLERANCE, snap
@@ -33,7 +34,7 @@ def delineate(
         note(f"gauges: {np.count_nonzero(~placed):,} lie where the DEM has no data; dropped.")
     snapped, stated, cells = snapped[placed], stated[placed], snapped["cell"].to_numpy()[placed]
     basins = Basins.above(drainage, cells)
-    area = drainage.area.ravel()[cells].astype(float)
+    area = drainage.area.take(cells).astype(float)
     error = area / stated - 1
     unstated = np.isnan(stated)
     doubts = {
@@ -68,7 +69,7 @@ def delineate(
 
 
 def _statistics(basins: Basins, layer: Raster, is_count: bool) -> dict[str, Array]:
-    values, kind = layer.to_numpy(), layer.attrs["kind"]
+    values, kind = layer.data, layer.attrs["kind"]
     if kind == "categorical":
         return _commonest(basins, values, json.loads(layer.attrs.get("labels", "{}")))
     if kind == "circular":
@@ -77,9 +78,10 @@ def _statistics(basins: Basins, layer: Raster, is_count: bool) -> dict[str, Arra
     return {"mean": mean, "max": highest} | ({"total": total} if is_count else {})
 
 
-def _commonest(basins: Basins, codes: Array, labels: Mapping[str, str]) -> dict[str, Array]:
+def _commonest(basins: Basins, codes: Layer, labels: Mapping[str, str]) -> dict[str, Array]:
     """Codes have no mean. Give the class that covers most, and its share."""
-    classes = np.sort(pd.Series(pd.unique(codes.ravel())).dropna())
+    found = np.unique(np.concatenate(map_tiles(lambda tile: pd.unique(codes[tile].ravel()), codes)))
+    classes = found[~np.isnan(found)]
     blank = codes * np.float32(0)
     shares = pd.DataFrame({code: basins.summarise(blank + (codes == code))[0] for code in classes})
     commonest = shares.dropna().idxmax(axis=1).reindex(shares.index)
@@ -88,7 +90,7 @@ def _commonest(basins: Basins, codes: Array, labels: Mapping[str, str]) -> dict[
     return {"class": commonest.to_numpy(), "share": shares.max(axis=1).to_numpy()}
 
 
-def _mean_bearing(basins: Basins, degrees: Array) -> dict[str, Array]:
+def _mean_bearing(basins: Basins, degrees: Layer) -> dict[str, Array]:
     """The mean unit vector: its bearing, and its length, which is 1 if all face one way."""
     radians, faces = np.radians(degrees), degrees != -1
     east, north = (basins.summarise(part(radians) * faces)[0] for part in (np.sin, np.cos))

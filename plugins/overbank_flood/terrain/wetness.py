@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from overbank.api import Array, Site
+from overbank.api.tiles import Layer
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain.surface import shape
 
@@ -15,7 +16,7 @@ from overbank_flood.terrain.surface import shape
 LEAST_GRADIENT = np.float32(0.001)
 
 
-def on_site(site: Site, index: Callable[[Array, Array], Array]) -> Array:
+def on_site(site: Site, index: Callable[[Array, Array], Array]) -> Layer:
     """An index at every cell. A cell's width is taken as the side of a square of its area."""
     per_width = np.asarray(1e3 / np.sqrt(site.grid.cell_area), np.float32)[:, np.newaxis]
     grids = site.drainage.area, per_width, shape(site, "gradient")

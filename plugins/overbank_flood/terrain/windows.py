@@ -1,15 +1,24 @@
 """Statistics over a square window around each cell, at a cost that does not grow with its size.
 
-Only the cells with data count, so a window shrinks at edges and coasts.
+Only the cells with data count, so a window shrinks at edges and coasts. A very wide one is taken
+over blocks of cells, which moves its sides by at most a hundredth of its width.
 """
+
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import Grid
-from overbank_flood.compute import in_parallel, kernel, spans
+from overbank.api.tiles import Layer, focal, persist
+from overbank_flood.compute import in_parallel, inline, kernel, spans
+from overbank_flood.terrain.pyramid import coarsened, enlarged
 
 type Radius = tuple[int, int]
+
+# A window with a larger radius than the first, in cells, has blocks that make it about the second.
+WIDEST_EXACT, IN_BLOCKS = 160, 64
 
 
 def radius(side: float, grid: Grid) -> Radius:
@@ -19,7 +28,50 @@ def radius(side: float, grid: Grid) -> Radius:
     return min(down, grid.shape[0]), min(across, grid.shape[1])
 
 
-def mean_and_deviation(values: Array, radius: Radius) -> tuple[Array, Array]:
+def mean(values: Layer, radius: Radius) -> Layer:
+    return _moment(values, radius, 0)
+
+
+def deviation(values: Layer, radius: Radius) -> Layer:
+    return _moment(values, radius, 1)
+
+
+def extreme(pick: np.ufunc, values: Layer, radius: Radius) -> Layer:
+    """The lowest with `np.fmin`, and the highest with `np.fmax`."""
+    block, coarser = _in_blocks(radius)
+    if block == 1:
+        return focal(partial(_extreme, pick, radius), radius, values)
+    [blocks] = coarsened(values, block, pick, [np.asarray], np.float32)
+    return enlarged(persist(extreme(pick, blocks, coarser)), block, values, smooth=False)
+
+
+def _in_blocks(radius: Radius) -> tuple[int, Radius]:
+    """The side of the blocks for a window, and its radius in them."""
+    block = 1 if max(radius) <= WIDEST_EXACT else -(-max(radius) // IN_BLOCKS)
+    down, across = (round((each + 0.5) / block - 0.5) for each in radius)
+    return block, (down, across)
+
+
+def _moment(values: Layer, radius: Radius, which: int) -> Layer:
+    block, coarser = _in_blocks(radius)
+    if block == 1:
+        return focal(lambda part: _mean_and_deviation(part, radius)[which], radius, values)
+
+    def of_blocks(*sums: Array) -> Array:
+        count, total, squares = (_mean_and_deviation(each, coarser)[0] for each in sums)
+        count[count < 0.5 / np.prod(2 * np.array(coarser) + 1)] = np.nan
+        return np.asarray(_deviation(total / count, squares / count) if which else total / count)
+
+    powers = [partial(_known_power, power) for power in range(3)]
+    sums = coarsened(values, block, np.add, powers, np.float64)
+    return enlarged(persist(focal(of_blocks, coarser, *sums)), block, values, smooth=True)
+
+
+def _known_power(power: int, values: Array) -> Array:
+    return np.where(np.isnan(values), 0, values.astype(np.float64) ** power)
+
+
+def _mean_and_deviation(values: Array, radius: Radius) -> tuple[Array, Array]:
     means, deviations = np.empty_like(values), np.empty_like(values)
     in_parallel(
         lambda rows: _moments(values, rows.start, rows.stop, *radius, means, deviations),
@@ -28,8 +80,7 @@ def mean_and_deviation(values: Array, radius: Radius) -> tuple[Array, Array]:
     return means, deviations
 
 
-def extreme(pick: np.ufunc, values: Array, radius: Radius) -> Array:
-    """The lowest with `np.fmin`, and the highest with `np.fmax`."""
+def _extreme(pick: np.ufunc, radius: Radius, values: Array) -> Array:
     found = np.empty_like(values)
     down, across = radius
 
@@ -97,8 +148,12 @@ def _summarise(running: Array, span: int, means: Array, deviations: Array) -> No
     counts, totals, squares = running[0, span:], running[1, span:], running[2, span:]
     for column in range(len(means)):
         share = 1 / (counts[column] - running[0, column])
-        mean = (totals[column] - running[1, column]) * share
-        variance = (squares[column] - running[2, column]) * share - mean * mean
-        means[column] = mean
-        # Below this it is rounding error, which would give level ground a texture.
-        deviations[column] = 0.0 if variance < 1e-11 * mean * mean + 1e-9 else np.sqrt(variance)
+        means[column] = mean = (totals[column] - running[1, column]) * share
+        deviations[column] = _deviation(mean, (squares[column] - running[2, column]) * share)
+
+
+@inline
+def _deviation(mean: Any, mean_square: Any) -> Any:
+    variance = mean_square - mean * mean
+    # Below this it is rounding error, which would give level ground a texture.
+    return np.sqrt(np.abs(variance)) * (variance >= 1e-11 * mean * mean + 1e-9)

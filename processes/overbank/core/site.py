@@ -22,8 +22,12 @@ class Drainage(Protocol):
         """The heights with depressions filled, in metres. Mapped water is not lowered in it."""
 
     @property
+    def conditioned(self) -> Array:
+        """Like `filled`, but any breaching comes first. Heights above streams are taken on it."""
+
+    @property
     def routing_surface(self) -> Array:
-        """The surface that the flow runs down: mapped water is lowered, and then it is filled."""
+        """What the flow runs down: like `conditioned`, but mapped water is lowered first."""
 
     @property
     def directions(self) -> Array:
@@ -39,7 +43,7 @@ class Drainage(Protocol):
 
     @property
     def order(self) -> Array:
-        """The flat index of every cell, each before the cell that it drains to."""
+        """The flat index of every cell, each before the one it drains to. It cannot be tiled."""
 
     def streams(self, least_area: float) -> Array:
         """True where `area` is at least `least_area` km²."""
@@ -67,7 +71,10 @@ class Drainage(Protocol):
 
 
 class Site(Protocol):
-    """The place whose factors are being derived. Do not change the arrays that it gives."""
+    """The place whose factors are being derived. Do not change the arrays that it gives.
+
+    For a factor that is declared `tiled`, any of those on the grid may be a `TiledArray`.
+    """
 
     @property
     def grid(self) -> Grid:

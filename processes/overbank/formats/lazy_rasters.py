@@ -11,8 +11,8 @@ from xarray.core import indexing
 
 from overbank.core.memory import require_cells, require_memory
 from overbank.core.tiles.layers import from_windows, persist_tiles, tiled_data
-from overbank.core.tiles.resources import fits, on_threads, tile_side, using
-from overbank.core.tiles.scratch_arrays import CHUNK, require_disk
+from overbank.core.tiles.resources import fits, on_threads, require_disk, tile_side, using
+from overbank.core.tiles.scratch_arrays import CHUNK
 from overbank.core.tiles.tiled_array import Layer
 from overbank.core.types import RASTER, STACK, Array, Raster
 

@@ -7,10 +7,19 @@ from typing import Any, cast
 import numpy as np
 
 from overbank.core.memory import require_cells
-from overbank.core.tiles.resources import current, fits, run_tasks, tile_side
-from overbank.core.tiles.scratch_arrays import CHUNK, require_disk
+from overbank.core.tiles.resources import current, fits, require_disk, run_tasks, tile_side
+from overbank.core.tiles.scratch_arrays import CHUNK
 from overbank.core.tiles.tiled_array import Layer, TiledArray, is_tiled, lazily
-from overbank.core.tiles.windows import Reach, Window, grown, split, whole, within
+from overbank.core.tiles.windows import (
+    Reach,
+    Window,
+    grown,
+    overlap,
+    shape_of,
+    split,
+    whole,
+    within,
+)
 from overbank.core.types import Array, Raster
 
 
@@ -63,6 +72,34 @@ def windowed(read: Callable[[Window], Array], *like: Layer, dtype: Any = np.floa
     return from_windows(read, shape, dtype) if is_tiled(*like) else read(whole(shape))
 
 
+def tilewise(task: Callable[[Window], Array], *like: Layer, dtype: Any = np.float32) -> Layer:
+    """Like `windowed`, for a task that can only do whole tiles. Other windows are slow to read."""
+    every = tiles(*like)
+
+    def read(window: Window) -> Array:
+        if window in every:
+            return task(window)
+        values = np.empty(shape_of(window), dtype)
+        for tile in every:
+            if shared := overlap(tile, window):
+                values[within(shared, window)] = task(tile)[within(shared, tile)]
+        return values
+
+    return windowed(read, *like, dtype=dtype)
+
+
+def as_layer(values: Layer, dtype: Any, like: Layer) -> Layer:
+    """Return values as a kernel can take them: of one type, and tiled if `like` is."""
+    if is_tiled(values) and values.dtype == dtype:
+        return values
+    return windowed(lambda window: np.require(values[window], dtype, ["C", "W"]), like, dtype=dtype)
+
+
+def full_like(layer: Layer, value: float, dtype: Any = np.float32) -> Layer:
+    """Return a layer on the same grid, with one value everywhere."""
+    return windowed(lambda window: np.full(shape_of(window), value, dtype), layer, dtype=dtype)
+
+
 def cellwise(formula: Callable[..., Array], *layers: Layer, dtype: Any = np.float32) -> Layer:
     """Apply a formula in which each cell depends only on the same cell of the layers."""
     if is_tiled(*layers):
@@ -101,17 +138,19 @@ def persist_tiles(
     dtypes: Sequence[Any],
     *like: Layer,
     size: tuple[int, int] | None = None,
+    chunk: tuple[int, int] | None = None,
 ) -> list[Layer]:
     """Compute several layers at once, where `task(tile)` gives a tile of each.
 
-    `size` gives the tiles another shape, such as bands of whole rows.
+    `size` gives the tiles another shape, such as bands of whole rows. `chunk`, which must
+    divide it, is the shape of the windows that will be quickest to read.
     """
     shape = like[0].shape
     if not is_tiled(*like):
         return list(task(whole(shape)))
     size = size or (tile_side(), tile_side())
     # No two tiles may share a chunk.
-    rows, columns = (
+    rows, columns = chunk or (
         min(CHUNK, length) if step % CHUNK == 0 or step >= length else step
         for step, length in zip(size, shape, strict=True)
     )

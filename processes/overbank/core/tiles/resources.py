@@ -1,5 +1,6 @@
 """What tiles may use: how large they are, where they run, and where their results are kept."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -9,8 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, Protocol
 
+from overbank.core.errors import InputError
 from overbank.core.memory import available_memory, machine_memory, memory_budget
-from overbank.core.tiles.scratch_arrays import CHUNK, NewArray, on_disk
+from overbank.core.tiles.scratch_arrays import CHUNK, NewArray, free_disk, on_disk
 
 # Larger tiles are no quicker, so a large machine runs more of them at once.
 SIDES = (4 * CHUNK, 2 * CHUNK, CHUNK)
@@ -46,6 +48,10 @@ def on_threads[Item, Result](
 class Resources:
     scheduler: Scheduler = on_threads
     scratch: NewArray = on_disk
+    free_scratch: Callable[[], float] = free_disk
+    """Returns the bytes that are free where `scratch` makes its arrays."""
+    worker_bytes: float = math.inf
+    """The memory that one task may take on a cluster's smallest worker."""
     side: int | None = None
     """If this is set, every grid is cut into tiles of this side, whether it fits or not."""
 
@@ -72,8 +78,9 @@ def using(**changes: Any) -> Iterator[None]:
 
 def tile_side() -> int:
     """The side of a tile in cells. It does not change during a run, and changes no result."""
-    fitting = (side for side in SIDES if _tasks_that_fit(side) >= min(cores(), 2))
-    return current().side or next(fitting, CHUNK)
+    sides = (side for side in SIDES if side**2 * WORKING_BYTES_PER_CELL <= current().worker_bytes)
+    fitting = (side for side in sides if _tasks_that_fit(side) >= min(cores(), 2))
+    return getattr(_thread, "side", None) or current().side or next(fitting, CHUNK)
 
 
 def fits(shape: tuple[int, ...], bytes_per_cell: float) -> bool:
@@ -87,6 +94,18 @@ def fits(shape: tuple[int, ...], bytes_per_cell: float) -> bool:
     return cells * bytes_per_cell + OTHER_BYTES / 2 < 0.9 * available_memory()
 
 
+def require_disk(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> None:
+    """Refuse the input `name` if the scratch arrays of a grid of this shape would not fit."""
+    needed, free = shape[0] * shape[1] * bytes_per_cell, current().free_scratch()
+    if needed > free:
+        raise InputError(
+            name,
+            f"{shape[0]:,} x {shape[1]:,} cells need about {needed / 1e9:,.1f} GB of disk for "
+            f"scratch files, and {free / 1e9:,.1f} GB is free. Make room, clip the raster or "
+            "resample it to larger cells.",
+        )
+
+
 def cores() -> int:
     """The cores that this process may use, or `NUMBA_NUM_THREADS` if that is set."""
     from dask.system import CPU_COUNT
@@ -96,7 +115,7 @@ def cores() -> int:
 
 def in_tile_task() -> bool:
     """Whether this thread runs one of many tiles, which keep the other cores busy."""
-    return getattr(_thread, "busy", False)
+    return getattr(_thread, "side", None) is not None
 
 
 def run_tasks[Item, Result](task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -113,15 +132,16 @@ def run_tasks[Item, Result](task: Callable[[Item], Result], items: Sequence[Item
         with lock:
             tell(next(done, len(items)) / len(items))
 
-    return current().scheduler(partial(_as_tile_task, task), items, finished)
+    return current().scheduler(partial(as_tile_task, task, tile_side()), items, finished)
 
 
-def _as_tile_task[Item, Result](task: Callable[[Item], Result], item: Item) -> Result:
-    _thread.busy = True
+def as_tile_task[Item, Result](task: Callable[[Item], Result], side: int, item: Item) -> Result:
+    """Run a task on one core, with the tiles of its own run, whatever machine this is."""
+    outer, _thread.side = getattr(_thread, "side", None), side
     try:
         return task(item)
     finally:
-        _thread.busy = False
+        _thread.side = outer
 
 
 def _tasks_that_fit(side: int) -> int:

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any, Protocol
 
-from overbank.core.errors import InputError
 from overbank.core.scratch import SCRATCH, sweep, temporary_folder
 from overbank.core.tiles.windows import Window
 from overbank.core.types import Array
@@ -85,13 +84,5 @@ def _in_own_process(owner: int, action: Callable[[], None]) -> None:
         action()
 
 
-def require_disk(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> None:
-    """Refuse the input `name` if the scratch arrays of a grid of this shape would not fit."""
-    needed, free = shape[0] * shape[1] * bytes_per_cell, shutil.disk_usage(gettempdir()).free
-    if needed > free:
-        raise InputError(
-            name,
-            f"{shape[0]:,} x {shape[1]:,} cells need about {needed / 1e9:,.1f} GB of disk for "
-            f"scratch files, and {free / 1e9:,.1f} GB is free. Make room, clip the raster or "
-            "resample it to larger cells.",
-        )
+def free_disk() -> float:
+    return shutil.disk_usage(gettempdir()).free

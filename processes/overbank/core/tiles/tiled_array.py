@@ -51,8 +51,11 @@ class TiledArray(NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise ValueError("a layer is neither true nor false; use any() or all()")
 
-    def __deepcopy__(self, _: object) -> Self:
+    def copy(self, *_: object) -> Self:
+        """Nothing can change it, so it is its own copy."""
         return self
+
+    __deepcopy__ = copy
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self[:, :], dtype)

@@ -1,0 +1,56 @@
+"""From a DEM to a surface on which every cell drains, and the directions down it."""
+
+import numpy as np
+
+from overbank.api import Array
+from overbank.api.tiles import Layer, updated
+from overbank_flood.terrain.burning import burned, drowned_waters
+from overbank_flood.terrain.connected_components import ConnectedComponents
+from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.directions import steepest_descent
+from overbank_flood.terrain.fill import fill
+from overbank_flood.terrain.flats import drain_flats
+from overbank_flood.terrain.flow_network import FlowNetwork
+from overbank_flood.terrain.neighbours import FLAT, OUTLET, offsets, step_lengths
+
+NO_SINKS = np.empty(0, np.int64)
+# A closed basin's hollow covers at least this share of its catchment.
+CLOSED_SHARE = 0.05
+
+
+def fill_towards(heights: Layer, sinks: Array) -> Layer:
+    """The heights with their depressions filled, where each sink is an outlet too."""
+    return updated(fill(updated(heights, sinks, np.nan)), sinks, heights.take(sinks))
+
+
+def route(
+    dem: Dem, water: Layer | None, drop: float, sinks: Array = NO_SINKS
+) -> tuple[Layer, Layer]:
+    """The routing surface and its directions."""
+    surface = fill_towards(burned(dem, water, drop), sinks)
+    directions = steepest_descent(surface, step_lengths(*dem.grid.cell_size))
+    # The fill leaves a sink's neighbours as they are, and some may lie lower than it.
+    around = sinks[:, np.newaxis] + offsets(surface.shape[1])[:8]
+    lower = surface.take(around) < surface.take(sinks)[:, np.newaxis]
+    pits = around[lower & (directions.take(around) == FLAT)]
+    directions = updated(directions, np.append(sinks, pits), OUTLET)
+    if dem.sea:
+        directions = dem.sea.paint(directions, OUTLET)
+    return surface, drain_flats(surface, directions)
+
+
+def closed_lakes(dem: Dem, water: Layer, filled: Layer) -> Array:
+    """The lakes that have no way out, as a flat index for each.
+
+    A gorge that a coarse DEM blocks looks the same, but its hollow is tiny beside its catchment.
+    """
+    if not len(lakes := drowned_waters(dem, water, filled)):
+        return lakes
+    _, area = FlowNetwork.accumulated(route(dem, None, 0)[1], dem.grid)
+    hollows = ConnectedComponents.where(
+        np.asarray, filled > dem.heights, lambda patches: patches.holds(lakes)
+    )
+    closed = hollows.areas(dem.grid) > CLOSED_SHARE * hollows.extreme(np.fmax, area)
+    if len(lakes := lakes[hollows.only(closed).runs_at(lakes) >= 0]):
+        dem.note(f"water: {len(lakes):,} lake(s) lie far below any way out; the flow ends in them.")
+    return lakes
