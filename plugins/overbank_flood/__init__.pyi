@@ -114,8 +114,8 @@ class ExplainResult(NamedTuple):
     """Each factor's mean absolute effect, and its correlation with the model's output."""
     values: Explanation
     """The SHAP value of each factor in each sample, with their base value and unit."""
-    plots: str
-    """A page of plots: importance, beeswarm, dependence, and the effects on one sample."""
+    plots: str | None
+    """A page of plots: importance, beeswarm, dependence, and the effects on one sample. Absent if draw is false."""
     contributions: Dataset | None
     """A map of each factor's SHAP value. Present only if factors were given."""
     leading: DataArray | None
@@ -147,7 +147,7 @@ class FactorsResult(NamedTuple):
 @type_check_only
 class FlowResult(NamedTuple):
     filled: DataArray
-    """The DEM with its depressions filled, in metres."""
+    """The DEM with its depressions filled or breached, in metres."""
     direction: DataArray
     """The direction of flow as an ESRI code, from 1 east and 2 south-east round to 128 north-east. An outlet is 0."""
     area: DataArray
@@ -858,6 +858,7 @@ def explain(
     max_cells: int | None = None,
     dependence: Sequence[str] | None = None,
     row: int | None = None,
+    draw: bool = True,
     seed: int = 0,
 ) -> ExplainResult:
     """Say how much each factor raised or lowered a model's output (SHAP).
@@ -884,6 +885,8 @@ def explain(
     row : int, optional
         The row of the sample to plot by itself, counted from 0. By default it is the one
         with the highest output.
+    draw : bool, default True
+        Whether to draw the plots and the maps, which take most of the time.
     seed : int, default 0
         The seed of every random choice. The same seed gives the same result.
 
@@ -893,8 +896,9 @@ def explain(
         Each factor's mean absolute effect, and its correlation with the model's output.
     values : Explanation
         The SHAP value of each factor in each sample, with their base value and unit.
-    plots : str
+    plots : str | None
         A page of plots: importance, beeswarm, dependence, and the effects on one sample.
+        Absent if draw is false.
     contributions : Dataset | None
         A map of each factor's SHAP value. Present only if factors were given.
     leading : DataArray | None
@@ -1002,6 +1006,7 @@ def factors(
     drop: float = 5.0,
     z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
     find_sea: bool = True,
+    depressions: Literal['breach', 'fill'] | None = None,
 ) -> FactorsResult:
     """Derive flood factors from a DEM, and align your own layers with them.
 
@@ -1054,6 +1059,10 @@ def factors(
     find_sea : bool, default True
         Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
         that reaches the DEM's edge.
+    depressions : Literal['breach', 'fill'], optional
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left. By default, a DEM is breached if its
+        cells are under 12 m.
 
     Returns
     -------
@@ -1075,8 +1084,9 @@ def flow(
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     drop: float = 5.0,
     find_sea: bool = True,
+    depressions: Literal['breach', 'fill'] = 'fill',
 ) -> FlowResult:
-    """Fill a DEM's depressions and route water over it (D8).
+    """Fill or breach a DEM's depressions, and route water over it (D8).
 
     The DEM's edge and the sea are outlets. Water, if given, steers the flow but changes no
     height.
@@ -1100,11 +1110,14 @@ def flow(
     find_sea : bool, default True
         Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
         that reaches the DEM's edge.
+    depressions : Literal['breach', 'fill'], default 'fill'
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left.
 
     Returns
     -------
     filled : DataArray
-        The DEM with its depressions filled, in metres.
+        The DEM with its depressions filled or breached, in metres.
     direction : DataArray
         The direction of flow as an ESRI code, from 1 east and 2 south-east round to 128
         north-east. An outlet is 0.
@@ -1358,6 +1371,7 @@ def hand(
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     drop: float = 5.0,
     find_sea: bool = True,
+    depressions: Literal['breach', 'fill'] | None = None,
 ) -> HandResult:
     """Find each cell's height above the stream that it drains to (HAND).
 
@@ -1387,6 +1401,10 @@ def hand(
     find_sea : bool, default True
         Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
         that reaches the DEM's edge.
+    depressions : Literal['breach', 'fill'], optional
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left. By default, a DEM is breached if its
+        cells are under 12 m.
 
     Returns
     -------
@@ -1446,11 +1464,12 @@ def nhand(
     drops: Sequence[float] | None = None,
     z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
     find_sea: bool = True,
+    depressions: Literal['breach', 'fill'] | None = None,
 ) -> NhandResult:
     """Find each cell's height above the mapped water that it drains to (NHAND).
 
     The water is lowered to steer the flow, but heights come from the DEM as given, once
-    filled. Low values are the ones at risk. Land that drains off the data first has no
+    drained. Low values are the ones at risk. Land that drains off the data first has no
     value.
 
     Parameters
@@ -1471,6 +1490,10 @@ def nhand(
     find_sea : bool, default True
         Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
         that reaches the DEM's edge.
+    depressions : Literal['breach', 'fill'], optional
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left. By default, a DEM is breached if its
+        cells are under 12 m.
 
     Returns
     -------
@@ -2222,6 +2245,7 @@ def watersheds(
     drop: float = 5.0,
     z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
     find_sea: bool = True,
+    depressions: Literal['breach', 'fill'] | None = None,
 ) -> WatershedsResult:
     """Outline the land that drains to each gauge, and summarise layers over it.
 
@@ -2274,6 +2298,10 @@ def watersheds(
     find_sea : bool, default True
         Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
         that reaches the DEM's edge.
+    depressions : Literal['breach', 'fill'], optional
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left. By default, a DEM is breached if its
+        cells are under 12 m.
 
     Returns
     -------

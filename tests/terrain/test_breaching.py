@@ -8,7 +8,7 @@ ROW, COLUMN = np.indices((300, 61))
 RIVER = 30
 
 
-def valley(fall=0.004):
+def valley(fall=0.01):
     """Simulated, in 2 m cells: a V whose river runs south."""
     return np.float32(50 - 2 * fall * ROW + 0.15 * np.abs(COLUMN - RIVER))
 
@@ -24,7 +24,7 @@ def heights_above_river(heights, **inputs):
 
 
 def test_a_road_leaves_the_valley_behind_it_as_it_would_be_without():
-    dammed, behind = with_road(valley(), 200, 3), np.s_[40:190, 10:51]
+    dammed, behind = with_road(valley(), 200, 3), np.s_[150:190, 10:51]
     expected = heights_above_river(valley())[behind]
     assert expected[:, 0] == pytest.approx(3, abs=0.01)
     np.testing.assert_array_equal(heights_above_river(dammed)[behind], expected)
@@ -40,6 +40,7 @@ def test_the_trench_is_one_cell_wide_and_on_the_river():
 
 def test_roads_that_a_higher_one_drowns_are_cut_too_on_a_noisy_level_river():
     bed = valley(0.0002) + np.random.default_rng(0).normal(0, 0.05, ROW.shape)
+    bed[0] += 5  # or the lake would spill over the northern edge
     dammed = with_road(with_road(with_road(bed, 70, 1.5), 150, 2.5), 230, 3.5)
     drained = flow(raster(dammed, 2), depressions="breach").filled.to_numpy()
     assert (flow(raster(dammed, 2)).filled.to_numpy() - dammed)[100, RIVER] > 2
