@@ -23,6 +23,17 @@ UNRECORDED = {
     "labels": '{"0": "other land", "1": "floodplain with no record near"}',
     "colours": "#E4E7EB,#E69F00",
 }
+MISS_COLOUR, FALSE_ALARM_COLOUR = "#D55E00", "#F0C830"
+AGREEMENT = {
+    "kind": "categorical",
+    "labels": '{"0": "both dry", "1": "hit", "2": "miss", "3": "false alarm"}',
+    "colours": f"#E4E7EB,#0072B2,{MISS_COLOUR},{FALSE_ALARM_COLOUR}",
+}
+DIFFERENCES = {
+    "coloured_by": "code",
+    "labels": '{"2": "miss", "3": "false alarm"}',
+    "colours": f"{MISS_COLOUR},{FALSE_ALARM_COLOUR}",
+}
 HILLSHADE = {"role": "backdrop", "colours": "#000000,#ffffff", "range": "0,254"}
 RECORD = {
     "role": "overlay",

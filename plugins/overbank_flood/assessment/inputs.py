@@ -1,0 +1,43 @@
+"""Inputs that these processes share with a study, so that each is described once."""
+
+from typing import Annotated
+
+from overbank.api import Features, Field, InputError, Raster, Verbatim
+from overbank_flood.terrain.catalogue import INDEX_PARTS
+
+REASON_FACTORS = (
+    *("floodplain_index", *INDEX_PARTS, "elevation", "hand"),
+    *("main_river_height", "main_river_area", "main_river_distance"),
+)
+"""The factors from which reasons are worded. All are among the default factors."""
+
+
+class TooManyPolygonsError(InputError):
+    """The map fits in memory a tile at a time, but its polygons would not."""
+
+
+Classes = Annotated[
+    Raster, Field(description="A map of classes from 1, as classify or study gives it.")
+]
+_ASSETS = Field(
+    description="The addresses, buildings, parcels or roads to assess: points, lines, polygons, "
+    "or a table with coordinates."
+)
+Assets = Annotated[Features, _ASSETS, Verbatim()]
+OptionalAssets = Annotated[Features | None, _ASSETS, Verbatim()]
+
+_REFERENCE = Field(
+    title="Reference map",
+    description="The official flood zones or a flood's extent, in one file or several. Each may "
+    "be polygons, with any zones in a column, or a raster with 0 for dry land.",
+)
+Reference = Annotated[list[Raster | Features], _REFERENCE]
+OptionalReference = Annotated[list[Raster | Features] | None, _REFERENCE]
+Zones = Annotated[
+    list[str] | None,
+    Field(
+        description="The zones of the reference that count as flooding. By default all do, "
+        "except those known to mean dry or unmapped land, such as FEMA's X and D.",
+        examples=[["AE", "VE"]],
+    ),
+]

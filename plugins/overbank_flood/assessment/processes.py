@@ -1,0 +1,192 @@
+"""The assessment processes. Each imports its science when it runs."""
+
+from typing import Annotated, NamedTuple
+
+from overbank.api import (
+    Around,
+    Context,
+    Document,
+    Features,
+    Field,
+    InputError,
+    Model,
+    Raster,
+    Stack,
+    Table,
+    process,
+)
+from overbank_flood.assessment.inputs import Assets, Classes, Reference, Zones
+
+
+class Assessed(NamedTuple):
+    assets: Annotated[
+        Features,
+        Field(
+            description="Your rows and columns in their order, with each one's class and reason."
+        ),
+    ]
+    table: Annotated[Table, Field(description="The same rows, as a spreadsheet with no shapes.")]
+    counts: Annotated[Document, Field(description="How many of the rows are in each class.")]
+
+
+@process(id="assess", version="1.0.0", title="Addresses, buildings or roads at risk", tiled=True)
+def assess(
+    assets: Assets,
+    classes: Classes,
+    *,
+    susceptibility: Annotated[
+        Raster | None,
+        Field(description="The index that the classes were made from. It gives the column index."),
+    ] = None,
+    depth: Annotated[
+        Raster | None,
+        Field(description="A flood's depth, as depth or inundate gives it. It gives that column."),
+        Around("classes"),
+    ] = None,
+    factors: Annotated[
+        Stack | None,
+        Field(
+            description="The factor layers, as the factors process gives them. With them, a "
+            "reason says how the place lies to rivers and the sea."
+        ),
+    ] = None,
+    model: Annotated[
+        Model | None,
+        Field(
+            description="The model that made the map. With it and the factors, a reason also "
+            "names whatever else weighs with the model, such as a layer of your own."
+        ),
+    ] = None,
+    flooded: Annotated[
+        Raster | None,
+        Field(
+            description="A raster with 1 where a flood is on record, as study gives it. A reason "
+            "then says if the place has flooded."
+        ),
+        Around("classes"),
+    ] = None,
+    context: Context,
+) -> Assessed:
+    """Give each address, building, parcel or road its class, and the reason for it.
+
+    Every row comes back, and one that cannot be assessed says why. A polygon gets its worst class
+    and its share in each, and a line its worst class and its length in each.
+    """
+    from overbank_flood.assessment.assets import assessed
+    from overbank_flood.assessment.class_map import ClassMap
+    from overbank_flood.modelling.fitting import FittedModel
+
+    if model is not None and factors is None:
+        raise InputError("factors", "a model gives reasons only with its factors; give them too")
+    fitted = None if model is None else FittedModel.open(model, context)
+    context.progress(0, "Reading the classes", until=0.2)
+    class_map = ClassMap.of(classes)
+    rows, counts = assessed(
+        assets, class_map, susceptibility, depth, flooded, factors, fitted, context
+    )
+    table = rows.drop(columns="geometry")
+    table.attrs = {}
+    return Assessed(rows, table, counts)
+
+
+class Polygons(NamedTuple):
+    polygons: Annotated[
+        Features,
+        Field(description="A polygon for each patch of a class, with its area, the largest first."),
+    ]
+
+
+@process(id="polygons", version="1.0.0", title="Polygons of the classes", tiled=True)
+def polygons(
+    classes: Classes,
+    *,
+    lowest: Annotated[
+        int | None,
+        Field(ge=0, le=254, description="The lowest class to draw. By default all are drawn."),
+    ] = None,
+    min_area: Annotated[
+        float,
+        Field(
+            title="Least area",
+            ge=0,
+            description="Smaller patches than this, in km², join a neighbour: a higher one if "
+            "there is any. No land of a high class ever falls below high.",
+        ),
+    ] = 0,
+    smooth: Annotated[
+        bool,
+        Field(
+            description="Whether to cut the cells' corners. Every cell's centre keeps its class."
+        ),
+    ] = False,
+    context: Context,
+) -> Polygons:
+    """Turn a map of classes into valid polygons, with no gaps or overlaps."""
+    from overbank_flood.assessment.class_map import ClassMap
+    from overbank_flood.assessment.class_polygons import class_polygons
+
+    context.progress(0, "Finding patches", until=0.6, passes=3)
+    return Polygons(class_polygons(ClassMap.of(classes), lowest, min_area, smooth, context))
+
+
+class Agreement(NamedTuple):
+    map: Annotated[
+        Raster,
+        Field(
+            description="1 where both maps flood (a hit), 2 where only the reference does (a "
+            "miss), 3 where only the classes do (a false alarm), and 0 where neither does."
+        ),
+    ]
+    scores: Annotated[
+        Document,
+        Field(description="The CSI, hit rate and false alarm ratio for each zone and threshold."),
+    ]
+    differences: Annotated[
+        Features | None,
+        Field(description="The largest misses and false alarms, with their areas and positions."),
+    ]
+
+
+@process(id="agreement", version="1.0.0", title="Agreement with an official map", tiled=True)
+def agreement(
+    classes: Classes,
+    reference: Reference,
+    *,
+    zones: Zones = None,
+    area: Annotated[
+        Raster | Features | None,
+        Field(
+            description="The area that the reference covers, as polygons or a raster with 1 "
+            "inside. Only this is compared."
+        ),
+    ] = None,
+    threshold: Annotated[
+        int | None,
+        Field(
+            ge=1,
+            le=254,
+            description="The lowest class that counts as flooding in the map and the differences. "
+            "By default it is 4, high. The scores are given for every threshold.",
+        ),
+    ] = None,
+    count: Annotated[
+        int,
+        Field(
+            ge=1, le=10_000, description="How many misses to outline, and how many false alarms."
+        ),
+    ] = 10,
+    context: Context,
+) -> Agreement:
+    """Compare a map of classes with official flood zones, or with a flood's extent."""
+    from overbank_flood.assessment.class_map import ClassMap
+    from overbank_flood.assessment.contingency import Comparison
+    from overbank_flood.assessment.zones import ReferenceMap
+
+    context.progress(0, "Reading the reference", until=0.4, passes=3)
+    class_map = ClassMap.of(classes)
+    lowest = class_map.chosen("threshold", threshold, class_map.high)
+    official = ReferenceMap.of(reference, zones, area, class_map, context.note)
+    context.progress(0.4, "Comparing the maps", until=1, passes=5)
+    comparison = Comparison(class_map, official, lowest)
+    scores = comparison.scores()
+    return Agreement(comparison.raster, scores, comparison.differences(count, context.note))

@@ -1,0 +1,103 @@
+"""Why a place has its class, in words that a householder could read.
+
+`causes` needs only a table of the factors at some places, so it serves one place or a million.
+"""
+
+import numpy as np
+
+from overbank.api import Array, Context, Table
+from overbank_flood.assessment import water_reasons
+from overbank_flood.assessment.class_map import ClassMap
+from overbank_flood.assessment.model_reasons import ModelReasons
+from overbank_flood.assessment.wording import Words, either, height, joined, percent, worded
+from overbank_flood.modelling.fitting import FittedModel
+from overbank_flood.modelling.map_classes import CLASS_NAMES
+from overbank_flood.terrain.catalogue import INDEX_BREAKS
+
+STAND_INS = water_reasons.STAND_INS
+
+# What can be said from the class alone.
+CLASS_WORDS = {
+    "very low": "on the land that this map rates least prone to floods",
+    "low": "on land that this map rates slightly prone to floods",
+    "medium": "on land that this map rates moderately prone to floods",
+    "high": "on land that this map rates prone to floods",
+    "very high": "on the land that this map rates most prone to floods",
+}
+# A class this far from that which the floodplain index would give has some other cause.
+DEPARTURE = 2
+
+
+def causes(
+    factors: Table, codes: Array, classes: ClassMap, fitted: FittedModel | None, context: Context
+) -> Words:
+    """A phrase for each row of `factors`, whose class is in `codes`.
+
+    The table may have any columns, or none. Its `attrs` hold each layer's attributes, by name.
+    """
+    prone = codes >= classes.medium
+    words = water_reasons.phrases(factors, prone)
+    explained = np.zeros(len(codes), bool)
+    if fitted and (found := ModelReasons.of(fitted, factors, prone, context)):
+        words = either(found.uses_water | (found.words == ""), words)
+        words = either(found.leads, joined(found.words, words), joined(words, found.words))
+        explained = (found.words != "").to_numpy()
+    if "floodplain_index" in factors and tuple(classes.names.values()) == CLASS_NAMES:
+        departure = _departure(factors["floodplain_index"].to_numpy(), codes, fitted is not None)
+        words = joined(words, either(~explained, departure))
+
+    def from_class(code: int) -> str:
+        name = classes.names[code]
+        return CLASS_WORDS.get(name, f"on land that this map puts in {_a_class(name)}")
+
+    return either((words != "").to_numpy(), words, worded(codes, from_class))
+
+
+def sentences(
+    words: Words,
+    classes: ClassMap,
+    codes: Array,
+    *,
+    varied: Array,
+    beside: Array,
+    unmapped: Array,
+    depth: Array | None,
+    recorded: Array | None,
+) -> Words:
+    """Finish each asset's cause with whatever else its owner should know.
+
+    `codes` are -1 where there is no class. `varied` is true of an asset in several classes,
+    `beside` is the highest class next to it, and `unmapped` is its share that has no class.
+    """
+    words = either(varied, "at its worst, ") + words
+    prone = codes >= classes.medium
+    if recorded is not None:
+        flood = "a simulated flood" if classes.simulated else "a flood"
+        link = either(prone | (codes < 0), "; ", "; but ")
+        words = joined(words, either(recorded, f"{flood} is on record here"), link)
+    if depth is not None:
+        deep = either(depth < 0.05, "under 0.1 m", height(depth))
+        words = joined(
+            words, either(depth > 0, "the water is " + deep + " deep in the flood given")
+        )
+    # An address that is placed a little wrongly, or a cell that is large, may hide a real risk.
+    higher = np.where(~prone & (beside >= classes.high), beside, np.nan)
+    words = joined(words, worded(higher, lambda code: f"land next to it is {classes.names[code]}"))
+    partly = np.where((codes >= 0) & (unmapped > 0), unmapped.clip(0.001, 0.999).round(3), np.nan)
+    words = joined(words, worded(partly, lambda share: f"{percent(share)} of it is not mapped"))
+    return words.str[:1].str.upper() + words.str[1:]
+
+
+def _departure(index: Array, codes: Array, learned: bool) -> Words:
+    """Where the class is far from what the land's height above water would give, say so."""
+    steps = np.where(np.isnan(index), 0, codes - 1.0 - np.searchsorted(INDEX_BREAKS, index))
+    higher, lower = (
+        ("land like it has flooded in the record", "but land like it has few floods on record")
+        if learned
+        else ("the map rates it higher than its terrain", "the map rates it lower than its terrain")
+    )
+    return either(steps >= DEPARTURE, higher, either(steps <= -DEPARTURE, lower))
+
+
+def _a_class(name: str) -> str:
+    return name if name.startswith("class") else f"the class {name}"
