@@ -10,12 +10,12 @@ from overbank.api import InputError
 from overbank.api.grid import Grid
 from overbank.api.masks import touched
 from overbank.api.tiles import is_tiled
-from overbank_flood import change, classify, exposure, validate
+from overbank_flood import change, classify, cross_validate, exposure, validate
 from overbank_flood.terrain.distances import distance_to
 from overbank_flood.terrain.layers import align_layer, values_at
 from overbank_flood.validation import map_scores
 from overbank_flood.validation.classes import area_table
-from tests.support import NORTH, WEST, cell_box, centre, features, in_tiles, raster, tiled
+from tests.support import NORTH, WEST, cell_box, centre, features, in_tiles, raster, stack, tiled
 
 SHAPE = (30, 40)
 GRID = Grid.of(raster(np.zeros(SHAPE)))
@@ -73,7 +73,7 @@ def test_layers(random, name, quantity):
         assert found.identical(expected)
 
 
-@pytest.mark.parametrize("row", [-9])
+@pytest.mark.parametrize("row", [5, -9])
 def test_distances(random, row):
     wells = features(centre(row, 3), centre(35, 44))
     expected = distance_to("wells", wells, GRID, print)
@@ -168,3 +168,14 @@ def test_amounts_in_one_tile_are_neither_classes_nor_zones():
             exposure(ones, zones=odd)
         with pytest.raises(InputError, match="classes: it must hold whole class numbers"):
             validate(ones, raster(np.eye(*SHAPE)), classes=odd)
+
+
+def test_a_baseline_on_another_grid():
+    random = np.random.default_rng(0)
+    factors, hand = stack(low=random.random(SHAPE)), raster(random.random((20, 30)), 45)
+    floods = raster(factors["low"] > random.uniform(0.5, 1.5, SHAPE))
+    expected = cross_validate(factors, floods, hand=hand, learner="logistic").scores
+    with any_tiles(random):
+        found = cross_validate(tiled(factors), floods, hand=tiled(hand), learner="logistic").scores
+    assert found["baselines"]["hand"] == expected["baselines"]["hand"]
+    assert found["auc"] == expected["auc"]

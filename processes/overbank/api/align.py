@@ -1,6 +1,6 @@
 """Putting a raster or features on a grid."""
 
-from overbank.core.align import Quantity, locate, resample, source_layer, warp, without_seam
+from overbank.core.align import Quantity, locate, resample, source_layer, warp
 from overbank.core.blocks import by_blocks
 from overbank.core.rasterize import rasterize, single_parts
 
@@ -13,5 +13,4 @@ __all__ = [
     "single_parts",
     "source_layer",
     "warp",
-    "without_seam",
 ]

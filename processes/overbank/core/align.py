@@ -173,15 +173,8 @@ def _straddles_seam(source: Grid, columns: slice) -> bool:
     return bool(period) and (columns.start + period < source.shape[1] or columns.stop > period)
 
 
-def without_seam(name: str, raster: Raster, grid: Grid) -> tuple[Grid, Array]:
-    """Return the part of a raster that covers `grid`, with longitudes that run unbroken."""
-    source = Grid.of(raster)
-    if not (covering := _covering(source_layer(name, raster), source, grid)):
-        raise _no_overlap_error(name, source.bounds, source.crs, grid)
-    return covering
-
-
 def _covering(values: Layer, source: Grid, grid: Grid) -> tuple[Grid, Array] | None:
+    """Return the part of `source` that covers `grid`, with longitudes that run unbroken."""
     if not (span := _span(source, grid)):
         return None
     rows, columns = grown(span, 0, source.shape)
