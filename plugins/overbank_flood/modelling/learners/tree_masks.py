@@ -15,6 +15,7 @@ from overbank_flood.simd import (
     BYTES,
     Lanes,
     any_set,
+    at_most,
     count_ones,
     like,
     load,
@@ -26,6 +27,8 @@ WORDS = BITS // 64
 LEAF = 2**31
 BLANK = 2**32 - 1
 """A leaf of value 0, which is never visited."""
+MOST_COMPARED = 320
+"""A column with fewer thresholds is compared with each, and one with more is searched."""
 
 
 class Plan(NamedTuple):
@@ -82,16 +85,21 @@ def add_trees(columns: Array, order: Array, plan: Plan, total: Array) -> None:
     """Put the sum of the trees' values in `total`, taking the rows in the order given."""
     width = len(plan.starts) - 1
     tests = _masks(min(width * (BITS + 1), len(plan.thresholds)) + 1)
-    slots = np.empty((width, BITS), np.uint32)
+    slots = np.empty(BITS, np.uint32)
     present = np.empty((len(plan.thresholds) // 64 + 1, 2), np.uint64)
     reached, names = _masks(plan.largest + 2), np.empty(plan.largest + 2, np.uint32)
     splits, leaves = np.empty_like(names), np.empty_like(names)
     planes, table, codes = _masks(16), np.zeros(256), np.empty(BITS, np.uint8)
-    levels, values, sums = np.empty(256), np.empty(BITS, np.float32), np.empty(BITS)
+    levels, values, sums = np.empty(256), _masks(32).view(np.float32), np.empty(BITS)
     for start in range(0, len(total), BITS):
         rows, sums[:] = order[start : start + BITS], 0
-        _find_slots(columns, rows, plan, values, slots)
-        _make_tests(slots, plan.starts, present, tests)
+        present[:] = 0
+        for column in range(width):
+            for place, row in enumerate(rows):
+                values[place] = columns[column, at(row)]
+            values[len(rows) :] = values[0]
+            first, stop = plan.starts[column], plan.starts[column + 1]
+            _make_tests(values, plan.thresholds, first, stop, slots, present, tests)
         walk = reached, names, splits, leaves
         _add_block(plan, present, tests, walk, planes, levels, table, codes, sums)
         for place, row in enumerate(rows):
@@ -125,55 +133,73 @@ def _add_block(
 def _masks(count: int) -> Array:
     """Words that start on a line of the processor's cache."""
     words = np.zeros(count * WORDS + 8, np.uint64)
-    return words[-(np.int64(words.ctypes.data) // 8) % 8 :]
+    return words[-(np.int64(words.ctypes.data) // 8) % 8 :][: count * WORDS]
 
 
 @step
-def _find_slots(columns: Array, rows: Array, plan: Plan, values: Array, slots: Array) -> None:
-    """Each value's first threshold that is no lower. All rows search in step, with no branch."""
-    for column in range(len(slots)):
-        given, found = columns[column], slots[column]
-        first, stop = plan.starts[column] + 1, plan.starts[column + 1]
-        values[len(rows) :], found[:], size = given[rows[0]], first, stop - first
-        for row in range(len(rows)):
-            values[row] = given[at(rows[row])]
-        while size > 1:
-            half = np.uint32(size // 2)
-            limits = plan.thresholds[half - 1 :]
-            for row in range(BITS):
-                found[row] += half * np.uint32(limits[found[row]] < values[row])
-            size -= half
-
-
-@step
-def _make_tests(slots: Array, starts: Array, present: Array, tests: Array) -> None:
-    """For each slot that some row has, the mask of rows at or below it, in the order of `_rank`.
+def _make_tests(
+    values: Array,
+    thresholds: Array,
+    start: int,
+    stop: int,
+    slots: Array,
+    present: Array,
+    tests: Array,
+) -> None:
+    """For each of a column's slots that is present, the mask of rows at or below it, by `_rank`.
 
     `present` holds a bit for each such slot, and beside each word the count of bits before it.
     """
-    present[:] = 0
-    for column in range(len(slots)):
-        start, stop = starts[column], starts[column + 1]
-        _set(present, at(start))
-        # With few slots it is quicker to take them all than to see which the rows have.
-        few = stop - start < BITS // 4
-        for place in range(stop - start if few else BITS):
-            _set(present, at(start + place) if few else at(slots[column, _scattered(place)]))
-    for word in range(1, len(present)):
+    # With few slots it is quicker to take them all than to see which the rows have.
+    few = stop - start < MOST_COMPARED
+    if not few:
+        _find_slots(values, thresholds, start + 1, stop, slots)
+    _set(present, at(start))
+    for place in range(stop - start if few else BITS):
+        _set(present, at(start + place) if few else at(slots[_scattered(place)]))
+    for word in range(max(start // 64, 1), (stop - 1) // 64 + 1):
         present[word, 1] = present[word - 1, 1] + count_ones(present[word - 1, 0])
-    for column in range(len(slots)):
-        first, last = _rank(present, starts[column]), _rank(present, starts[column + 1] - 1)
-        below = like(tests, 0)
-        for test in range(first, last + at(1)):
-            store(tests, test, below)
-        for place in range(BITS):
-            row = _scattered(place)
-            tests[_rank(present, slots[column, row]) * at(WORDS) + (row >> at(6))] |= at(1) << at(
-                row % 64
-            )
-        for test in range(first, last + at(1)):
-            below = below | load(tests, test)
-            store(tests, test, below)
+    first = _rank(present, start)
+    if few:
+        for slot in range(start, stop):
+            _compare(values, thresholds[slot], tests, first + at(slot - start))
+    else:
+        _gather_rows(slots, present, tests, first, _rank(present, stop - 1))
+
+
+@inline
+def _compare(values: Array, limit: np.float32, tests: Array, test: np.uint64) -> None:
+    for word in range(WORDS):
+        low, high = load(values, at(2 * word)), load(values, at(2 * word + 1))
+        tests[test * at(WORDS) + at(word)] = at_most(low, limit) | at_most(high, limit) << at(32)
+
+
+@step
+def _find_slots(values: Array, thresholds: Array, first: int, stop: int, slots: Array) -> None:
+    """Each value's first threshold that is no lower. All rows search in step, with no branch."""
+    slots[:], size = first, stop - first
+    while size > 1:
+        half = np.uint32(size // 2)
+        limits = thresholds[half - 1 :]
+        for row in range(BITS):
+            slots[row] += half * np.uint32(limits[slots[row]] < values[row])
+        size -= half
+
+
+@step
+def _gather_rows(
+    slots: Array, present: Array, tests: Array, first: np.uint64, last: np.uint64
+) -> None:
+    """Put each row in its own slot's mask, and then in those of all the higher slots."""
+    below = like(tests, 0)
+    for test in range(first, last + at(1)):
+        store(tests, test, below)
+    for place in range(BITS):
+        row = _scattered(place)
+        tests[_rank(present, slots[row]) * at(WORDS) + (row >> at(6))] |= at(1) << at(row % 64)
+    for test in range(first, last + at(1)):
+        below = below | load(tests, test)
+        store(tests, test, below)
 
 
 @inline
