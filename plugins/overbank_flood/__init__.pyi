@@ -46,6 +46,12 @@ class CompareResult(NamedTuple):
     """A row of scores for each learner and sampler, the best first."""
     folds: DataFrame
     """Each fold's AUC or R², and its training time in seconds."""
+    cells: DataFrame | GeoDataFrame | None
+    """The cells that samples were taken from. The column 'scoring weight' is the share of the land that each stands for in the scores. Present only with details."""
+    predictions: DataFrame | None
+    """Each model's prediction for each of its sampler's own samples, with that sample's row in cells and whether it was held back. Present only with details."""
+    models: dict[str, Any] | None
+    """By sampler and then learner, the content of the model file for 70% of the samples. Present only with details."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -478,6 +484,7 @@ def compare(
     learners: Sequence[str] | None = None,
     variants: Mapping[str, Any] | None = None,
     samplers: Sequence[str] | None = None,
+    sampler_parameters: Mapping[str, float] | None = None,
     floods_where: Sequence[str] | None = None,
     surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
@@ -488,6 +495,7 @@ def compare(
     names: Sequence[str] | None = None,
     folds: int = 5,
     block_size: float | None = None,
+    details: bool = False,
     seed: int = 0,
 ) -> CompareResult:
     """Rank learners and samplers on the same folds and the same untouched cells.
@@ -514,6 +522,10 @@ def compare(
     samplers : Sequence[str], optional
         The samplers to compare. By default there is only random. Example: ['random',
         'buffer'].
+    sampler_parameters : Mapping[str, float], optional
+        The sampler's settings. The buffer samplers take a distance in metres, by default
+        500. The one-class SVM samplers take nu, by default 0.1. Example: {'distance':
+        1000}.
     floods_where : Sequence[str], optional
         Use only the rows of the flood record that have these values, each written as
         COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
@@ -539,6 +551,8 @@ def compare(
     block_size : float, optional
         The side of the square blocks of land that cross-validation holds out, in metres. By
         default about 40 blocks cover the area.
+    details : bool, default False
+        Whether to give the cells, the predictions and the models too.
     seed : int, default 0
         The seed of every random choice. The same seed gives the same result.
 
@@ -548,6 +562,15 @@ def compare(
         A row of scores for each learner and sampler, the best first.
     folds : DataFrame
         Each fold's AUC or R², and its training time in seconds.
+    cells : DataFrame | GeoDataFrame | None
+        The cells that samples were taken from. The column 'scoring weight' is the share of
+        the land that each stands for in the scores. Present only with details.
+    predictions : DataFrame | None
+        Each model's prediction for each of its sampler's own samples, with that sample's
+        row in cells and whether it was held back. Present only with details.
+    models : dict[str, Any] | None
+        By sampler and then learner, the content of the model file for 70% of the samples.
+        Present only with details.
 
     Examples
     --------

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from overbank.api import InputError, Sampler
 from overbank.engine.registry import installed
 from overbank.engine.runner import Runner
-from overbank_flood import compare, cross_validate, factors, sample, spread
+from overbank_flood import compare, cross_validate, factors, predict, sample, spread
 from tests.support import cell_box, features, raster, read_tif, stack
 
 LINEAR = {"learner": "logistic", "max_floods": 300}
@@ -69,7 +70,7 @@ def test_compare_ranks_on_the_folds_that_cross_validate_uses(land, valley):
         "variants": stump,
         "samplers": ["random", "buffer", "all-cells"],
     }
-    table, folds = compare(land, valley.floods, max_floods=300, **inputs)
+    table, folds, *_ = compare(land, valley.floods, max_floods=300, **inputs)
     assert table["rank"].tolist() == [1, 2, 3, 4, 5, 6]
     assert table["auc"].is_monotonic_decreasing
     assert table["learner"][0] == "logistic"
@@ -110,3 +111,23 @@ def test_a_fold_that_must_train_on_its_gap_says_so(caplog):
         layers, raster(floods * (np.arange(40) < 20)[:, None]), block_size=600, learner="logistic"
     )
     assert "also train on the strip around their held-out blocks" in caplog.text
+
+
+def test_the_details_of_a_comparison_give_back_its_scores(land, valley, tmp_path):
+    inputs = {"learners": ["logistic"], "samplers": ["random", "buffer"], "max_floods": 100}
+    found = compare(
+        land, valley.floods, **inputs, sampler_parameters={"distance": 900}, folds=2, details=True
+    )
+    rows = found.predictions.query("sampler == 'buffer'")
+    own, held = found.cells.iloc[rows["row"]], rows["held_back"].to_numpy()
+    auc = roc_auc_score(own["label"][held], rows["prediction"][held])
+    assert found.table.set_index("sampler")["auc_own_samples"]["buffer"] == pytest.approx(auc)
+    places = (shapely.get_coordinates(own.geometry[own["label"] == each]) for each in (0, 1))
+    assert cdist(*places).min() > 900
+    share = found.cells["scoring weight"] @ found.cells["label"]
+    assert share == pytest.approx(read_tif(valley.floods).mean())
+    (tmp_path / "model.json").write_text(json.dumps(found.models["buffer"]["logistic"]))
+    again = predict(tmp_path / "model.json", own).prediction["prediction"]
+    np.testing.assert_allclose(again, rows["prediction"], 1e-6)
+    with pytest.raises(InputError, match="sampler_parameters: random has no nu"):
+        compare(land, valley.floods, **inputs, sampler_parameters={"nu": 0.5})

@@ -114,7 +114,7 @@ def of_samples(
         raise InputError("row", f"there are only {len(samples):,} samples")
     context.progress(0.1, "Explaining samples")
     result = ShapResult.of(fitted, samples, most, seed, row)
-    if len(result.table) < len(samples) and factors is None:
+    if len(result.table) < len(samples) and factors is None and most is None:
         context.note(
             f"{len(result.table):,} of {len(samples):,} samples are explained; see max_samples."
         )

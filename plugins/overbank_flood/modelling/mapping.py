@@ -176,7 +176,7 @@ def spread_stack(
         return [np.std([each.score(features) for each in models], axis=0, ddof=1)]
 
     encoded = Encoded.of(factors, models[0].metadata.encoder, area, context.note)
-    return encoded.map(measure, [np.float32], lend_progress(context, "Mapping the spread", 0.1))[0]
+    return encoded.map(measure, [np.float32], lend_progress(context, "Mapping the spread", 0.2))[0]
 
 
 def lend_progress(context: Context, message: str, start: float = 0) -> Callable[[float], None]:

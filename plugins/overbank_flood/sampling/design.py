@@ -68,6 +68,28 @@ class SamplingDesign:
             raise InputError("sampler_parameters", cause)
         return cls(sampler, ratio, max_floods, {**sampler.parameters, **(parameters or {})})
 
+    @classmethod
+    def each(
+        cls,
+        names: Iterable[str],
+        ratio: float,
+        max_floods: int,
+        parameters: Mapping[str, float],
+        context: Context,
+    ) -> list[Self]:
+        """A design for each sampler, which takes those of the `parameters` that it has."""
+        known = {name: set(context.samplers[name].parameters) for name in names}
+        # The first sampler refuses any that none of them has.
+        unknown = set(parameters).difference(*known.values())
+        own = [
+            {key: parameters[key] for key in parameters if key in keys | unknown}
+            for keys in known.values()
+        ]
+        return [
+            cls.of(name, ratio, max_floods, given, context)
+            for name, given in zip(known, own, strict=True)
+        ]
+
     def wanted(self, floods: int, others: int) -> tuple[int, int]:
         """How large a pool lets the training folds alone fill this design."""
         if self.sampler.natural:

@@ -11,7 +11,7 @@ from overbank.api import Array, Features, Table
 from overbank_flood.modelling.ranking import Ranking
 from overbank_flood.pages import COLOURS, literal, panels
 from overbank_flood.sampling.projection import positions_of
-from overbank_flood.validation.comparison import Entry
+from overbank_flood.validation.holdout import Holdout
 
 GREY = "#999999"
 
@@ -25,15 +25,14 @@ def curves(table: Table, names: Mapping[str, str]) -> Figure:
     return figure
 
 
-def own_curves(entries: Sequence[Entry]) -> Figure:
+def own_curves(holdouts: Mapping[str, Mapping[str, Holdout]]) -> Figure:
     """ROC curves on each sampler's own samples: a panel for each learner, if there are several."""
-    several = len({entry.sampler for entry in entries}) > 1
     groups: dict[str, dict[str, Table]] = {}
-    for entry in entries:
-        own = entry.holdout
-        ranking = Ranking.of(own.predicted[own.tested], own.target[own.tested])
-        panel, line = (entry.learner, entry.sampler) if several else (entry.sampler, entry.learner)
-        groups.setdefault(panel, {})[f"{line} ({ranking.auc:.3f})"] = ranking.curve()
+    for sampler, by_learner in holdouts.items():
+        for learner, own in by_learner.items():
+            ranking = Ranking.of(own.predicted[own.tested], own.target[own.tested])
+            panel, line = (learner, sampler) if len(holdouts) > 1 else (sampler, learner)
+            groups.setdefault(panel, {})[f"{line} ({ranking.auc:.3f})"] = ranking.curve()
     figure, each = panels(len(groups), 2, 3.8)
     for axes, (title, lines) in zip(each, groups.items(), strict=True):
         _curves(axes, lines, "false_positive_rate", title, "Share of own non-floods flagged")

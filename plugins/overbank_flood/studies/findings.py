@@ -20,8 +20,8 @@ from overbank_flood.studies.record_quality import RecordedCells
 from overbank_flood.studies.verdict import is_thin
 from overbank_flood.terrain.derivation import Derivation
 from overbank_flood.validation.classes import area_table, claiming_at_most, held_out_table
-from overbank_flood.validation.comparison import Comparison
 from overbank_flood.validation.processes import CrossValidated
+from overbank_flood.validation.processes.methods import Compared
 
 type Basis = Literal["record", "model", "terrain"]
 """Whether the model was trained on the record, was given, or is that of terrain alone."""
@@ -43,7 +43,7 @@ class Findings:
     spread: Raster | None
     on_all_floods: Document | None
     """The finished map's scores against the whole record."""
-    comparison: Comparison | None
+    comparison: Compared | None
     explained: Explained
     seed: int
     context: Context

@@ -4,10 +4,12 @@ from typing import Annotated, Literal, NamedTuple
 
 from overbank.api import Context, Field, Page, Raster, Table, process
 from overbank_flood.modelling.inputs import FOLDS, BlockSize, FoldCount
+from overbank_flood.modelling.processes import explain
 from overbank_flood.sampling.inputs import SEED, Seed
 from overbank_flood.studies.inputs import Title
 from overbank_flood.terrain import inputs as terrain
 from overbank_flood.terrain.processes import factors, hand, nhand
+from overbank_flood.validation.processes import compare
 
 
 class NhandStudy(NamedTuple):
@@ -23,7 +25,7 @@ class NhandStudy(NamedTuple):
     report: Annotated[Page, Field(description="The maps, tables and explanation, as one page.")]
 
 
-@process(id="nhand-study", version="1.1.0", title="Study of height above mapped water")
+@process(id="nhand-study", version="1.1.0", title="Study of height above mapped water", tiled=True)
 def nhand_study(
     dem: terrain.Dem,
     water: terrain.RequiredWater,
@@ -57,8 +59,11 @@ def nhand_study(
     """
     import pandas as pd
 
+    from overbank_flood.modelling import plots
+    from overbank_flood.modelling.explanation import ShapResult
     from overbank_flood.pages import render
-    from overbank_flood.studies import nhand_experiment
+    from overbank_flood.studies import nhand_experiment, nhand_report
+    from overbank_flood.validation.comparison import holdouts
 
     land = {"dem": dem, "z_unit": z_unit, "find_sea": find_sea}
     context.progress(0, "Deriving NHAND", until=0.1)
@@ -67,22 +72,40 @@ def nhand_study(
     names = [*nhand_experiment.FACTORS, "open_water"]
     stack = context.run(factors, names=names, water=water, drop=drop, **land).factors
     samples = nhand_experiment.draw_cells(stack, heights, cells, seed)
-    groups = nhand_experiment.compare_groups(
-        samples, search, max_trees, folds, block_size, seed, context
+
+    groups, fits = {}, {}
+    learning = {"samples": samples, "target": "nhand", "task": "regression", "seed": seed}
+    for group, own in nhand_experiment.GROUPS.items():
+        context.progress(0.375 * group - 0.225, "Comparing regressors", until=0.375 * group + 0.15)
+        variants = nhand_experiment.variants(group, search, max_trees, context)
+        groups[group] = found = context.run(
+            compare,
+            names=own,
+            variants=variants,
+            folds=folds,
+            block_size=block_size,
+            details=True,
+            **learning,
+        )
+        (fits[group],) = holdouts(found, context).values()
+
+    context.progress(0.9, "Explaining", until=0.92)
+    boosted = fits[2]["xgboost"].fitted
+    explained = context.run(
+        explain, model=boosted.model, samples=samples, max_samples=1000, draw=False, seed=seed
     )
 
-    context.progress(0.9, "Writing the report")
+    context.progress(0.92, "Writing the report", until=0.96)
     rivals = {
         "NHAND": heights,
         "Without lowering": context.run(hand, water=water, drop=0, **land).hand,
     }
+    context.progress(0.96, "Writing the report", until=1)
     streams = context.run(factors, names=["hand_1km2"], water=water, drop=drop, **land).factors
     rivals["HAND above derived streams"] = streams["hand_1km2"]
-    tables = [
-        found.table().drop(columns="sampler").assign(group=group) for group, found in groups.items()
-    ]
-    table = pd.concat(tables, ignore_index=True)
-    sections = nhand_experiment.sections(rivals, flow_change, samples, groups, seed)
-    return NhandStudy(
-        heights, table, flow_change, render("document.html", title=title, sections=sections)
-    )
+    tables = [each.table.drop(columns="sampler").assign(group=key) for key, each in groups.items()]
+    effects = ShapResult.from_shap(boosted, explained.values)
+    sections = nhand_report.sections(rivals, flow_change, samples, groups, fits[1])
+    sections += plots.sections(effects, explained.importance, None, None)
+    report = render("document.html", title=title, sections=sections)
+    return NhandStudy(heights, pd.concat(tables, ignore_index=True), flow_change, report)

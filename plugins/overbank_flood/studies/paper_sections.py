@@ -1,23 +1,24 @@
 """The tables and figures of the papers that compare samplers and learners."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from overbank.api import Raster, Table
+from overbank.api import Array, Features, Raster, Stack, Table
 from overbank_flood.modelling import plots
 from overbank_flood.modelling.explanation import ShapResult
 from overbank_flood.modelling.mapping import thinned
-from overbank_flood.modelling.processes import classify, predict
+from overbank_flood.modelling.processes import classify, explain, predict
 from overbank_flood.pages import Section, maps
 from overbank_flood.sampling.processes import frequency_ratio, screen
 from overbank_flood.studies import charts
 from overbank_flood.studies.coefficients import UNITS, coefficient_table, coefficients, grade
 from overbank_flood.studies.findings import Findings
+from overbank_flood.terrain.layers import labels_of
 from overbank_flood.validation.classes import shares
-from overbank_flood.validation.comparison import Comparison, Entry
+from overbank_flood.validation.comparison import WEIGHT, holdouts
+from overbank_flood.validation.holdout import Holdout
 
 MAPPED_CELLS = 150_000
 OWN = ("auc", "accuracy", "precision", "recall", "f1", "kappa")
@@ -26,26 +27,26 @@ OWN = ("auc", "accuracy", "precision", "recall", "f1", "kappa")
 def sections(study: Findings) -> Iterator[Section]:
     if not study.comparison:
         return
-    entries = study.comparison.entries
-    yield _factors(study)
-    yield _scores(study.comparison)
-    if len({entry.sampler for entry in entries}) > 1:
+    table, cells = study.comparison.table, study.comparison.cells
+    by_sampler = holdouts(study.comparison, study.context)
+    own, (small, _) = by_sampler[study.plan.sampler], thinned(study.land.factors, MAPPED_CELLS)
+    yield _factors(study, cells, small)
+    yield _scores(table, by_sampler)
+    if len(by_sampler) > 1:
         yield _ratios(study)
-        yield _sets(study, [entry for entry in entries if entry.learner == entries[-1].learner])
-    if all(coefficients(entry.holdout.fitted) for entry in entries):
-        yield _coefficients(entries)
-    yield _models(study, [entry for entry in entries if entry.sampler == study.plan.sampler])
+        last = list(own)[-1]
+        yield _sets(study, cells, last, {name: each[last] for name, each in by_sampler.items()})
+    if all(coefficients(each.fitted) for each in own.values()):
+        yield _coefficients(table[table["sampler"] == study.plan.sampler], own)
+    yield _models(study, cells, small, own)
 
 
-def _factors(study: Findings) -> Section:
+def _factors(study: Findings, cells: Features, small: Stack) -> Section:
     # A filtered background would distort the correlations, so take the pool's even draw.
-    assert study.comparison
-    cells = study.comparison.entries[0].split.samples.table
     cells = cells.sample(min(len(cells), 5000), random_state=study.seed)
     found = study.context.run(
         screen, samples=cells, names=list(study.land.factors), interactions=False
     )
-    small, _ = thinned(study.land.factors, MAPPED_CELLS)
     return Section(
         "The factors",
         [
@@ -60,8 +61,7 @@ def _factors(study: Findings) -> Section:
     )
 
 
-def _scores(comparison: Comparison) -> Section:
-    table = comparison.table()
+def _scores(table: Table, by_sampler: Mapping[str, Mapping[str, Holdout]]) -> Section:
     columns = {"learner": "Learner", "sampler": "Sampler", "auc": "Honest AUC"}
     columns |= {"average_precision": "Honest average precision"}
     columns |= {
@@ -76,13 +76,14 @@ def _scores(comparison: Comparison) -> Section:
             "drawn at random. A sampler that picks easy non-flood cells raises those without "
             "making a better map.",
             table[list(columns)].rename(columns=columns),
-            charts.own_curves(comparison.entries),
+            charts.own_curves(by_sampler),
         ],
     )
 
 
-def _coefficients(entries: Sequence[Entry]) -> Section:
-    aucs = {entry.learner: (entry.row()["auc"], entry.holdout.test["auc"]) for entry in entries}
+def _coefficients(table: Table, by_learner: Mapping[str, Holdout]) -> Section:
+    rows = table.set_index("learner")[["auc", "auc_own_samples"]]
+    aucs = {name: rows.loc[name] for name in by_learner}
     grades = [
         (name, honest, grade(honest), own, grade(own)) for name, (honest, own) in aucs.items()
     ]
@@ -91,7 +92,7 @@ def _coefficients(entries: Sequence[Entry]) -> Section:
         [
             f"{UNITS} These models were fitted to 70% of the samples.",
             coefficient_table(
-                {each.learner: coefficients(each.holdout.fitted) or {} for each in entries}
+                {name: coefficients(each.fitted) or {} for name, each in by_learner.items()}
             ),
             pd.DataFrame(
                 grades, columns=["Model", "Honest AUC", "Its grade", "Own AUC", "Its own grade"]
@@ -109,18 +110,18 @@ def _ratios(study: Findings) -> Section:
     return Section("Frequency ratios", [text, maps.small_maps({"Frequency ratio": classes}), table])
 
 
-def _sets(study: Findings, entries: Sequence[Entry]) -> Section:
-    """`entries` are one learner's, a sampler each."""
-    floods = entries[0].holdout.samples.query("label == 1")
-    sets = {entry.sampler: entry.holdout.samples.query("label == 0") for entry in entries}
-    even = entries[0].split.samples.table.query("label == 0")
-    groups = {"floods": floods, "all other land": even, **sets}
+def _sets(
+    study: Findings, cells: Features, learner: str, by_sampler: Mapping[str, Holdout]
+) -> Section:
+    floods = next(iter(by_sampler.values())).samples.query("label == 1")
+    sets = {name: each.samples.query("label == 0") for name, each in by_sampler.items()}
+    groups = {"floods": floods, "all other land": cells.query("label == 0"), **sets}
     numeric = [
         name
         for name in study.explained.importance["factor"]
         if study.land.factors[name].attrs["kind"] == "continuous"
     ]
-    judge = next(entry for entry in entries if entry.sampler == study.plan.sampler).holdout.fitted
+    judge = by_sampler[study.plan.sampler].fitted
     return Section(
         "The non-flood sets",
         [
@@ -131,7 +132,7 @@ def _sets(study: Findings, entries: Sequence[Entry]) -> Section:
                 if len(numeric) > 1
                 else []
             ),
-            f"The index that the {entries[0].learner} model gives to each set.",
+            f"The index that the {learner} model gives to each set.",
             charts.rainclouds(
                 {
                     name: judge.predict(table.iloc[:: len(table) // 2000 + 1])
@@ -142,19 +143,32 @@ def _sets(study: Findings, entries: Sequence[Entry]) -> Section:
     )
 
 
-def _models(study: Findings, entries: Sequence[Entry]) -> Section:
-    """`entries` are one sampler's, a learner each."""
-    small, _ = thinned(study.land.factors, MAPPED_CELLS)
+def _models(
+    study: Findings, cells: Features, small: Stack, by_learner: Mapping[str, Holdout]
+) -> Section:
     indices: dict[str, Raster] = {}
     classes, tables, explanations = {}, [], {}
-    for entry in entries:
-        fitted, name = entry.holdout.fitted, entry.learner
+    scored = cells[cells[WEIGHT] > 0]
+    for name, own in by_learner.items():
+        fitted = own.fitted
         indices[name] = study.context.run(predict, model=fitted.model, factors=small).prediction
         classes[name], breaks = study.context.run(
             classify, raster=indices[name], method=study.plan.method, floor=study.plan.floor
         )
-        tables.append(_class_shares(entry, classes[name], breaks, study.plan.floor))
-        explanations[name] = ShapResult.of(fitted, entry.holdout.samples, 200, study.seed)
+        shared = _class_shares(
+            scored, fitted.predict(scored), classes[name], breaks, study.plan.floor
+        )
+        shared.insert(0, "Model", name)
+        tables.append(shared)
+        explained = study.context.run(
+            explain,
+            model=fitted.model,
+            samples=own.samples,
+            max_samples=200,
+            draw=False,
+            seed=study.seed,
+        )
+        explanations[name] = ShapResult.from_shap(fitted, explained.values)
     return Section(
         "Each model's map",
         [
@@ -169,26 +183,16 @@ def _models(study: Findings, entries: Sequence[Entry]) -> Section:
 
 
 def _class_shares(
-    entry: Entry, classes: Raster, breaks: Sequence[float], floor: float | None
+    cells: Table, scores: Array, classes: Raster, breaks: Sequence[float], floor: float | None
 ) -> Table:
-    trial = entry.split
-    assert trial.prevalence
-    scores = entry.holdout.fitted.predict(trial.samples.table[: trial.scored])
-    names = json.loads(classes.attrs["labels"])
-    codes, count = np.searchsorted(np.array(breaks, np.float32), scores), len(names)
+    names = labels_of(classes)
+    codes = np.searchsorted(np.array(breaks, np.float32), scores)
     if floor is not None:
         codes = np.where(scores < floor, 0, codes + 1)
-    floods, others = (
-        np.bincount(codes[trial.target == label], minlength=count) for label in (1, 0)
+    land, floods = (
+        np.bincount(codes, cells[WEIGHT] * each, len(names)) for each in (1, cells["label"])
     )
-    floods, others = (
-        trial.prevalence * floods / floods.sum(),
-        (1 - trial.prevalence) * others / others.sum(),
-    )
-    table = pd.DataFrame(shares(floods + others, floods))[
-        ["area_share", "flood_share", "precision", "scai"]
-    ]
+    table = pd.DataFrame(shares(land, floods))[["area_share", "flood_share", "precision", "scai"]]
     table.columns = ["Share of land", "Share of floods", "Precision", "SCAI"]
     table.insert(0, "Class", list(names.values()))
-    table.insert(0, "Model", entry.learner)
     return table

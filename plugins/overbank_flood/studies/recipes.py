@@ -42,6 +42,14 @@ class Recipe:
         names = "learner", "parameters", "search", "space", "search_folds"
         return {name: getattr(self, name) for name in names}
 
+    def comparing(self, names: Collection[str]) -> dict[str, Any]:
+        """Inputs of the compare process, for a study that has these factors."""
+        variants = self.variants
+        # Leaving out a layer that the user never gave would only repeat another model.
+        if any(set(each.get("without", ())) - set(names) for each in variants.values()):
+            variants = {str(self.learner): Variant()}
+        return {"variants": variants, "samplers": [*self.samplers, self.sampler], "details": True}
+
     def overridden(self, **given: Any) -> Self:
         """Settings for the recipe's learner do not carry over to another."""
         given = {name: value for name, value in given.items() if value is not None}

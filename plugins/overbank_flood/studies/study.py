@@ -39,6 +39,7 @@ from overbank_flood.studies import inputs as choice
 from overbank_flood.studies.recipes import RECIPES
 from overbank_flood.terrain import inputs as terrain
 from overbank_flood.validation.inputs import DRAWS
+from overbank_flood.validation.processes import compare as compare_methods
 from overbank_flood.validation.processes import cross_validate, spread, validate
 
 
@@ -162,7 +163,6 @@ def study(
     from overbank_flood.studies import stored_models
     from overbank_flood.studies.findings import Basis, Findings
     from overbank_flood.studies.land import Land
-    from overbank_flood.studies.paper_comparison import compare_recipe
     from overbank_flood.studies.record_quality import RecordedCells
     from overbank_flood.studies.report import study_report
     from overbank_flood.studies.schedule import Schedule
@@ -259,7 +259,9 @@ def study(
 
     if plan.variants:
         stages.start("compare")
-        comparison = compare_recipe(plan, sampling, folds, block_size, context, lambda _: None)
+        comparing = {name: each for name, each in sampling.items() if name != "sampler"}
+        comparing |= plan.comparing(land.names)
+        comparison = context.run(compare_methods, folds=folds, block_size=block_size, **comparing)
 
     stages.start("report")
     found = Findings(
@@ -298,7 +300,7 @@ def study(
         spread=labelled(found.spread),
         importance=explained.importance,
         report=study_report(title, scores, found, given),
-        comparison=comparison.table() if comparison else None,
+        comparison=comparison.table if comparison else None,
         factors=land.without_rain() if "rain" in land.names else None,
         flooded=labelled(
             land.grid.raster(recorded.flooded.astype("uint8")) if recorded else None,

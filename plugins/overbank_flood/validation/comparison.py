@@ -1,13 +1,18 @@
 """Ranking methods and samplers on the same folds and the same cells."""
 
+import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self, cast
 
+import numpy as np
 import pandas as pd
 
-from overbank.api import Context, Document, InputError, Note, Table
-from overbank_flood.modelling.fitting import ModelSpec
+from overbank.api import Array, Context, Document, InputError, Model, Note, Table
+from overbank_flood.modelling.fitting import FittedModel, ModelSpec
 from overbank_flood.modelling.inputs import SEARCH_FOLDS, TRIALS
 from overbank_flood.modelling.search import Search
 from overbank_flood.modelling.split import Outcome, Run, Split, held_out
@@ -16,6 +21,9 @@ from overbank_flood.sampling.design import SamplingDesign
 from overbank_flood.sampling.pool import Pool
 from overbank_flood.validation.holdout import Holdout, hold_out
 from overbank_flood.validation.inputs import Variant
+from overbank_flood.validation.processes.methods import Compared
+
+WEIGHT = "scoring weight"
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,53 @@ class Comparison:
             for entry in self.entries
             for fold in entry.outcome.folds
         )
+
+    def details(self) -> tuple[Table, Table, Document]:
+        """The cells, the predictions and the models, which `holdouts` puts together again."""
+        split, predictions = self.entries[0].split, []
+        cells, models = split.samples.table, defaultdict[str, Document](dict)
+        for entry in self.entries:
+            own = entry.holdout
+            columns = {"sampler": entry.sampler, "learner": entry.learner}
+            found = {"row": cells.index.get_indexer(own.samples.index), "held_back": own.tested}
+            predictions.append(pd.DataFrame(columns | found | {"prediction": own.predicted}))
+            models[entry.sampler][entry.learner] = _as_document(own.fitted.model)
+        cells = cells.assign(**{WEIGHT: _weights(split)}).reset_index(drop=True)
+        return cells, pd.concat(predictions, ignore_index=True), dict(models)
+
+
+def holdouts(compared: Compared, context: Context) -> dict[str, dict[str, Holdout]]:
+    """By sampler and then learner, from the details that the compare process gives."""
+    cells, predictions, models = cast(tuple[Table, Table, Document], compared[2:])
+    found = defaultdict[str, dict[str, Holdout]](dict)
+    for (sampler, learner), rows in predictions.groupby(["sampler", "learner"], sort=False):
+        found[sampler][learner] = Holdout(
+            FittedModel.open(_as_model(models[sampler][learner]), context),
+            cells.iloc[rows["row"]].drop(columns=WEIGHT),
+            rows["prediction"].to_numpy(),
+            rows["held_back"].to_numpy(),
+        )
+    return dict(found)
+
+
+def _weights(split: Split) -> Array:
+    weights = np.full(split.scored, 1 / split.scored)
+    if split.prevalence:
+        shares = np.array([1 - split.prevalence, split.prevalence])
+        weights = (shares / np.bincount(split.target))[split.target]
+    return np.pad(weights, (0, len(split.samples.table) - split.scored))
+
+
+def _as_document(model: Model) -> Document:
+    with TemporaryDirectory() as folder:
+        model.save(file := Path(folder, "model.json"))
+        return dict(json.loads(file.read_bytes()))
+
+
+def _as_model(document: Document) -> Model:
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "model.json")).write_text(json.dumps(document))
+        return Model.load(file)
 
 
 def sampler_splits(

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Document, Features, Raster, Stack, Table
-from overbank.api.align import resample, source_layer
+from overbank.api.align import resample
 from overbank_flood.modelling import metrics
 from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.modelling.ranking import Ranking, interval
 from overbank_flood.modelling.split import Run, Split, held_out
+from overbank_flood.sampling.labels import first_layer
 from overbank_flood.sampling.pool import Pool
 from overbank_flood.validation.holdout import hold_out
 
@@ -76,10 +77,7 @@ def baselines_at(
     pool: Pool, factors: Stack, given: Mapping[str, Raster | None]
 ) -> dict[str, Array]:
     """At the scored cells, each layer that was given or else is among the factors."""
-    cells, like = (
-        pool.cells[: pool.scored],
-        source_layer("factors", next(iter(factors.data_vars.values()))),
-    )
+    cells, like = pool.cells[: pool.scored], first_layer(factors)
     found = {}
     for name, layer in given.items():
         if layer is not None:

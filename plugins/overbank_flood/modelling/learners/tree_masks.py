@@ -177,7 +177,8 @@ def _compare(values: Array, limit: np.float32, tests: Array, test: np.uint64) ->
 @step
 def _find_slots(values: Array, thresholds: Array, first: int, stop: int, slots: Array) -> None:
     """Each value's first threshold that is no lower. All rows search in step, with no branch."""
-    slots[:], size = first, stop - first
+    slots[:] = first
+    size = np.int64(stop - first)
     while size > 1:
         half = np.uint32(size // 2)
         limits = thresholds[half - 1 :]

@@ -66,7 +66,7 @@ class CrossValidated(NamedTuple):
     ]
 
 
-@process(id="cross-validate", version="1.1.0", title="Score on held-out land")
+@process(id="cross-validate", version="1.1.0", title="Score on held-out land", tiled=True)
 def cross_validate(
     factors: Factors,
     floods: Floods,
@@ -111,11 +111,11 @@ def cross_validate(
     from overbank_flood.modelling.fitting import ModelSpec
     from overbank_flood.modelling.search import Search
     from overbank_flood.modelling.split import Split
-    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.design import POOL_PASSES, SamplingDesign, draw_pool
     from overbank_flood.sampling.record import Record
     from overbank_flood.validation.scoring import assess, baselines_at
 
-    context.progress(0, "Drawing cells to score on")
+    context.progress(0, "Drawing cells to score on", until=0.1, passes=POOL_PASSES)
     design = SamplingDesign.of(sampler, ratio, max_floods, sampler_parameters, context)
     plain = SamplingDesign.of("random", ratio, max_floods, None, context)
     record = Record.of(floods, floods_where)
@@ -145,9 +145,30 @@ class Compared(NamedTuple):
     folds: Annotated[
         Table, Field(description="Each fold's AUC or R², and its training time in seconds.")
     ]
+    cells: Annotated[
+        Table | Features | None,
+        Field(
+            description="The cells that samples were taken from. The column 'scoring weight' is "
+            "the share of the land that each stands for in the scores. Present only with details."
+        ),
+    ]
+    predictions: Annotated[
+        Table | None,
+        Field(
+            description="Each model's prediction for each of its sampler's own samples, with that "
+            "sample's row in cells and whether it was held back. Present only with details."
+        ),
+    ]
+    models: Annotated[
+        Document | None,
+        Field(
+            description="By sampler and then learner, the content of the model file for 70% of "
+            "the samples. Present only with details."
+        ),
+    ]
 
 
-@process(id="compare", version="1.1.0", title="Compare learners and samplers")
+@process(id="compare", version="1.2.0", title="Compare learners and samplers", tiled=True)
 def compare(
     factors: Annotated[
         Stack | None, Field(description="The factor layers to sample, together with floods.")
@@ -174,6 +195,7 @@ def compare(
             examples=[["random", "buffer"]],
         ),
     ] = None,
+    sampler_parameters: SamplerParameters = None,
     floods_where: FloodsWhere = None,
     surveyed: Surveyed = None,
     water: Water = None,
@@ -184,6 +206,9 @@ def compare(
     names: Columns = None,
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,
+    details: Annotated[
+        bool, Field(description="Whether to give the cells, the predictions and the models too.")
+    ] = False,
     seed: Seed = SEED,
     context: Context,
 ) -> Compared:
@@ -193,20 +218,20 @@ def compare(
     """
     from overbank_flood.modelling.split import Split
     from overbank_flood.sampling.columns import Samples
-    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.design import POOL_PASSES, SamplingDesign, draw_pool
     from overbank_flood.sampling.record import Record
     from overbank_flood.validation.comparison import Comparison, sampler_splits, specs_of
 
-    if samples is not None and floods is None and not samplers:
+    if samples is not None and floods is None and not (samplers or sampler_parameters):
         given = Samples.read(samples, target, task, names, context.note)
         splits = {"as given": Split.of_samples(given, folds, block_size, seed)}
     elif samples is None and factors is not None and floods is not None:
         if unknown := set(names or ()) - set(factors):
             raise InputError("names", f"there is no factor {', '.join(sorted(unknown))}")
-        designs = [
-            SamplingDesign.of(name, ratio, max_floods, None, context)
-            for name in samplers or [SAMPLER]
-        ]
+        context.progress(0, "Drawing cells to score on", until=0.05, passes=POOL_PASSES)
+        designs = SamplingDesign.each(
+            samplers or [SAMPLER], ratio, max_floods, sampler_parameters or {}, context
+        )
         stack, record = factors[names] if names else factors, Record.of(floods, floods_where)
         pool = draw_pool(stack, record, surveyed, water, designs, seed, context.note)
         splits = sampler_splits(pool, designs, folds, block_size, seed, context.note)
@@ -215,8 +240,10 @@ def compare(
     usual = () if variants else ("lasso", "random-forest", "xgboost")
     chosen = {name: Variant() for name in learners or usual} | (variants or {})
     specs = specs_of(chosen, next(iter(splits.values())).samples, seed, context)
-    found = Comparison.of(splits, specs, lambda done: context.progress(done, "Comparing"))
-    return Compared(found.table(), found.folds())
+    found = Comparison.of(
+        splits, specs, lambda done: context.progress(0.05 + 0.95 * done, "Comparing")
+    )
+    return Compared(found.table(), found.folds(), *(found.details() if details else [None] * 3))
 
 
 class Spread(NamedTuple):
@@ -225,7 +252,7 @@ class Spread(NamedTuple):
     ]
 
 
-@process(id="spread", version="1.1.0", title="Spread over draws of samples")
+@process(id="spread", version="1.1.0", title="Spread over draws of samples", tiled=True)
 def spread(
     factors: Factors,
     floods: Floods,
@@ -248,21 +275,23 @@ def spread(
 
     A model is fitted to each of several draws. Errors that all of them share do not show.
     """
-
     from overbank.api.masks import mask
     from overbank_flood.modelling.fitting import ModelSpec
     from overbank_flood.modelling.mapping import spread_stack
-    from overbank_flood.sampling.design import SamplingDesign, draw_pool
+    from overbank_flood.sampling.design import POOL_PASSES, SamplingDesign, draw_pool
+    from overbank_flood.sampling.labels import first_layer
     from overbank_flood.sampling.record import Record
     from overbank_flood.validation.spread import fit_draws
 
+    context.progress(0, "Drawing samples", until=0.15, passes=POOL_PASSES)
     design = SamplingDesign.of(sampler, ratio, max_floods, sampler_parameters, context)
     record = Record.of(floods, floods_where)
     pool = draw_pool(factors, record, surveyed, water, [design], seed, context.note)
     names = list(map(str, factors))
     spec = ModelSpec(learner or default_learner(names), parameters or {}, names, seed, context)
-    context.progress(0, "Fitting to each draw")
+    context.progress(0.15, "Fitting to each draw")
     models = fit_draws(pool, design, spec, draws)
-    within = None if area is None else mask("area", area, pool.grid, context.note)
+    like = first_layer(factors)
+    within = None if area is None else mask("area", area, pool.grid, context.note, like)
     varied = spread_stack(models, factors, within, context)
     return Spread(pool.grid.raster(varied).assign_attrs(symbology.SPREAD))
