@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from overbank.api import Array
-from overbank.api.tiles import Layer, Window, grown, updated
+from overbank.api.tiles import Layer, Window, updated
 from overbank_flood.compute import kernel
 from overbank_flood.terrain.least_cut import Goal, least_cut
 from overbank_flood.terrain.neighbours import STEPS, offsets
@@ -56,18 +56,17 @@ class Channels:
         self.redirected.update(zip(path[:-1].tolist(), ways.tolist(), strict=True))
         vars(self).pop("directions", None)
 
-    def offsets_along(self, path: Array) -> Array:
-        """Metres south and east of its first cell."""
-        rows, columns = np.divmod(path, self.filled.shape[1])
-        width, height = self.lengths[rows[0], :2]
-        return np.column_stack([(rows - rows[0]) * height, (columns - columns[0]) * width])
+    def metres_between(self, one: int, other: int) -> float:
+        (top, left), (row, column) = (divmod(cell, self.filled.shape[1]) for cell in (one, other))
+        width, height = self.lengths[top, :2]
+        return float(np.hypot((row - top) * height, (column - left) * width))
 
 
 def downstream(directions: Layer, cell: int, most: float = np.inf) -> Array:
     """The flat indices of the cells along the flow from this one, itself included."""
     parts, count = [np.array([cell])], 1
     while count < most and len(parts[-1]):
-        window, start = _around(parts[-1][-1], WALK_REACH, directions.shape)
+        window, start = _around(parts[-1][-1], int(min(WALK_REACH, most)), directions.shape)
         path = _walk(start, np.ascontiguousarray(directions[window]), STEPS)
         parts.append(_on_grid(path[1:], window, directions.shape))
         count += len(parts[-1])
@@ -77,9 +76,9 @@ def downstream(directions: Layer, cell: int, most: float = np.inf) -> Array:
 def _around(cell: int, reach: int, shape: tuple[int, ...]) -> tuple[Window, int]:
     """The window round a cell, and that cell's flat index in it."""
     row, column = divmod(int(cell), shape[1])
-    rows, columns = grown((slice(row, row + 1), slice(column, column + 1)), reach, shape)
-    place = (row - rows.start) * (columns.stop - columns.start) + column - columns.start
-    return (rows, columns), place
+    top, left = max(row - reach, 0), max(column - reach, 0)
+    bottom, right = min(row + reach + 1, shape[0]), min(column + reach + 1, shape[1])
+    return (slice(top, bottom), slice(left, right)), (row - top) * (right - left) + column - left
 
 
 def _on_grid(places: Array, window: Window, shape: tuple[int, ...]) -> Array:

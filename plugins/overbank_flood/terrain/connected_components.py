@@ -141,6 +141,15 @@ class ConnectedComponents:
         """The patches in which `parts` lie."""
         return self.only(self.holds(parts.rows * self.shape[1] + parts.starts))
 
+    def changes_southward(self) -> Array:
+        """The flat index of each cell where either it or the next to the south is in a patch."""
+        pitch, (rows, columns) = self.shape[1] + 2, self.shape
+        ends = (self.rows * pitch + np.array([self.starts, self.stops])).ravel()
+        # Merged with those of the next row, the ends pair off round what only one of the two has.
+        starts, stops = np.sort(np.append(ends, ends - pitch)).reshape(-1, 2).T
+        row, column = np.divmod(_expand(starts, stops)[1], pitch)
+        return np.asarray((row * columns + column)[(row >= 0) & (row < rows - 1)])
+
     def only(self, runs: Array) -> Self:
         parts = {name: getattr(self, name)[runs] for name in ("rows", "starts", "stops", "labels")}
         return replace(self, **parts)

@@ -4,11 +4,11 @@ A large river crosses the edge in a deep and narrow notch, which is the lowest p
 along that edge, and runs on gently from there. A brook, or a pass on a divide, runs on steeply.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from overbank.api import Array
 from overbank.api.tiles import Layer, is_tiled, run_tasks, spans
@@ -27,7 +27,7 @@ BATCH = 50
 # A logistic model of whether a notch drains over 25 km², on the logs of its gradient, depth,
 # isolation and width. It was fitted to 12,000 notches in windows cut from seven larger DEMs, in
 # which the true areas were known.
-WEIGHTS, INTERCEPT = np.array([-0.76, 0.37, 0.35, -0.56]), -5.79
+WEIGHTS, INTERCEPT = (-0.76, 0.37, 0.35, -0.56), -5.79
 LEAST_ODDS = -0.5
 AREAS = (25, 2000)
 
@@ -40,7 +40,7 @@ class Notch(NamedTuple):
     width: float
 
     def log_odds(self, gradient: float) -> float:
-        return float(WEIGHTS @ np.log([gradient, *self[1:]]) + INTERCEPT)
+        return math.sumprod(WEIGHTS, map(math.log, (gradient, *self[1:]))) + INTERCEPT
 
 
 class River(NamedTuple):
@@ -63,9 +63,11 @@ def _river_from(notch: Notch, channels: Channels) -> River | None:
     breach = channels.breach(notch.cell, CUT_BUDGET, notch.isolation / 2)
     if not len(breach):
         return None
-    steps = int(REACH / channels.lengths[:, :2].min()) + 2
+    columns = channels.filled.shape[1]
+    steps = int(REACH / channels.lengths[notch.cell // columns, :2].min()) + 10
     reach = np.append(breach[:-1], downstream(channels.directions, breach[-1], steps))
-    if (excess := notch.log_odds(_gradient(reach, channels)) - LEAST_ODDS) < 0:
+    gradient = _gradient(reach, channels.filled.take(reach), columns, channels.lengths)
+    if (excess := notch.log_odds(gradient) - LEAST_ODDS) < 0:
         return None
     path = np.append(breach[:-1], downstream(channels.directions, breach[-1]))
     return River(path, float(np.clip(AREAS[0] * np.exp(2 * excess), *AREAS)))
@@ -80,11 +82,7 @@ def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:
     squares = (places // spacing).astype(np.int64) @ [2**31, 1]
     upward = np.argsort(heights, kind="stable")
     lowest = upward[np.sort(np.unique(squares[upward], return_index=True)[1])]
-    distances, others = KDTree(places[lowest]).query(
-        places[lowest], 64, distance_upper_bound=ISOLATION
-    )
-    lower = others < np.arange(len(lowest))[:, np.newaxis]
-    isolation = np.where(lower, distances, ISOLATION).min(axis=1)
+    isolation = _isolation(places[lowest])
     if dem.sea:
         isolation[dem.sea.runs_at(cells[lowest]) >= 0] = 0
     for place in np.argsort(-isolation, kind="stable")[: np.sum(isolation >= 1.5 * spacing)]:
@@ -93,11 +91,34 @@ def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:
         yield Notch(cells[notch], depth + 0.1, isolated, max(floor * max(sizes), 50))
 
 
-def _gradient(path: Array, channels: Channels) -> float:
-    metres = np.hypot(*np.diff(channels.offsets_along(path), axis=0).T).cumsum()
-    last = min(int(np.searchsorted(metres, REACH)), len(metres) - 1)
-    levels = channels.filled.take(path[: last + 2])
-    return float((levels[0] - levels.min() + GENTLEST * REACH) / metres[last])
+@kernel
+def _isolation(places: Array) -> Array:
+    """For places from the lowest up, the metres to the nearest lower one, as far as `ISOLATION`."""
+    southward = np.argsort(places[:, 0])
+    south, east = places[southward, 0], places[southward, 1]
+    found = np.empty(len(places))
+    for place in range(len(places)):
+        first, last = np.searchsorted(south, south[place] + np.array([-ISOLATION, ISOLATION]))
+        least = float(ISOLATION**2)
+        for other in range(first, last):
+            squared = (south[other] - south[place]) ** 2 + (east[other] - east[place]) ** 2
+            least = squared if squared < least and southward[other] < southward[place] else least
+        found[southward[place]] = np.sqrt(least)
+    return found
+
+
+@kernel
+def _gradient(path: Array, levels: Array, columns: int, lengths: Array) -> float:
+    """The fall along the first `REACH` metres of a path, and never less than the gentlest."""
+    width, height = lengths[path[0] // columns, 0], lengths[path[0] // columns, 1]
+    metres, lowest = 0.0, levels[0]
+    for step in range(1, len(path)):
+        (top, left), (row, column) = divmod(path[step - 1], columns), divmod(path[step], columns)
+        metres += np.hypot((row - top) * height, (column - left) * width)
+        lowest = min(lowest, levels[step])
+        if metres >= REACH:
+            break
+    return float((levels[0] - lowest + GENTLEST * REACH) / metres)
 
 
 @kernel

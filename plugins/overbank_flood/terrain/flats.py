@@ -97,7 +97,8 @@ def _search(marks: Layer, known: Array, seams: Seams, tile: Window) -> tuple[Arr
     seeds = np.flatnonzero(waiting & (found < UNKNOWN))
     seeds = seeds[np.argsort(found[seeds])]
     fronts = np.empty((2, steps.size + 1), np.uint32)
-    _spread(cells, offsets(steps.shape[1]), places, seeds, found[seeds], found, *fronts)
+    starts, moves = np.flatnonzero(cells == ON_EDGE), offsets(steps.shape[1])
+    _spread(cells, moves, starts, places, seeds, found[seeds], found, *fronts)
     return steps, found
 
 
@@ -120,6 +121,7 @@ def _mark_edges(frame: Array, directions: Array, from_low: Array, from_high: Arr
 def _spread(
     steps: Array,
     moves: Array,
+    starts: Array,
     seams: Array,
     seeds: Array,
     seed_steps: Array,
@@ -127,11 +129,9 @@ def _spread(
     front: Array,
     next_front: Array,
 ) -> None:
-    """Breadth-first search from the edges. Each seed is one of `seams`, and joins at its step."""
-    size, step, joined = 0, 1, 0
-    for cell in range(len(steps)):
-        front[at(size)] = cell
-        size += steps[cell] == ON_EDGE
+    """Breadth-first search from `starts`. Each seed is one of `seams`, and joins at its step."""
+    size, step, joined = len(starts), 1, 0
+    front[:size] = starts
     while size or joined < len(seeds):
         found, step = 0, step + 1 if size else seed_steps[joined]
         for cell in front[:size]:

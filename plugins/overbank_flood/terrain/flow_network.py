@@ -118,7 +118,7 @@ class FlowNetwork:
 
         def finish(window: Window) -> tuple[Any, ...]:
             _, cells, order = total(window, inflows)
-            area = by_strips(lambda part: part.astype(np.float32) * np.float32(unit), cells)
+            area = by_strips(partial(np.multiply, unit, dtype=np.float32), cells)
             return area, order.cells.reshape(area.shape) if seams.tiles else order
 
         area, order = persist_tiles(finish, [np.float32, np.uint32], directions)

@@ -49,7 +49,7 @@ def lead_inland(inflow: Inflow, channels: Channels) -> None:
     path = downstream(channels.directions, inflow.cell)
     size = np.multiply(channels.heights.shape, channels.lengths[0, 1::-1])
     apart = min(BEYOND, size.min() / 2)
-    while np.hypot(*channels.offsets_along(path)[-1]) < apart:
+    while channels.metres_between(path[0], path[-1]) < apart:
         if not len(breach := channels.breach(path[-1], CUT_BUDGET, apart)):
             return
         channels.redirect(breach)

@@ -63,7 +63,8 @@ def _is_large(grid: Grid, patches: ConnectedComponents) -> Array:
 
 def _is_level_at_low_water(frame: Array) -> Array:
     heights = frame[1:-1, 1:-1]
-    return np.asarray(_is_level(frame) & (heights >= LOWEST_TIDE) & (heights <= 0))
+    low: Array = heights <= 0
+    return low & (heights >= LOWEST_TIDE) & _is_level(frame) if low.any() else low
 
 
 def _grown(cells: Array) -> Array:

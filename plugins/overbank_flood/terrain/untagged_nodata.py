@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Note
-from overbank.api.tiles import Layer, focal, marked_cells
+from overbank.api import Note
+from overbank.api.tiles import Layer
 from overbank_flood.terrain.connected_components import ConnectedComponents
 
 # The least height of that cliff in metres, for a patch in the grid's outermost cells and elsewhere.
@@ -44,7 +44,7 @@ def mask_untagged_nodata(heights: Layer, note: Note, *, edge_only: bool) -> Laye
 def _shores(zeros: ConnectedComponents, heights: Layer) -> pd.DataFrame:
     """For each side of a zero that has land: its patch, that land's height, and the next step."""
     columns = heights.shape[1]
-    above = marked_cells(focal(_differs_from_south, 1, heights, dtype=bool))
+    above = zeros.changes_southward()
     zero_above = zeros.runs_at(above) >= 0
     firsts = zeros.rows * columns + zeros.starts
     sides = {
@@ -62,10 +62,3 @@ def _shores(zeros: ConnectedComponents, heights: Layer) -> pd.DataFrame:
     patch = zeros.labels[zeros.runs_at(cells)]
     shores = {"patch": patch, "height": np.abs(shore), "step": np.abs(beyond - shore)}
     return pd.DataFrame(shores).dropna()
-
-
-def _differs_from_south(heights: Array) -> Array:
-    is_zero = heights == 0
-    is_zero[:-1] ^= is_zero[1:]
-    is_zero[-1] = False
-    return np.asarray(is_zero)
