@@ -87,11 +87,7 @@ def _kill(server: Server, turn: int) -> str:
         server.kill()
         server.start()
         return "of the server"
-    worker = random.Random(turn).choice(eventually(server.workers))
-    if turn % 4 == 1:
-        worker.kill()
-        return "of a worker"
-    eventually(worker.children)[0].kill()
+    random.Random(turn).choice(eventually(server.job_processes)).kill()
     return "of a job's process"
 
 

@@ -61,8 +61,8 @@ class Server(httpx.Client):
         self.process.kill()
         self.process.wait()
 
-    def workers(self):
-        return [each for each in self.process.children() if "spawn_main" in "".join(each.cmdline())]
+    def job_processes(self):
+        return [each for each in self.process.children() if not has_ended(each)]
 
     def upload(self, path, **options):
         named = {"params": {"name": path.name}, "content": path.read_bytes()}
@@ -95,8 +95,10 @@ class Gate:
         eventually(lambda: len(self.starts()) >= times)
         return psutil.Process(self.starts()[-1])
 
-    def open(self):
-        self.path.touch()
+    def open(self, *only):
+        """For every process, or in the tiled plugin, for only these."""
+        for path in [f"{self.path}.{process.pid}" for process in only] or [self.path]:
+            Path(path).touch()
 
 
 def bearer(token):
@@ -106,6 +108,7 @@ def bearer(token):
 def plugin_environment(folder):
     if not (folder / "trial.py").exists():
         install_plugin(folder, "trial", (ROOT / "tests/example_plugin.py").read_text())
+        install_plugin(folder, "tiling", (ROOT / "tests/server/tiled_plugin.py").read_text())
     return os.environ | {"PYTHONPATH": str(folder)}
 
 
@@ -178,56 +181,56 @@ def file_server(folder):
             files.shutdown()
 
 
-class Cluster(ExitStack):
-    """PostgreSQL, an S3 server, a Dask scheduler and two workers. `settings` point at them."""
+class DaskCluster(ExitStack):
+    """A Dask scheduler and two workers, each of one thread. `settings` point at them."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, memory_mb=0):
         super().__init__()
-        self.folder = folder
+        self.folder, self.memory_mb, self.port = folder, memory_mb, free_port()
+        self.settings = {"scheduler": f"tcp://127.0.0.1:{self.port}"}
+        self.scheduler, self.workers = None, {}
 
     def __enter__(self):
         try:
-            self.settings = self._postgres() | self._s3() | self._scheduler()
-            self.workers = {name: self.worker(name) for name in ("first", "second")}
+            self.start()
         except BaseException:
             self.close()
             raise
         return self
 
-    def worker(self, name):
-        flags = [
-            "--nthreads",
-            "1",
-            "--no-nanny",
-            "--no-dashboard",
-            "--host",
-            "127.0.0.1",
-            "--memory-limit",
-            "0",
-        ]
-        flags += ["--dashboard-address", "127.0.0.1:0", "--local-directory", self.folder / name]
-        command = [self._dask, "worker", self.settings["scheduler"], "--name", name, *flags]
-        return self._run(name, command, env=plugin_environment(self.folder))
+    def start(self):
+        self.restore()
 
-    @property
-    def _dask(self):
-        return Path(COMMAND).with_name("dask")
+    def restore(self):
+        """Start whichever of the scheduler and the workers is not running."""
+        if not self.scheduler or has_ended(self.scheduler):
+            self.scheduler = self._dask("scheduler", ["scheduler", "--port", self.port])
+        for name in ("first", "second"):
+            if name not in self.workers or has_ended(self.workers[name]):
+                flags = ["--name", name, "--local-directory", self.folder / name, "--no-nanny"]
+                flags += ["--nthreads", 1, "--memory-limit", self.memory_mb * 2**20]
+                self.workers[name] = self._dask(
+                    name, ["worker", self.settings["scheduler"], *flags]
+                )
+
+    def _dask(self, name, arguments):
+        (home := self.folder / name).mkdir(exist_ok=True)
+        flags = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command = [Path(COMMAND).with_name("dask"), *arguments, *flags]
+        return self._run(name, command, env=plugin_environment(self.folder), cwd=home)
 
     def _run(self, name, command, how=signal.SIGKILL, **options):
         process = launch(command, self.folder / f"{name}.log", **options)
         self.callback(stop, process, how)
         return process
 
-    def _scheduler(self):
-        flags = [
-            "--port",
-            port := free_port(),
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
-        self._run("scheduler", [self._dask, "scheduler", "--host", "127.0.0.1", *flags])
-        return {"scheduler": f"tcp://127.0.0.1:{port}"}
+
+class Cluster(DaskCluster):
+    """With PostgreSQL and an S3 server too."""
+
+    def start(self):
+        self.settings |= self._postgres() | self._s3()
+        super().start()
 
     def _postgres(self):
         found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]

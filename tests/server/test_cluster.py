@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.server.harness import Cluster, Server, has_ended
+from tests.server.tiled_plugin import heights, highest
 from tests.support import eventually, read_tif, shared, valleys, write_tif
 
 pytestmark = pytest.mark.slow
@@ -76,17 +77,30 @@ def test_tiles_and_fits_spread_over_the_workers(cluster, server, tmp_path):
         ]
         table = each.get(f"{compared}/results/table").text.splitlines()[1].split(",")
         results.append((each.get(f"{mapped}/results/prediction").content, table[:5]))
-    assert list(map(sorted, workers)) == [["first", "second"]] * 2
+    assert list(map(sorted, workers)) == [["first", "second", "server"]] * 2
     assert results[0] == results[1]
 
 
-def test_a_chains_steps_go_to_both_workers_and_either_server_dismisses(cluster, gates):
+def test_a_chains_steps_run_side_by_side_and_either_server_dismisses(cluster, gates):
     first, second = ({"process": "misbehave", "inputs": gate.inputs} for gate in gates[:2])
     job = path_of(cluster.first.submit("add", {"first": first, "second": second}))
     children = [gate.reached() for gate in gates[:2]]
-    assert {child.ppid() for child in children} == {each.pid for each in cluster.workers.values()}
+    assert children[0].pid != children[1].pid
     assert cluster.second.delete(job).json()["status"] == "dismissed"
     eventually(lambda: all(map(has_ended, children)), 10)
+
+
+def test_scratch_arrays_are_in_the_bucket_until_their_job_ends(cluster, gates):
+    job = path_of(cluster.first.submit("smooth", {"gate": str(gates[0].path), "side": 5000}))
+    gates[0].open(*cluster.workers.values())
+    eventually(lambda: len(cluster.bucket.find("floods/store/scratch-arrays")) > 20)
+    cluster.second.delete(job)
+    eventually(lambda: not cluster.bucket.find("floods/store/scratch-arrays"))
+    gates[0].open()
+    job = finished(cluster.first, "smooth", {"gate": str(gates[0].path), "side": 5000})
+    expected = highest(heights(np.s_[0:5000, 0:5000])).sum(dtype=int)
+    assert cluster.second.get(f"{job}/results").json()["total"] == expected
+    eventually(lambda: not cluster.bucket.find("floods/store/scratch-arrays"))
 
 
 def test_dismissal_removes_a_result_from_the_bucket(cluster):
@@ -107,10 +121,10 @@ def test_a_step_leaves_the_bucket_and_is_made_again(cluster, tmp_path):
         assert mask.tolist() == [[1, 0]]
 
 
-def test_one_server_and_one_worker_finish_what_the_others_began(cluster, gates):
+def test_one_server_finishes_what_another_began(cluster, gates):
     cluster.second.kill()
     job = path_of(cluster.first.submit("misbehave", gates[0].inputs))
-    gates[0].reached().parent().kill()
+    gates[0].reached().kill()
     gates[0].reached(2)
     cluster.first.kill()
     cluster.second.start()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from overbank.server import config
 from tests.server.harness import ASYNC, Server, has_ended
 from tests.support import eventually, write_tif
 
@@ -81,24 +82,50 @@ def test_the_operator_sees_readiness_and_metrics(server):
 
 
 @pytest.mark.slow
-def test_a_job_outlives_its_process_its_worker_and_its_server(tmp_path, gates, remote):
+def test_a_job_outlives_its_process_and_its_server(tmp_path, gates, remote):
     with Server(tmp_path, workers=1, max_attempts=5, private_hosts=["localhost"]) as server:
         job = server.submit("misbehave", gates[0].inputs, subscriber={"successUri": remote.url})
         queued = server.submit("echo", {"text": "a"})
         gates[0].reached().kill()
-        child = gates[0].reached(2)
-        child.parent().kill()
-        eventually(lambda: has_ended(child))
-        gates[0].reached(3)
+        gates[0].reached(2)
         family = server.process.children(recursive=True)
         server.kill()
         eventually(lambda: all(map(has_ended, family)))
         server.start()
-        gates[0].reached(4)
+        gates[0].reached(3)
         assert server.get(f"{job}/results").status_code == 404
         gates[0].open()
         assert [server.wait(each)["status"] for each in (job, queued)] == ["successful"] * 2
         eventually(lambda: remote.posts)
+
+
+@pytest.mark.slow
+def test_a_killed_job_resumes_from_its_finished_steps_and_leaves_no_scratch(tmp_path, gates):
+    first, second, tiles = gates
+    first.open()
+    with Server(tmp_path, max_attempts=5) as server:
+        job = server.submit("two-stages", {"first": str(first.path), "second": str(second.path)})
+        tiled = server.submit("smooth", {"gate": str(tiles.path)})
+        second.reached().kill()
+        second.reached(2)
+        tiles.reached()
+        (array,) = tmp_path.glob("overbank-workspace/store/scratch/**/zarr.json")
+        server.process.terminate()
+        server.process.wait()
+        assert not array.exists()
+        started = len(tiles.starts())
+        server.start()
+        second.reached(3)
+        tiles.reached(started + 1)
+        (array,) = tmp_path.glob("overbank-workspace/store/scratch/**/zarr.json")
+        server.kill()
+        server.start()
+        eventually(lambda: not array.exists())
+        for gate in gates:
+            gate.open()
+        assert [step["reused"] for step in server.wait(job)["steps"]] == [False, True]
+        assert server.wait(tiled)["status"] == "successful"
+        assert len(first.starts()) == 1
 
 
 @pytest.mark.slow
@@ -114,6 +141,21 @@ def test_memory_time_and_the_queue_have_limits(tmp_path, gates):
         eventually(lambda: has_ended(running), 5)
         assert "out of memory: it needs over 900 MB" in server.wait(greedy)["message"]
         assert server.execute("echo", {"text": "a"}).json() == {"text": "a"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "budget", "limit"),
+    [
+        ("workers: 4", 3600, 14400),
+        ("workers: 100", 1024, 14400),
+        ("workers: 4, max_memory_mb: 900", 900, 900),
+    ],
+)
+def test_each_job_has_a_share_of_the_memory(tmp_path, monkeypatch, settings, budget, limit):
+    monkeypatch.setattr(config, "MEMORY_LIMIT", 16_000 * 2**20)
+    (path := tmp_path / "config.yml").write_text(f"overbank: {{{settings}}}")
+    deployment = config.load(path).deployment
+    assert (deployment.memory_budget_mb, deployment.memory_limit_mb) == (budget, limit)
 
 
 @pytest.mark.slow

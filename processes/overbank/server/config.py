@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import sqlalchemy as sql
+from distributed.system import MEMORY_LIMIT
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -32,6 +33,8 @@ from overbank.server.job_limits import JobLimits
 from overbank.store.cache import DEFAULT_MB
 
 LOOPBACK = ("127.0.0.1", "localhost")
+# With less than this, a job process has hardly more than its libraries take.
+LEAST_BUDGET_MB = 1024
 
 PYGEOAPI_DEFAULTS: dict[str, Any] = {
     "server": {
@@ -87,7 +90,7 @@ class Settings(JobLimits):
     tokens: dict[User, Annotated[SecretStr, Field(min_length=20)]] = Field(default={})
 
     max_body_mb: PositiveInt = 100
-    max_memory_mb: PositiveInt | None = None
+    max_cells: PositiveInt = 20_000_000_000
     max_attempts: PositiveInt = 3
     max_queued: PositiveInt = 2000
     max_requests_per_minute: PositiveInt = 60_000
@@ -156,12 +159,17 @@ class Config:
     def deployment(self) -> Deployment:
         settings = self.settings
         sqlite = sql.URL.create("sqlite", database=str(settings.workspace / "jobs.sqlite"))
+        machine = int(0.9 * MEMORY_LIMIT / 2**20)
+        share = max(machine // settings.workers, LEAST_BUDGET_MB)
         return Deployment(
             database=settings.database.get_secret_value() if settings.database else sqlite,
             store=settings.store or str(settings.workspace / "store"),
             store_options=json.dumps(settings.store_options),
+            workspace=settings.workspace,
+            scheduler=settings.scheduler,
             max_cells=settings.max_cells,
-            max_memory_mb=settings.max_memory_mb,
+            memory_budget_mb=settings.max_memory_mb or min(share, machine),
+            memory_limit_mb=settings.max_memory_mb or machine,
             log_level=self.pygeoapi["logging"]["level"],
         )
 

@@ -12,4 +12,5 @@ class JobLimits(BaseModel):
     private_hosts: list[str] = []
     max_file_mb: PositiveInt = 4096
     max_cells: PositiveInt = 2_000_000_000
+    max_memory_mb: PositiveInt | None = None
     max_job_minutes: PositiveFloat = 24 * 60

@@ -25,4 +25,8 @@ class Metrics:
         self.waiting = Gauge(
             "overbank_oldest_waiting_seconds", "Age of the oldest accepted job", registry=registry
         )
-        self.workers = Gauge("overbank_workers", "Calls that can run at once", registry=registry)
+        self.workers = Gauge(
+            "overbank_workers",
+            "Threads of the cluster's workers, or with no cluster, this server's job processes",
+            registry=registry,
+        )

@@ -33,7 +33,7 @@ class Service:
             settings.workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
             sessions = deployment.sessions()
             connection.migrate(sessions)
-            backend = deployment.backend(deployment.scratch(settings.workspace))
+            backend = deployment.backend()
             self.cache = Cache(sessions, Store(backend))
             self.store = Store(backend, self.cache.use_export)
             self.store.require_format()
@@ -55,7 +55,6 @@ class Service:
         """The jobs whose steps have yet to go into the cache."""
         self.dispatcher = Dispatcher(
             deployment,
-            settings.scheduler,
             settings.workers,
             settings.max_attempts,
             settings.max_job_minutes,

@@ -1,5 +1,6 @@
-"""Running jobs on Dask workers.
+"""Running jobs.
 
-The server's `dispatcher` gives each call of a job's plan to a worker. There a `supervisor` hands it
-to a `child` process, which it can measure and kill without harm to the worker or to other jobs.
+A server's `dispatcher` gives each call of a job's plan to its `pool` of job processes, which it can
+measure and kill without harm to other jobs. If there is a Dask `cluster`, a job process shares its
+tiles and folds with the workers there.
 """

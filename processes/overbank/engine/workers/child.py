@@ -1,41 +1,70 @@
-"""The child process that runs a worker's tasks, one at a time. It exits when its worker does."""
+"""A job process, which runs calls one at a time. It exits when its server does."""
 
 import errno
 import logging
 import os
 import pickle
-import signal
 import tempfile
 import threading
 import warnings
+from functools import partial
 from importlib import import_module
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 import zarr
 
 from overbank.core.errors import InputError, OverbankError
-from overbank.core.memory import MAX_CELLS
+from overbank.core.memory import MAX_CELLS, MAX_MEMORY_MB
+from overbank.core.tiles.resources import using
+from overbank.engine.calls import run_call
+from overbank.engine.database.retention import Retention
 from overbank.engine.registry import installed
+from overbank.engine.runner import Runner
 from overbank.engine.workers import logs
-from overbank.engine.workers.tasks import ClaimLostError, Task, WorkerInfo
+from overbank.engine.workers.cluster import Cluster
+from overbank.engine.workers.deployment import Deployment
+from overbank.engine.workers.shared_arrays import SharedArrays
+from overbank.engine.workers.tasks import CallTask, ClaimLostError, ProgressRecorder
+from overbank.engine.workers.work_sharing import WorkSharing
 from overbank.formats.sandbox import confine_gdal
+from overbank.store.results import Store
 
 logger = logging.getLogger("overbank")
 
-NEEDED_BY_ALL = ("overbank.store.results", "overbank.store.digest", "overbank.formats.raster")
+NEEDED_BY_ALL = ("overbank.store.digest", "overbank.formats.raster")
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Keep the pipes for the protocol, and send whatever a plugin prints to the log.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    tasks: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_receive, args=(requests, tasks), daemon=True).start()
-    logs.configure("WARNING")
+    messages: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_receive, args=(requests, messages), daemon=True).start()
+    deployment: Deployment = messages.get()
+    _prepare(deployment)
+    if cluster := Cluster(deployment.scheduler) if deployment.scheduler else None:
+        cluster.asked.wait(1)
+    while True:
+        pickle.dump(_outcome(deployment, cluster, *messages.get()), replies)
+        replies.flush()
+
+
+def _receive(requests: BinaryIO, messages: SimpleQueue[Any]) -> None:
+    try:
+        while True:
+            messages.put(pickle.load(requests))
+    finally:
+        os._exit(1)
+
+
+def _prepare(deployment: Deployment) -> None:
+    logs.configure(deployment.log_level)
     logging.captureWarnings(True)
+    os.environ[MAX_CELLS] = str(deployment.max_cells)
+    os.environ[MAX_MEMORY_MB] = str(deployment.memory_budget_mb)
     confine_gdal()
     for module in NEEDED_BY_ALL:
         import_module(module)
@@ -43,27 +72,16 @@ def main() -> None:
     zarr.config.set({"codec_pipeline.path": "zarrs.ZarrsCodecPipeline"})
     warnings.filterwarnings("ignore", module="zarrs")
     _ = installed().versions
-    while True:
-        pickle.dump(_outcome(*pickle.loads(tasks.get())), replies)
-        replies.flush()
 
 
-def _receive(requests: BinaryIO, tasks: SimpleQueue[bytes]) -> None:
-    try:
-        while True:
-            tasks.put(pickle.load(requests))
-    finally:
-        os._exit(1)
-
-
-def _outcome(task: Task, worker: WorkerInfo, given: Any) -> Any:
-    """Run a task. Return its result, or an error that is safe to show to the client."""
+def _outcome(
+    deployment: Deployment, cluster: Cluster | None, task: CallTask, scratch: Path
+) -> str | OverbankError:
+    """Run a call. Return its result's key, or an error that is safe to show to the client."""
     logs.FORMATTER.every_thread = task.claim.job
-    logger.setLevel(task.deployment.log_level)
-    os.environ[MAX_CELLS] = str(task.deployment.max_cells)
-    tempfile.tempdir = str(worker.scratch)
+    tempfile.tempdir = str(scratch)
     try:
-        return task.run(worker, given)
+        return _run(deployment, cluster, task, scratch)
     # Each error is recreated without its chain of causes, which may not pickle.
     except InputError as error:
         return InputError(error.name, error.cause)
@@ -72,10 +90,31 @@ def _outcome(task: Task, worker: WorkerInfo, given: Any) -> Any:
     except OverbankError as error:
         return OverbankError(str(error))
     except Exception as error:
-        logger.exception("%r failed", task)
+        logger.exception("%s failed", task.call.process)
         return _for_clients(error)
     finally:
         tempfile.tempdir = None
+
+
+def _run(deployment: Deployment, cluster: Cluster | None, task: CallTask, scratch: Path) -> str:
+    backend = deployment.backend(scratch)
+    recorder = ProgressRecorder(task, Retention(deployment.sessions(), backend))
+    runner = Runner(
+        store=Store(backend), listener=recorder, owner=task.claim.owner, restores=task.restores
+    )
+    resources = {}
+    if cluster:
+        sharing = WorkSharing(cluster, recorder.helped_by)
+        arrays = SharedArrays(deployment.backend())
+        runner.share = sharing.share
+        resources = {
+            "scheduler": sharing.schedule,
+            "scratch": partial(arrays.create, task.claim),
+            "free_scratch": arrays.free_bytes,
+            "worker_bytes": cluster.bytes_per_task,
+        }
+    with using(**resources), recorder:
+        return str(run_call(runner, task.call, task.keys).record.key)
 
 
 def _for_clients(error: BaseException) -> OverbankError:

@@ -1,46 +1,60 @@
-"""Connecting to Dask: a local cluster on loopback, or an external one by its address."""
+"""A connection to a Dask cluster, kept up by its own thread so that nothing has to wait for it."""
 
 import logging
-import signal
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+import math
+import threading
+import time
+from typing import Any
 
-import dask.config
-from distributed import Client, LocalCluster, Worker, WorkerPlugin
+from overbank.core.tiles.resources import OTHER_BYTES
 
-from overbank.engine.workers.supervisor import StartChildren
+logger = logging.getLogger("overbank")
 
-
-@asynccontextmanager
-async def connected(scheduler: str | None, workers: int) -> AsyncIterator[Client]:
-    async with AsyncExitStack() as stack:
-        target = scheduler or await stack.enter_async_context(_local(workers))
-        client = Client(target, asynchronous=True, set_as_default=False, timeout=10)
-        await stack.enter_async_context(client)
-        await client.register_plugin(StartChildren())
-        yield client
+SECONDS_BETWEEN_LOOKS, SECONDS_TO_ANSWER = 1, 10
+# By default, Dask pauses a worker that uses more than this share of its memory limit.
+USABLE_SHARE = 0.8
 
 
-class IgnoreInterrupts(WorkerPlugin):  # type: ignore[misc]
-    """Makes workers ignore Ctrl-C, so that the server can stop them in an orderly way."""
+class Cluster:
+    def __init__(self, scheduler: str) -> None:
+        from distributed import Client
 
-    def setup(self, worker: Worker) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        self.client: Any = None
+        self.workers: list[dict[str, Any]] = []
+        """What the scheduler says of each worker. There are none while it cannot be reached."""
+        self.asked = threading.Event()
+        """Set once the first try to reach the scheduler has ended."""
+        threading.Thread(target=self._stay_connected, args=(Client, scheduler), daemon=True).start()
 
+    @property
+    def threads(self) -> int:
+        return sum(worker["nthreads"] for worker in self.workers)
 
-def _local(workers: int) -> LocalCluster:
-    dask.config.set({"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []})
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        # Anyone who can reach a scheduler can run code, so require TLS keys made for this run.
-        security=True,
-        dashboard_address=None,
-        # Even without a dashboard the scheduler answers HTTP, by default on every interface.
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "allowed_failures": 1},
-        memory_limit=0,
-        plugins=[IgnoreInterrupts()],
-        silence_logs=logging.ERROR,
-        asynchronous=True,
-    )
+    @property
+    def bytes_per_task(self) -> float:
+        """The memory that a task may take on the smallest worker, if all its threads are busy."""
+        return min(
+            (
+                (USABLE_SHARE * worker["memory_limit"] - OTHER_BYTES) / worker["nthreads"]
+                for worker in self.workers
+                if worker["memory_limit"]
+            ),
+            default=math.inf,
+        )
+
+    def _stay_connected(self, connect: Any, scheduler: str) -> None:
+        while True:
+            try:
+                with connect(scheduler, set_as_default=False, timeout=SECONDS_TO_ANSWER) as client:
+                    self.client = client
+                    # Unlike `scheduler_info`, this fails if the scheduler does not answer.
+                    while client.nthreads(callback_timeout=SECONDS_TO_ANSWER) is not None:
+                        self.workers = [*client.scheduler_info(n_workers=-1)["workers"].values()]
+                        self.asked.set()
+                        time.sleep(SECONDS_BETWEEN_LOOKS)
+            except Exception as error:
+                if self.workers or not self.asked.is_set():
+                    logger.warning("The Dask scheduler cannot be reached: %r", error)
+            self.workers = []
+            self.asked.set()
+            time.sleep(SECONDS_BETWEEN_LOOKS)

@@ -1,4 +1,4 @@
-"""The settings that a worker needs: where the store and the database are, and a job's limits."""
+"""What a job process needs to know: where the store and the database are, and its limits."""
 
 import json
 from dataclasses import dataclass, field
@@ -8,21 +8,26 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from overbank.engine.database.connection import Sessions, connect
-from overbank.store.backends import Backend, BucketBackend, DiskBackend
+from overbank.store.backends import BucketBackend, DiskBackend
 
 _connected = cache(connect)
 
 
 @dataclass(frozen=True)
 class Deployment:
-    """Fields that may hold a password are left out of the repr, which Dask logs on a failure."""
+    """Fields that may hold a password are left out of the repr."""
 
     database: str | sql.URL = field(repr=False)
     store: str = field(repr=False)
     store_options: str = field(repr=False)
     """The bucket's options as JSON text, which keeps this class hashable."""
+    workspace: Path
+    scheduler: str | None
     max_cells: int
-    max_memory_mb: int | None
+    memory_budget_mb: int
+    """A call plans its work to fit in this."""
+    memory_limit_mb: int
+    """A call that takes more than this is stopped."""
     log_level: str
 
     def sessions(self) -> Sessions:
@@ -32,11 +37,13 @@ class Deployment:
     def is_remote(self) -> bool:
         return "://" in self.store
 
-    def backend(self, scratch: Path) -> Backend:
+    @property
+    def scratch(self) -> Path:
+        """The folder for drafts: inside a store on disk, or in the workspace for a bucket."""
+        return (self.workspace if self.is_remote else Path(self.store)) / "scratch"
+
+    def backend(self, scratch: Path | None = None) -> DiskBackend | BucketBackend:
+        scratch = scratch or self.scratch
         if self.is_remote:
             return BucketBackend(self.store, json.loads(self.store_options), scratch)
         return DiskBackend(Path(self.store), scratch)
-
-    def scratch(self, local: Path) -> Path:
-        """Return the folder for drafts: inside a store on disk, or under `local` for a bucket."""
-        return (local if self.is_remote else Path(self.store)) / "scratch"

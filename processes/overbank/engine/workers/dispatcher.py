@@ -1,4 +1,4 @@
-"""Each server's dispatcher, which claims jobs for free workers and follows them to the end."""
+"""Each server's dispatcher, which claims jobs while it has room, and follows them to the end."""
 
 import asyncio
 import logging
@@ -6,15 +6,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
-
-from distributed import Client
 
 from overbank.core.errors import InputError, OverbankError
 from overbank.engine.database.queue import Attempt, Claim, Queue
-from overbank.engine.workers import cluster, logs
+from overbank.engine.workers import logs
+from overbank.engine.workers.cluster import Cluster
 from overbank.engine.workers.deployment import Deployment
-from overbank.engine.workers.supervisor import supervise
+from overbank.engine.workers.pool import Pool
+from overbank.engine.workers.shared_arrays import SharedArrays
 from overbank.engine.workers.tasks import CallTask, ClaimLostError
 
 logger = logging.getLogger("overbank")
@@ -25,14 +24,12 @@ SECONDS_BETWEEN_CLAIMS, SECONDS_BETWEEN_RENEWALS = 0.25, 0.5
 @dataclass
 class Dispatcher:
     deployment: Deployment
-    scheduler: str | None
-    local_workers: int
+    processes: int
     max_attempts: int
     max_minutes: float
     ended: Callable[[str, float], None]
     """Called with a job's id and the seconds taken, whenever an attempt on this server ends."""
-    capacity: int = 0
-    """The total number of the workers' threads, or 0 while there is no cluster."""
+    cluster: Cluster | None = None
     attempts: dict[Claim, asyncio.Task[None]] = field(default_factory=dict)
     wake: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -40,45 +37,45 @@ class Dispatcher:
     def queue(self) -> Queue:
         return Queue(self.deployment.sessions())
 
-    async def run(self) -> None:
-        """Dispatch jobs until cancelled, reconnecting if the scheduler or the database is lost."""
-        while True:
-            try:
-                async with cluster.connected(self.scheduler, self.local_workers) as client:
-                    await self._dispatch(client)
-            except Exception as error:
-                logger.warning("No connection to the workers: %r", error)
-                await asyncio.sleep(2)
+    @property
+    def workers(self) -> int:
+        """The threads of the cluster's workers, or without a cluster, this server's processes."""
+        return self.cluster.threads if self.cluster else self.processes
 
-    async def _dispatch(self, client: Client) -> None:
-        renewed = 0.0
+    async def run(self) -> None:
+        """Dispatch jobs until cancelled, and then hand back those that are running."""
+        pool, renewed = Pool(self.deployment, self.processes), 0.0
+        if self.deployment.scheduler:
+            self.cluster = Cluster(self.deployment.scheduler)
         try:
-            while client.status == "running":
+            while True:
                 self.wake.clear()
-                if due := time.monotonic() - renewed > SECONDS_BETWEEN_RENEWALS:
-                    renewed = time.monotonic()
-                    self.capacity = sum((await asyncio.wait_for(client.nthreads(), 30)).values())
                 try:
-                    if due and self.attempts:
+                    if self.attempts and time.monotonic() - renewed > SECONDS_BETWEEN_RENEWALS:
+                        renewed = time.monotonic()
                         await self._renew()
-                    await self._claim(client)
+                    await self._claim(pool)
                 except Exception as error:
                     logger.warning("The job database cannot be used: %r", error)
                     await asyncio.sleep(1)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.wake.wait(), SECONDS_BETWEEN_CLAIMS)
         finally:
-            self.capacity = 0
             for task in self.attempts.values():
                 task.cancel()
             await asyncio.gather(*self.attempts.values(), return_exceptions=True)
+            await asyncio.to_thread(pool.close)
 
-    async def _claim(self, client: Client) -> None:
-        if (free := self.capacity - len(self.attempts)) > 0:
+    def sweep(self) -> None:
+        """Remove the scratch files of killed jobs, whichever server ran them."""
+        backend = self.deployment.backend()
+        backend.sweep()
+        SharedArrays(backend).sweep(self.queue)
+
+    async def _claim(self, pool: Pool) -> None:
+        if (free := self.processes - len(self.attempts)) > 0:
             for attempt in await asyncio.to_thread(self.queue.claim, free):
-                self.attempts[attempt.claim] = asyncio.create_task(
-                    self._run_attempt(client, attempt)
-                )
+                self.attempts[attempt.claim] = asyncio.create_task(self._run_attempt(pool, attempt))
 
     async def _renew(self) -> None:
         attempts = dict(self.attempts)
@@ -91,11 +88,11 @@ class Dispatcher:
                 logger.warning("%s: %s", claim.job, cause)
                 await asyncio.to_thread(self.queue.fail, claim, cause)
 
-    async def _run_attempt(self, client: Client, attempt: Attempt) -> None:
+    async def _run_attempt(self, pool: Pool, attempt: Attempt) -> None:
         claim, start = attempt.claim, time.monotonic()
         logs.job.set(claim.job)
         try:
-            outcome = await self._outcome(client, attempt)
+            outcome = await self._outcome(pool, attempt)
             await asyncio.to_thread(self._record, attempt, outcome)
         except asyncio.CancelledError:
             # If the server is stopping, this requeues the job. If the job ended, it does nothing.
@@ -108,32 +105,33 @@ class Dispatcher:
             self.ended(claim.job, time.monotonic() - start)
             self.wake.set()
 
-    async def _outcome(self, client: Client, attempt: Attempt) -> str | Exception:
+    async def _outcome(self, pool: Pool, attempt: Attempt) -> str | Exception:
         """Run an attempt's calls, and return the result's key or the first failure."""
         claim, calls = attempt.claim, attempt.plan.calls
         if attempt.number > self.max_attempts:
             return OverbankError(self._gave_up("The server stopped"))
         logger.info("Attempt %d at %s, for %r", attempt.number, calls[-1].process, claim.owner)
-        futures: list[Any] = []
+        # A long chain must not fill the pool's queue ahead of the jobs that come after it.
+        turns = asyncio.Semaphore(self.processes)
+
+        async def run(number: int) -> str:
+            keys = {step: await running[step] for step in calls[number].needs}
+            task = CallTask(claim, number, calls[number], keys, attempt.plan.restores)
+            async with turns:
+                return await pool.run(task)
+
+        running: list[asyncio.Task[str]] = []
         try:
-            for number, call in enumerate(calls):
-                task = CallTask(
-                    self.deployment,
-                    claim,
-                    number,
-                    call,
-                    bool(self.scheduler),
-                    attempt.plan.restores,
-                )
-                needed = {step: futures[step] for step in call.needs}
-                key = f"{call.process}-{claim.job}-{claim.token}-{number}"
-                futures.append(client.submit(supervise, task, needed, key=key))
-            return await _first_failure_or_last(futures)
+            if attempt.number > 1:
+                # This attempt may need the room that the last one took.
+                await asyncio.to_thread(self.sweep)
+            running += [asyncio.create_task(run(number)) for number in range(len(calls))]
+            return (await asyncio.gather(*running))[-1]
         except Exception as error:
             return error
         finally:
-            for future in futures:
-                future.release()
+            for task in running:
+                task.cancel()
 
     def _record(self, attempt: Attempt, outcome: str | Exception) -> None:
         claim = attempt.claim
@@ -159,17 +157,3 @@ class Dispatcher:
 
     def _gave_up(self, cause: str) -> str:
         return f"{cause} while running this job, on the last of {self.max_attempts} attempts."
-
-
-async def _first_failure_or_last(futures: list[Any]) -> str | Exception:
-    async def result(future: Any) -> str:
-        if isinstance(outcome := await future.result(), Exception):
-            raise outcome
-        return str(outcome)
-
-    waiting = [asyncio.create_task(result(future)) for future in futures]
-    try:
-        return (await asyncio.gather(*waiting))[-1]
-    finally:
-        for task in waiting:
-            task.cancel()

@@ -1,10 +1,8 @@
-"""The task that runs one call of a plan on a worker, and records its progress in the database."""
+"""One call of a plan, as a job process is given it, and recording its progress in the database."""
 
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
 
 from overbank.core.errors import OverbankError
 from overbank.engine.database.queue import Claim, Queue, Report
@@ -12,7 +10,6 @@ from overbank.engine.database.retention import Retention
 from overbank.engine.plan import Call
 from overbank.engine.registry import installed
 from overbank.engine.runner import Listener
-from overbank.engine.workers.deployment import Deployment
 from overbank.store.manifest import StepRecord
 from overbank.store.reference import result_folder
 
@@ -24,64 +21,21 @@ class ClaimLostError(OverbankError):
 
 
 @dataclass(frozen=True)
-class WorkerInfo:
-    """The Dask worker on which a task runs."""
-
-    name: str
-    address: str
-    scheduler: str
-    scratch: Path
-
-
-class Task(Protocol):
-    @property
-    def deployment(self) -> Deployment: ...
-
-    @property
-    def claim(self) -> Claim: ...
-
-    def run(self, worker: WorkerInfo, given: Any) -> Any:
-        """Run in a child process. `given` holds the results of the tasks that this one needs."""
-
-
-@dataclass(frozen=True)
 class CallTask:
-    deployment: Deployment
     claim: Claim
     number: int
     call: Call
-    shares: bool
-    """Whether to share work, which pays only if other workers have cores of their own."""
+    keys: dict[int, str]
+    """The result of each earlier call that this one needs."""
     restores: str | None
-
-    def __repr__(self) -> str:
-        return f"<{self.call.process} of job {self.claim.job}>"
-
-    def run(self, worker: WorkerInfo, given: dict[int, str]) -> str | None:
-        from overbank.engine.calls import run_call
-        from overbank.engine.runner import Runner
-        from overbank.engine.workers.work_sharing import WorkSharing
-        from overbank.store.results import Store
-
-        backend = self.deployment.backend(worker.scratch)
-        recorder = ProgressRecorder(
-            self, Retention(self.deployment.sessions(), backend), worker.name
-        )
-        runner = Runner(store=Store(backend), listener=recorder, owner=self.claim.owner)
-        runner.restores = self.restores
-        if self.shares:
-            runner.share = WorkSharing(self.deployment, self.claim, worker)
-        with recorder:
-            return run_call(runner, self.call, given).record.key
 
 
 class ProgressRecorder(Listener):
     """Writes a call's progress to its job's row: at the start, at the end, and periodically."""
 
-    def __init__(self, task: CallTask, retention: Retention, worker: str) -> None:
+    def __init__(self, task: CallTask, retention: Retention) -> None:
         self.task = task
         self.retention = retention
-        self.worker = worker
         self.queue = Queue(retention.sessions)
         self.report = Report(versions=installed().versions)
         self.message = "Reading the inputs"
@@ -110,8 +64,13 @@ class ProgressRecorder(Listener):
     def step(self, record: StepRecord) -> None:
         if self.report.record is None:
             self.report.record = record
-        record.workers = record.workers or [self.worker]
+        record.workers = record.workers or ["server"]
         self.changed.set()
+
+    def helped_by(self, worker: str) -> None:
+        for _, record in self.report.record.walk() if self.report.record else ():
+            if record.status == "running":
+                record.workers = list(dict.fromkeys([*record.workers, worker]))
 
     def using(self, keys: Sequence[str]) -> None:
         claim = self.task.claim

@@ -1,159 +1,150 @@
-"""Letting a cluster's idle workers compute parts of a step.
+"""Sharing a job's tiles and folds with a cluster's workers.
 
-The step works through its parts from the first, and other workers from the last. The step never
-waits for them: it computes any part that is unfinished or has failed. So a full cluster cannot
-deadlock, and losing another worker loses no result.
+The job's process works through the parts from the first, and the workers from the last. It never
+waits for them: it computes any part that has not come back by the time that it gets there. So a
+full cluster cannot deadlock, and a lost worker or scheduler costs only time.
 """
 
-import io
 import logging
-import pickle
-import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
-import cloudpickle
-
-from overbank.engine.database.queue import Claim
-from overbank.engine.runner import Runner, Step
-from overbank.engine.workers.deployment import Deployment
-from overbank.engine.workers.tasks import WorkerInfo
+from overbank.core.memory import available_memory
+from overbank.core.tiles.resources import on_threads, tile_side
+from overbank.engine.registry import installed
+from overbank.engine.runner import Step
+from overbank.engine.workers.cluster import Cluster
+from overbank.engine.workers.parcels import Parcel
+from overbank.engine.workers.remote import Answer, Work, compute
 
 logger = logging.getLogger("overbank")
 
 # Work that ends sooner than this, or that is larger than this to send, is not worth sharing.
 SECONDS_BEFORE_SHARING, MAX_BYTES = 0.3, 256 * 2**20
+SECONDS_BETWEEN_LOOKS, SECONDS_BEFORE_RETRY = 0.02, 1
+TASKS_PER_THREAD = 2
 
 
-@dataclass(frozen=True)
-class PartTask:
-    deployment: Deployment
-    claim: Claim
-    process: str
-    part: int
-
-    def run(self, worker: WorkerInfo, given: bytes) -> tuple[bytes, list[str], str]:
-        step, function, items = _unpacked(given, self.process)
-        return _packed(function(items[self.part])), step.notes, worker.name
+class NotSharedError(Exception):
+    """The workers cannot do this work, and trying again would not help."""
 
 
 @dataclass(frozen=True)
 class WorkSharing:
-    deployment: Deployment
-    claim: Claim
-    worker: WorkerInfo
+    cluster: Cluster
+    helped_by: Callable[[str], None]
+    """Called with a worker's name when a result of its is used."""
+
+    def schedule[Item, Result](
+        self, task: Callable[[Item], Result], items: Sequence[Item], finished: Callable[[], None]
+    ) -> list[Result]:
+        """The `Scheduler` of a job's tiles."""
+        with self.share(None, task, items, finished) as result:
+            return on_threads(result, range(len(items)), lambda: None)
 
     @contextmanager
-    def __call__[Item, Result](
-        self, step: Step, function: Callable[[Item], Result], items: Sequence[Item]
+    def share[Item, Result](
+        self,
+        step: Step | None,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        finished: Callable[[], None] = lambda: None,
     ) -> Iterator[Callable[[int], Result]]:
-        work = SharedWork(self, step, function, items)
-        timer = threading.Timer(SECONDS_BEFORE_SHARING, work.make)
-        timer.start()
+        work = SharedWork(self, step, function, items, finished)
+        threading.Thread(target=work.offer, daemon=True).start()
         try:
             yield work.result
         finally:
-            timer.cancel()
-            timer.join()
-            work.futures.clear()
+            work.ended.set()
 
 
 @dataclass
 class SharedWork:
     sharing: WorkSharing
-    step: Step
+    step: Step | None
     function: Callable[[Any], Any]
     items: Sequence[Any]
+    finished: Callable[[], None]
     taken: set[int] = field(default_factory=set)
-    futures: dict[int, Any] = field(default_factory=dict)
-    """Dask withdraws a task once its future is dropped."""
+    """The parts that the job's own process has come to."""
+    answers: dict[int, Answer] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    ended: threading.Event = field(default_factory=threading.Event)
 
     def result(self, part: int) -> Any:
-        self.taken.add(part)
-        if (done := self._done_elsewhere(part)) is None:
-            return self.function(self.items[part])
-        packed, notes, worker = done
-        for message in notes:
-            self.step.note(message)
-        if worker not in self.step.record.workers:
-            self.step.record.workers.append(worker)
-        return _Unpickler(packed, self.step).load()
-
-    def make(self) -> None:
+        with self.lock:
+            self.taken.add(part)
+            answer = self.answers.pop(part, None)
+        if answer is None:
+            result = self.function(self.items[part])
+            self.finished()
+            return result
         try:
-            self._submit()
+            result = answer.result.open(self.step)
+        except Exception:
+            return self.function(self.items[part])
+        if self.step:
+            for message in answer.notes:
+                self.step.note(message)
+        self.sharing.helped_by(answer.worker)
+        return result
+
+    def offer(self) -> None:
+        """Keep the workers supplied until the work ends, through any loss of them."""
+        pause, work = SECONDS_BEFORE_SHARING, None
+        while not self.ended.wait(pause) and any(True for _ in self._left()):
+            pause = SECONDS_BEFORE_RETRY
+            try:
+                if self.sharing.cluster.threads:
+                    self._supply(work := work or self._packed())
+            except NotSharedError as error:
+                if not self.ended.is_set():
+                    logger.warning("Some work stays in the job's own process: %s", error)
+                return
+            except Exception as error:
+                logger.warning("The cluster dropped some work: %r", error)
+
+    def _left(self) -> Iterator[int]:
+        parts = reversed(range(len(self.items)))
+        return (part for part in parts if part not in self.taken and part not in self.answers)
+
+    def _packed(self) -> Work:
+        most = min(MAX_BYTES, available_memory() / 4)
+        try:
+            parcel = Parcel.of((self.function, self.items), most)
         except Exception as error:
-            logger.warning("%s continues without other workers: %r", self.step.process.id, error)
+            raise NotSharedError(repr(error)) from None
+        process = self.step.process.id if self.step else None
+        return Work(parcel, process, installed().plugins, tile_side(), most)
 
-    def _submit(self) -> None:
-        from overbank.engine.workers.supervisor import supervise
+    def _supply(self, work: Work) -> None:
+        cluster, left, held = self.sharing.cluster, self._left(), 0
+        sent = cluster.client.scatter(work, broadcast=True, hash=False)
+        # Dask withdraws a task once its future is dropped, or this process dies.
+        futures: dict[int, Any] = {}
+        while not self.ended.is_set():
+            for part in islice(left, max(TASKS_PER_THREAD * cluster.threads - len(futures), 0)):
+                futures[part] = cluster.client.submit(compute, sent, part, pure=False)
+            if not futures:
+                return
+            self.ended.wait(SECONDS_BETWEEN_LOOKS)
+            for part in [part for part, each in futures.items() if each.done()]:
+                held += self._receive(part, futures.pop(part))
+            if held > work.most_bytes:
+                raise NotSharedError("the workers' results are too large to hold")
 
-        sharing = self.sharing
-        client = _client(sharing.worker.scheduler)
-        others = [address for address in client.nthreads() if address != sharing.worker.address]
-        if not others or len(self.taken) == len(self.items):
-            return
-        packed = _packed((self.function, self.items))
-        shared = client.scatter(packed, workers=others, broadcast=True, hash=False)
-        for part in reversed(range(len(self.items))):
+    def _receive(self, part: int, future: Any) -> int:
+        """Keep a worker's answer, and return its size."""
+        # `compute` raises nothing, so this is a task that has killed several workers in turn.
+        answer = repr(future.exception()) if future.status == "error" else future.result()
+        if isinstance(answer, str):
+            raise NotSharedError(answer)
+        with self.lock:
             if part not in self.taken:
-                task = PartTask(sharing.deployment, sharing.claim, self.step.process.id, part)
-                # The priority is below any job's, so that shared work never delays a job for long.
-                settings = {"workers": others, "priority": part - len(self.items)}
-                key = f"part-{secrets.token_hex(8)}"
-                self.futures[part] = client.submit(supervise, task, shared, key=key, **settings)
-
-    def _done_elsewhere(self, part: int) -> tuple[bytes, list[str], str] | None:
-        future = self.futures.pop(part, None)
-        if future is not None and future.status == "finished":
-            with suppress(Exception):
-                done = future.result(timeout=10)
-                return done if isinstance(done, tuple) else None
-        return None
-
-
-@cache
-def _client(scheduler: str) -> Any:
-    from distributed import Client
-
-    return Client(scheduler, set_as_default=False, timeout=10)
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickles everything except the context, which the receiving side replaces with its own."""
-
-    def persistent_id(self, value: object) -> str | None:
-        return "context" if isinstance(value, Step) else None
-
-
-class _Unpickler(pickle.Unpickler):
-    def __init__(self, packed: bytes, step: Step) -> None:
-        super().__init__(io.BytesIO(packed))
-        self.step = step
-
-    def persistent_load(self, _: Any) -> Step:
-        return self.step
-
-
-class _BoundedBuffer(io.BytesIO):
-    def write(self, data: Any) -> int:
-        if self.tell() + memoryview(data).nbytes > MAX_BYTES:
-            raise OverflowError("its parts are too large to send")
-        return super().write(data)
-
-
-def _packed(value: object) -> bytes:
-    _Pickler(buffer := _BoundedBuffer()).dump(value)
-    return buffer.getvalue()
-
-
-@lru_cache(maxsize=1)
-def _unpacked(packed: bytes, process: str) -> tuple[Step, Callable[[Any], Any], Sequence[Any]]:
-    runner = Runner()
-    step = Step(runner, runner.registry.find(process), None)
-    function, items = _Unpickler(packed, step).load()
-    return step, function, items
+                self.answers[part] = answer
+                self.finished()
+        return len(answer.result.pickled)

@@ -16,14 +16,14 @@ SECONDS_BETWEEN_TRIMS = 10
 
 
 async def clean_up_forever(service: Service) -> None:
-    """Periodically remove expired jobs, abandoned results and stale drafts, until cancelled."""
+    """Periodically remove expired jobs, abandoned results and scratch files, until cancelled."""
     keep = DAY * (service.settings.keep_days or 0)
 
     def clean_up() -> None:
         if keep:
             service.retention.expire(time.time() - keep)
         service.retention.remove_abandoned(time.time() - SECONDS_BEFORE_ABANDONED)
-        service.store.backend.sweep()
+        service.dispatcher.sweep()
 
     while True:
         await asyncio.to_thread(succeeds, clean_up)
@@ -38,6 +38,8 @@ async def trim_cache_forever(service: Service) -> None:
             if job.finished:
                 cache_steps(service, job)
         service.cache.trim(service.settings.max_cache_mb)
+        if ended:
+            service.dispatcher.sweep()
 
     for second in count():
         if service.just_ended or second % SECONDS_BETWEEN_TRIMS == 0:

@@ -24,7 +24,7 @@ def ready(request: Request) -> Response:
     parts = {
         "database": succeeds(lambda: service.jobs.find("", "")),
         "store": succeeds(service.store.require_format),
-        "workers": service.dispatcher.capacity > 0,
+        "workers": service.dispatcher.workers > 0,
     }
     return JSONResponse(parts, 200 if all(parts.values()) else 503)
 
@@ -35,7 +35,7 @@ def metrics(request: Request) -> Response:
     for status in get_args(Status.__value__):
         service.metrics.jobs.labels(status).set(count_by_status.get(status, (0, now))[0])
     service.metrics.waiting.set(now - count_by_status.get("accepted", (0, now))[1])
-    service.metrics.workers.set(service.dispatcher.capacity)
+    service.metrics.workers.set(service.dispatcher.workers)
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 

@@ -4,11 +4,12 @@ import logging
 import os
 import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any
 
 from pygeoapi.process.base import BaseProcessor, ProcessorExecuteError
 
+from overbank.core.scratch import SCRATCH, sweep, temporary_folder
 from overbank.core.types import JSON
 from overbank.engine.description import describe
 from overbank.engine.registry import installed
@@ -54,7 +55,8 @@ class OverbankProcessor(BaseProcessor):  # type: ignore[misc]
         return JSON.media_type, answer.outputs
 
     def _run_child(self, request: ChildRequest) -> ChildAnswer:
-        with TemporaryDirectory(prefix="overbank-") as folder:
+        sweep(parent := Path(gettempdir()), SCRATCH)
+        with temporary_folder(parent, SCRATCH) as folder:
             subprocess.run(
                 [self.settings.python, "-P", "-m", f"{__name__}.child", folder],
                 input=request.model_dump_json(),
@@ -62,8 +64,8 @@ class OverbankProcessor(BaseProcessor):  # type: ignore[misc]
                 stderr=subprocess.STDOUT,
                 encoding="utf-8",
                 errors="replace",
-                env=os.environ | {"TMPDIR": folder},
+                env=os.environ | {"TMPDIR": str(folder)},
                 timeout=60 * self.settings.max_job_minutes,
                 check=True,
             )
-            return ChildAnswer.model_validate_json(Path(folder, ANSWER).read_bytes())
+            return ChildAnswer.model_validate_json((folder / ANSWER).read_bytes())

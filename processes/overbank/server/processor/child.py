@@ -9,7 +9,7 @@ from typing import Any
 
 from overbank import formats
 from overbank.core.errors import InputError, OverbankError
-from overbank.core.memory import MAX_CELLS
+from overbank.core.memory import MAX_CELLS, MAX_MEMORY_MB, available_memory
 from overbank.engine.calls import run_call
 from overbank.engine.outputs import as_value, require_declared, with_data_types
 from overbank.engine.plan import FromFile
@@ -22,11 +22,16 @@ from overbank.server.processor.messages import ANSWER, ChildAnswer, ChildRequest
 from overbank.server.web.errors import ProblemError
 from overbank.server.web.input_files import download, file_name, local_file
 
+# An output is held as bytes, as base64, and in the JSON text.
+COPIES_IN_AN_ANSWER = 4
+
 
 def main(folder: Path) -> None:
     request = ChildRequest.model_validate_json(sys.stdin.buffer.read())
     confine_gdal()
     os.environ[MAX_CELLS] = str(request.settings.max_cells)
+    if request.settings.max_memory_mb:
+        os.environ[MAX_MEMORY_MB] = str(request.settings.max_memory_mb)
     try:
         answer = ChildAnswer(outputs=_run(request, folder))
     except (OverbankError, ProblemError) as error:
@@ -50,6 +55,11 @@ def _run(request: ChildRequest, folder: Path) -> dict[str, Any]:
     ).items():
         if name in (request.outputs or process.outputs):
             formats.write(value, data_type, path := folder / f"output-{name}{data_type.suffix}")
+            if (size := path.stat().st_size) * COPIES_IN_AN_ANSWER > available_memory():
+                raise OverbankError(
+                    f"{name} takes {size / 2**20:,.0f} MB, which is too much to send inside an "
+                    "answer. Clip the inputs or resample them to larger cells."
+                )
             values[name] = as_value(path.read_bytes(), data_type.media_type)
     return values
 

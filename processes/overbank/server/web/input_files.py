@@ -42,7 +42,7 @@ def local_file(href: str, folders: Collection[Path]) -> FromFile:
     """Resolve a file URL. With its links followed, it must lie in one of these folders."""
     try:
         path = Path(unquote(href.removeprefix("file://"))).resolve()
-        members = [path, *(each.resolve() for each in path.glob("*"))] if folders else [path]
+        members = [path, *(each.resolve() for each in path.rglob("*"))] if folders else [path]
     except (OSError, RuntimeError, ValueError):
         raise FormatError("its href is not a URL") from None
     if not all(any(map(member.is_relative_to, folders)) for member in members):
