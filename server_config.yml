@@ -27,6 +27,8 @@ overbank:
   workspace: overbank-workspace
   # Steps that run at once. Each uses every core.
   workers: 2
+  # The memory of each. A larger grid is worked on by tile. By default they share the machine's.
+  # max_memory_mb: 4096
   # Users and their bearer tokens. Without any, the server listens only on loopback.
   # tokens:
   #   pipeline: ${PIPELINE_TOKEN}

@@ -6,6 +6,9 @@ server:
   url: ${OVERBANK_URL}
 
 overbank:
+  # Each server runs this many jobs. A grid too large for a job's memory goes to the workers by tile.
+  workers: 2
+  max_memory_mb: 4096
   scheduler: tcp://scheduler:8786
   database: postgresql+psycopg://overbank:${POSTGRES_PASSWORD}@postgres/overbank
   store: s3://overbank/store

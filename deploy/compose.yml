@@ -1,5 +1,6 @@
-# Two servers behind a proxy, two workers, PostgreSQL and S3. Put POSTGRES_PASSWORD, S3_SECRET and
-# OVERBANK_TOKEN in deploy/.env, and then: docker compose -f deploy/compose.yml up --build
+# Two servers behind a proxy, two Dask workers for their jobs' tiles, PostgreSQL and S3. Put
+# POSTGRES_PASSWORD, S3_SECRET and OVERBANK_TOKEN in deploy/.env, and then:
+# docker compose -f deploy/compose.yml up --build
 name: overbank
 
 x-keys: &keys
@@ -44,7 +45,7 @@ services:
 
   worker:
     <<: *overbank
-    command: dask worker tcp://scheduler:8786 --nthreads 1 --memory-limit 0 --no-dashboard
+    command: dask worker tcp://scheduler:8786 --no-dashboard
     deploy: {replicas: 2}
     depends_on: [scheduler]
 

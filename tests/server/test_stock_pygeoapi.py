@@ -111,6 +111,8 @@ def test_the_operator_may_open_folders_and_hosts_and_set_limits(remote, tmp_path
         processor("echo", max_cells=1).execute({"text": "a", "image": inline(path)})
     with pytest.raises(ProcessorExecuteError, match=r"over the limit of 0\.01 minutes"):
         processor("echo", max_job_minutes=0.01).execute({"text": "a", "pause": 60})
+    with pytest.raises(ProcessorExecuteError, match="too much to send inside an answer"):
+        processor("echo", max_memory_mb=1).execute({"text": "a"})
     assert [name for name in Settings.model_fields if f"`{name}`" not in MANUAL] == ["name"]
 
 

@@ -55,7 +55,7 @@ class Context(Protocol):
     def share[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> AbstractContextManager[Callable[[int], Result]]:
-        """Let a cluster's idle workers compute `function(item)` for some of the items.
+        """Let a cluster's workers compute `function(item)` for some of the items.
 
         This yields a function that takes an item's index and returns its result. Other workers
         start from the last item, and a result that none of them has finished is computed here. So

@@ -100,7 +100,7 @@ class Jobs:
             return {status: (count, oldest) for status, count, oldest in rows}
 
     def dismiss(self, id: str) -> None:
-        """Mark a job as dismissed. The worker that is running it sees this and stops."""
+        """Mark a job as dismissed. The server that is running it sees this and stops."""
         now = time.time()
         change = sql.update(Job).where(Job.id == id, Job.status != "dismissed")
         values = {"status": "dismissed", "message": "Dismissed", "result": None, "updated": now}
