@@ -107,7 +107,7 @@ def test_the_operator_may_open_folders_and_hosts_and_set_limits(remote, tmp_path
         _, results = opened.execute({"text": "a", "image": {"href": href}}, {"image": {}})
         assert list(results) == ["image"]
         assert decoded(results["image"], tmp_path).tolist() == [[1, 9]]
-    with pytest.raises(ProcessorExecuteError, match="over this server's limit of 1,"):
+    with pytest.raises(ProcessorExecuteError, match=r"over this server's limit of 1\."):
         processor("echo", max_cells=1).execute({"text": "a", "image": inline(path)})
     with pytest.raises(ProcessorExecuteError, match=r"over the limit of 0\.01 minutes"):
         processor("echo", max_job_minutes=0.01).execute({"text": "a", "pause": 60})

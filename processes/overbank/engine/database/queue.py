@@ -1,4 +1,4 @@
-"""The job queue, as servers and their job processes use it: claiming jobs, reporting on them and ending them.
+"""The job queue, as servers use it: claiming jobs, reporting on them and ending them.
 
 A server claims a job with a lease, which it keeps renewing. If the server dies, the lease expires
 and any server can claim the job again. Every write names its claim, so a stale attempt changes

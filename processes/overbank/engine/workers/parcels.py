@@ -48,9 +48,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             self.paths.add(value)
         # Numba sends a kernel's code, to be compiled again. By its name, it is found in the cache.
         if type(value).__module__.startswith("numba.") and hasattr(value, "py_func"):
-            module = sys.modules.get(value.__module__)
-            if getattr(module, value.__name__, None) is value:
-                return value.__name__
+            name = value.py_func.__name__
+            if getattr(sys.modules.get(value.__module__), name, None) is value:
+                return name
         return super().reducer_override(value)
 
 

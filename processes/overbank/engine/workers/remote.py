@@ -46,7 +46,8 @@ class Work:
         if installed().plugins != self.plugins:
             raise ImportError(f"it has the plugins {installed().plugins}, not {self.plugins}")
         step = Step(Runner(), installed().find(self.process), None) if self.process else None
-        return step, *self.parcel.open(step)
+        function, items = self.parcel.open(step)
+        return step, function, items
 
 
 def compute(work: Work, part: int) -> Answer | str:
