@@ -108,8 +108,12 @@ def bearer(token):
 def plugin_environment(folder):
     if not (folder / "trial.py").exists():
         install_plugin(folder, "trial", (ROOT / "tests/example_plugin.py").read_text())
-        install_plugin(folder, "tiling", (ROOT / "tests/server/tiled_plugin.py").read_text())
     return os.environ | {"PYTHONPATH": str(folder)}
+
+
+def with_tiled_plugin(folder):
+    install_plugin(folder, "tiling", (ROOT / "tests/server/tiled_plugin.py").read_text())
+    return folder
 
 
 def free_port():

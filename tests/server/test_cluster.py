@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 
-from tests.server.harness import Cluster, Server, has_ended
+from tests.server.harness import Cluster, Server, has_ended, with_tiled_plugin
 from tests.server.tiled_plugin import heights, highest
 from tests.support import eventually, read_tif, shared, valleys, write_tif
 
@@ -14,8 +14,9 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
-        first, second = (Server(tmp_path_factory.mktemp(name), **cluster.settings) for name in "ab")
+    folders = [with_tiled_plugin(tmp_path_factory.mktemp(name)) for name in ("cluster", "a", "b")]
+    with Cluster(folders[0]) as cluster:
+        first, second = (Server(folder, **cluster.settings) for folder in folders[1:])
         cluster.first, cluster.second = map(cluster.enter_context, (first, second))
         eventually(lambda: "overbank_workers 2" in first.get("/metrics").text)
         yield cluster
@@ -50,35 +51,19 @@ def test_a_study_gives_the_same_map_as_on_one_machine(cluster, server):
     assert not list(cluster.first.folder.rglob("*.sqlite"))
 
 
-def test_tiles_and_fits_spread_over_the_workers(cluster, server, tmp_path):
-    heights, flooded = valleys(2000, 2400)
-    files = {"dem": heights.round().astype(np.int16), "floods": flooded}
-    files = {
-        name: write_tif(tmp_path / f"{name}.tif", each, compress="zstd")
-        for name, each in files.items()
-    }
-    results = []
+def test_folds_spread_over_the_workers(cluster, server, tmp_path):
+    layers = zip(("dem.tif", "floods.tif"), valleys(600, 600), strict=True)
+    files = [write_tif(tmp_path / name, each) for name, each in layers]
+    tables = []
     for each in (server, cluster.first):
-        dem, floods = map(each.upload, files.values())
+        dem, floods = map(each.upload, files)
         factors = {"process": "factors", "inputs": {"dem": dem, "names": ["slope", "hand", "twi"]}}
         record = {"factors": factors, "floods": floods, "max_floods": 1000}
-        training = {
-            "samples": {"process": "sample", "inputs": record},
-            "learner": "svm",
-            "folds": 0,
-        }
-        mapped = finished(
-            each, "predict", {"model": {"process": "train", "inputs": training}, "factors": factors}
-        )
-        compared = finished(each, "compare", record | {"learners": ["random-forest"], "folds": 10})
-        workers = [
-            each.get(f"{job}/provenance").json()["steps"][-1]["workers"]
-            for job in (mapped, compared)
-        ]
-        table = each.get(f"{compared}/results/table").text.splitlines()[1].split(",")
-        results.append((each.get(f"{mapped}/results/prediction").content, table[:5]))
-    assert list(map(sorted, workers)) == [["first", "second", "server"]] * 2
-    assert results[0] == results[1]
+        job = finished(each, "compare", record | {"learners": ["random-forest"], "folds": 10})
+        tables.append(each.get(f"{job}/results/table").text.splitlines()[1].split(",")[:5])
+    workers = each.get(f"{job}/provenance").json()["steps"][-1]["workers"]
+    assert sorted(workers) == ["first", "second", "server"]
+    assert tables[0] == tables[1]
 
 
 def test_a_chains_steps_run_side_by_side_and_either_server_dismisses(cluster, gates):

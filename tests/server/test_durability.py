@@ -5,7 +5,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from overbank.server import config
-from tests.server.harness import ASYNC, Server, has_ended
+from tests.server.harness import ASYNC, Server, has_ended, with_tiled_plugin
 from tests.support import eventually, write_tif
 
 
@@ -103,7 +103,7 @@ def test_a_job_outlives_its_process_and_its_server(tmp_path, gates, remote):
 def test_a_killed_job_resumes_from_its_finished_steps_and_leaves_no_scratch(tmp_path, gates):
     first, second, tiles = gates
     first.open()
-    with Server(tmp_path, max_attempts=5) as server:
+    with Server(with_tiled_plugin(tmp_path), max_attempts=5) as server:
         job = server.submit("two-stages", {"first": str(first.path), "second": str(second.path)})
         tiled = server.submit("smooth", {"gate": str(tiles.path)})
         second.reached().kill()

@@ -12,7 +12,7 @@ from overbank.engine.workers.parcels import Parcel
 from overbank.engine.workers.shared_arrays import FOLDER, SharedArrays
 from overbank.store.backends import DiskBackend
 from overbank_flood.compute import kernel
-from tests.server.harness import DaskCluster, Server, has_ended
+from tests.server.harness import DaskCluster, Server, has_ended, with_tiled_plugin
 from tests.server.tiled_plugin import heights, highest
 from tests.support import eventually
 
@@ -58,7 +58,7 @@ def test_a_shared_array_is_missed_once_it_goes_and_never_read_as_zeros(tmp_path,
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """Workers whose memory is too small for any but the smallest tiles."""
-    with DaskCluster(tmp_path_factory.mktemp("dask"), memory_mb=700) as cluster:
+    with DaskCluster(with_tiled_plugin(tmp_path_factory.mktemp("dask")), memory_mb=700) as cluster:
         cluster.server = cluster.enter_context(
             Server(cluster.folder, workers=1, **cluster.settings)
         )
