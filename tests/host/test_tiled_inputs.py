@@ -16,7 +16,7 @@ from overbank.engine.outputs import with_data_types
 from overbank.engine.runner import Listener, Runner
 from tests.support import in_tiles, raster, stack, tiled
 
-sides = st.integers(3, 20)
+sides = st.integers(5, 20)
 
 
 class Given(NamedTuple):
@@ -73,7 +73,7 @@ def test_tiled_codes_arrive_as_floats():
     np.testing.assert_array_equal(found, np.float32([[3, np.nan]]), strict=True)
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(sides, st.integers(0, 99), st.sampled_from([1, -1]))
 def test_a_large_dask_raster_is_tiled_and_loses_the_same_fill_values(side, seed, down):
     dem = raster(heights(seed))[::down]

@@ -54,16 +54,21 @@ def load(
     """Read each file and stored result, and normalise the data for the process."""
     loaded = dict(checked)
 
+    def located(port: Port, item: Any) -> Any:
+        """Open a stored result, or say how a file is to be read."""
+        if isinstance(item, StoredOutput) and store:
+            return store.open(item)
+        if not isinstance(item, Source):
+            return item
+        if port.around:
+            from overbank.core.grid import Grid
+
+            item = replace(item, around=Grid.of(loaded[port.around]))
+        return replace(item, tiled=process.tiled, verbatim=port.verbatim)
+
     def one(label: str, port: Port, item: Any) -> Any:
         with blaming_input(label):
-            if isinstance(item, StoredOutput) and store:
-                item = store.open(item)
-            elif isinstance(item, Source):
-                if port.around:
-                    from overbank.core.grid import Grid
-
-                    item = replace(item, around=Grid.of(loaded[port.around]))
-                item = replace(item, verbatim=port.verbatim)
+            if isinstance(item := located(port, item), Source):
                 item = formats.read(item, port.data_types or (JSON,))
             if not port.data_types:
                 return _check_value(port, item, registry)
@@ -75,6 +80,15 @@ def load(
             assert data_type
             return _normalised(label, item, data_type, process.tiled, note)
 
+    def mosaic(label: str, port: Port, items: list[Any]) -> Any:
+        from overbank.formats.mosaic import join
+        from overbank.formats.tile_folders import tiles_in
+
+        with blaming_input(label), tiles_in([located(port, each) for each in items]) as tiles:
+            if len(tiles) == 1:
+                return one(label, port, tiles[0].data)
+            return join(label, tiles, process.tiled, lambda message: note(f"{label}: {message}"))
+
     for name, port in process.inputs.items():
         value = checked[name]
         if isinstance(value, Source | StoredOutput):
@@ -83,15 +97,12 @@ def load(
             continue
         elif port.shape == "named":
             loaded[name] = {key: one(f"{name} ({key})", port, item) for key, item in value.items()}
+        elif port.shape == "tiles":
+            loaded[name] = mosaic(name, port, value)
         elif port.repeats:
             loaded[name] = [one(name, port, item) for item in value]
         else:
             loaded[name] = one(name, port, value)
-        if port.shape == "tiles":
-            from overbank.formats.mosaic import join
-
-            with blaming_input(name):
-                loaded[name] = join(name, loaded[name])
     return loaded
 
 

@@ -9,11 +9,11 @@ from overbank.core import scratch
 from overbank.core.context import Note
 from overbank.core.errors import InputError, OverbankError
 from overbank.core.types import JSON
-from overbank.engine import provenance
 from overbank.engine.description import data_types
 from overbank.engine.outputs import file_name
 from overbank.engine.written_files import WrittenFiles
 from overbank.formats import styles
+from overbank.formats.suffixes import PROVENANCE
 from overbank.store.checksums import files_in, sync, sync_tree
 
 STATISTICS = ".aux.xml"
@@ -38,7 +38,7 @@ class OutputFolder:
         """`process` is an OGC description. If `wanted` is empty, every output is wanted."""
         self.path = path
         self.note = note
-        self.provenance = path / (process["id"] + provenance.SUFFIX)
+        self.provenance = path / (process["id"] + PROVENANCE)
         self.outputs = [
             path / file_name(name, data_type)
             for name, port in process["outputs"].items()

@@ -5,9 +5,6 @@ from typing import Any
 
 from overbank.store.manifest import StepRecord
 
-SUFFIX = ".provenance.json"
-"""A provenance file's name is the process's id followed by this."""
-
 
 def steps_of(records: Sequence[StepRecord]) -> Iterator[tuple[int, StepRecord]]:
     """Yield every step of every call with its depth. Steps are numbered in this order, from 1."""

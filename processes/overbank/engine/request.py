@@ -16,7 +16,7 @@ from overbank.engine.description import json_type
 from overbank.engine.plan import Call, DataLink, FromFile, FromResult, FromStep, Link, Links, Plan
 from overbank.engine.registry import Registry
 from overbank.formats import FormatError, Source
-from overbank.formats.suffixes import suffix_of, type_for
+from overbank.formats.suffixes import FOLDER, suffix_of, type_for
 from overbank.store.reference import StoredOutput
 
 MAX_DEPTH, MAX_PROCESSES = 24, 1000
@@ -144,7 +144,8 @@ class RequestParser:
             file = Path(link.path if isinstance(link, FromFile) else link.name)
             with inputs.blaming_input(port.name):
                 suffix = suffix_of(file) if file.is_absolute() else file.suffix.lower()
-                type_for(file.name, suffix, accepted)
+                if (port.shape, suffix) != ("tiles", FOLDER):
+                    type_for(file.name, suffix, accepted)
         return Source(Path())
 
 

@@ -10,9 +10,9 @@ from overbank.core.legend import Legend
 from overbank.core.process import Process
 from overbank.core.types import FEATURES, JSON, RASTER, DataType
 from overbank.engine.outputs import file_name
-from overbank.engine.provenance import SUFFIX
 from overbank.formats import stac, styles
 from overbank.formats.places import bounds_in_degrees
+from overbank.formats.suffixes import PROVENANCE
 
 
 def write(
@@ -32,7 +32,7 @@ def write(
     # GDAL compresses on every core, but builds a COG's overviews on one.
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(write_output, outputs))
-    formats.write(provenance, JSON, folder / (process.id + SUFFIX))
+    formats.write(provenance, JSON, folder / (process.id + PROVENANCE))
     extents = [bounds_in_degrees(value, data_type) for data_type, value in outputs.values()]
     if any(extents):
         rasters = [value for data_type, value in outputs.values() if data_type == RASTER]

@@ -13,7 +13,7 @@ from blake3 import blake3
 
 from overbank import formats
 from overbank.core.types import JSON
-from overbank.engine.provenance import SUFFIX
+from overbank.formats.suffixes import PROVENANCE
 from overbank.store.checksums import checksum
 
 type Entries = dict[str, str]
@@ -49,14 +49,14 @@ class WrittenFiles:
 
 
 def _runs(folder: Path) -> Iterator[tuple[str, Entries]]:
-    for path in folder.glob(f"*{SUFFIX}"):
+    for path in folder.glob(f"*{PROVENANCE}"):
         with suppress(OSError, ValueError, KeyError, TypeError):
             yield path.name, dict(_read(path)["written"])
 
 
 def _checksum(file: Path) -> str:
     """A provenance file lists its own checksum, so that is taken without the `written` part."""
-    if file.name.endswith(SUFFIX):
+    if file.name.endswith(PROVENANCE):
         with suppress(ValueError, TypeError):
             return blake3(json.dumps(_read(file) | {"written": None}).encode()).hexdigest()
     return checksum(file).blake3

@@ -14,7 +14,7 @@ from typing import Any
 
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
-from overbank.core.types import FEATURES, RASTER, STACK, TABLE, DataType
+from overbank.core.types import FEATURES, TABLE, DataType
 from overbank.formats import archive
 from overbank.formats.source import Source
 from overbank.formats.suffixes import ARCHIVE, suffix_of, type_for
@@ -32,8 +32,7 @@ def read(source: Source, accepted: Sequence[DataType]) -> Any:
     if suffix_of(source.path) not in (ARCHIVE, ".kmz"):
         return _module(data_type).read(source)
     with archive.unpacked(source, accepted) as member:
-        value = read(member, accepted)
-        return value.load() if RASTER.holds(value) or STACK.holds(value) else value
+        return read(member, accepted)
 
 
 def normalise(value: Any, data_type: DataType, note: Note) -> Any:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from overbank.core.errors import FormatError
 from overbank.core.types import STACK, DataType
@@ -29,34 +29,48 @@ MAX_GROWTH, ALWAYS_ALLOWED, MAX_BYTES = 200, 256 * 2**20, 32 * 2**30
 MARKS = {"zarr.json": ZARR, ".zgroup": ZARR, "a00000001.gdbtable": GEODATABASE}
 
 
-def require_safe_size(source: Source) -> None:
+def require_safe_size(source: Source, inner: Iterable[Source] = ()) -> None:
     """Refuse a zip file, such as an xlsx, that would unpack to an unreasonable size.
 
-    The stated sizes can be trusted, because Python reads no member beyond its stated size.
+    The stated sizes can be trusted, because Python reads no member beyond its stated size. `inner`
+    are the archives within it that will be unpacked too.
     """
-    with _opened(source) as archive:
-        members = archive.infolist()
-    size = sum(member.file_size for member in members)
+    members: list[ZipInfo] = []
     most = min(max(MAX_GROWTH * source.path.stat().st_size, ALWAYS_ALLOWED), MAX_BYTES)
-    if size > most or len(members) > MAX_MEMBERS:
-        raise FormatError(
-            f"{source.path.name} would unpack to {size / 2**20:,.0f} MB in {len(members):,} files, "
-            f"over the limit of {most / 2**20:,.0f} MB in {MAX_MEMBERS:,}; send the file itself"
-        )
+    size = 0
+    for each in (source, *inner):
+        with _opened(each) as archive:
+            members += archive.infolist()
+            size += sum(member.file_size for member in archive.infolist())
+        if size > most or len(members) > MAX_MEMBERS:
+            raise FormatError(
+                f"{source.path.name} would unpack to {size / 2**20:,.0f} MB in {len(members):,} "
+                f"files, over the limit of {most / 2**20:,.0f} MB in {MAX_MEMBERS:,}; send the "
+                "file itself"
+            )
 
 
 @contextmanager
-def unpacked(source: Source, accepted: Sequence[DataType]) -> Iterator[Source]:
-    """Unpack an archive to a temporary folder, and yield the one file that the input can take."""
+def extracted(source: Source) -> Iterator[Source]:
+    """Unpack an archive, and yield the temporary folder, which may be a format such as Zarr."""
     require_safe_size(source)
     with TemporaryDirectory() as parent:
         with _opened(source) as archive:
             names = archive.namelist()
             suffix = next((MARKS[name] for name in names if name in MARKS), "")
-            folder = Path(parent, source.path.stem.removesuffix(suffix) + suffix)
+            stem = source.path.stem.removesuffix(suffix) if suffix else "members"
+            (folder := Path(parent, stem + suffix)).mkdir()
             # `extractall` drops any ".." or root from a name, and makes no links.
             archive.extractall(folder, None if suffix else _wanted(names))
-        yield replace(source, path=folder) if suffix else _choose(source, folder, accepted)
+        yield replace(source, path=folder, temporary=True)
+
+
+@contextmanager
+def unpacked(source: Source, accepted: Sequence[DataType]) -> Iterator[Source]:
+    """Unpack an archive to a temporary folder, and yield the one file that the input can take."""
+    with extracted(source) as folder:
+        is_one = folder.path.suffix in FOLDER_FORMATS
+        yield folder if is_one else _choose(replace(source, temporary=True), folder.path, accepted)
 
 
 def pack(files: Iterable[Path], folder: Path, path: Path) -> None:

@@ -5,8 +5,9 @@ GDAL takes the last axis for x whatever its name, and a Zarr's default fill of 0
 
 import math
 import re
+import threading
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,10 +20,13 @@ from rioxarray.exceptions import RioXarrayError
 
 from overbank.core.align import cells_over
 from overbank.core.errors import FormatError, InputError
-from overbank.core.memory import require_memory
+from overbank.core.memory import require_cells, require_memory
+from overbank.core.tiles.layers import from_windows
+from overbank.core.tiles.scratch_arrays import require_disk
+from overbank.core.tiles.windows import Window
 from overbank.core.types import Array, Raster
 from overbank.formats import zarr
-from overbank.formats.lazy_rasters import WORKING_BYTES_PER_CELL
+from overbank.formats.lazy_rasters import BLOCK_SHAPE, WORKING_BYTES_PER_CELL, block_shape, read_out
 from overbank.formats.raster_values import (
     HAS_NO_DATA_TAG,
     NO_DATA_TAGS,
@@ -40,6 +44,8 @@ Y = rf"{LATITUDE}|y|northing|projection_y_coordinate|grid_latitude"
 
 RANGES = ("valid_range", "valid_min", "valid_max")
 
+RELEASE = "overbank_release"
+
 AS_STORED: dict[str, Any] = {
     "decode_coords": "all",
     "decode_times": False,
@@ -49,25 +55,36 @@ AS_STORED: dict[str, Any] = {
 }
 
 
-def read(source: Source) -> Raster:
-    """Read the file's only grid, or the one that the option `layer` names."""
-    with _variables(source) as variables:
-        return _band(variables[source.choose("variables", list(variables))], source)
+@contextmanager
+def opened(source: Source) -> Iterator[Raster]:
+    """Yield the file's only grid, or the one that the option `layer` names, with nothing read."""
+    with _variables(source) as (variables, release):
+        yield _band(variables[source.choose("variables", list(variables))], source, release)
 
 
 def read_bands(source: Source) -> list[tuple[str, Raster]]:
     """Read every variable. If there is only one, read each of its times or levels."""
-    with _variables(source) as variables:
-        if len(variables) == 1 and "band" not in source.options:
-            (array,) = variables.values()
-            if (count := math.prod(_others(array).values())) > 1:
-                require_memory(source.path.name, (array.size, 1), WORKING_BYTES_PER_CELL)
-                return [(f"band_{band + 1}", _read(array, band, source)) for band in range(count)]
-        return [(name, _band(array, source)) for name, array in variables.items()]
+    with _variables(source) as (variables, release):
+        arrays = list(variables.values())
+        is_series = len(arrays) == 1 and "band" not in source.options
+        if is_series and (count := math.prod(_others(arrays[0]).values())) > 1:
+            size = arrays[0].size, 1
+            if source.tiled:
+                require_cells(source.path.name, size)
+                require_disk(source.path.name, size, 4)
+            else:
+                require_memory(source.path.name, size, WORKING_BYTES_PER_CELL)
+            layers = (_plane(arrays[0], band, source, release) for band in range(count))
+            names = [f"band_{band + 1}" for band in range(count)]
+        else:
+            layers, names = (_band(each, source, release) for each in arrays), list(variables)
+        read = [read_out(source, layer, len(names)) for layer in layers]
+        return list(zip(names, read, strict=True))
 
 
 @contextmanager
-def _variables(source: Source) -> Iterator[dict[str, xr.DataArray]]:
+def _variables(source: Source) -> Iterator[tuple[dict[str, xr.DataArray], Callable[[], None]]]:
+    """Yield the file's grids, and a function that frees the memory which reading them has taken."""
     expected = "Zarr" if suffix_of(source.path) == ZARR else "NetCDF"
     try:
         with warnings.catch_warnings(action="ignore"), _open(source) as tree:
@@ -78,7 +95,7 @@ def _variables(source: Source) -> Iterator[dict[str, xr.DataArray]]:
                 for name, array in group.data_vars.items():
                     if array.ndim > 1 and array.dtype.kind in "biuf":
                         found[f"{node.path}/{name}" if name in found else str(name)] = array
-            yield found
+            yield found, tree.encoding.get(RELEASE, lambda: None)
     except InputError:
         raise
     except (
@@ -100,20 +117,22 @@ def _open(source: Source) -> xr.DataTree:
             raise FormatError(f"{path.name} is neither classic NetCDF nor NetCDF-4; save it as one")
     tree = xr.DataTree(dataset := xr.open_dataset(path, engine="scipy", **AS_STORED))
     tree.set_close(dataset.close)
+    # This format is mapped into memory. xarray opens a closed file again when it next reads.
+    tree.encoding[RELEASE] = dataset._close
     return tree
 
 
-def _band(array: xr.DataArray, source: Source) -> Raster:
+def _band(array: xr.DataArray, source: Source, release: Callable[[], None]) -> Raster:
     others = _others(array)
     count = math.prod(others.values())
     band = source.options.get("band", "1" if count == 1 else "")
     if not (band.isdecimal() and len(band) < 20 and 1 <= int(band) <= count):
         along = " and ".join(map(str, others)) or "its one"
         raise source.ambiguous(f"has {count} bands along {along}, and one is wanted", "band=1")
-    return _read(array, int(band) - 1, source)
+    return _plane(array, int(band) - 1, source, release)
 
 
-def _read(array: xr.DataArray, band: int, source: Source) -> Raster:
+def _plane(array: xr.DataArray, band: int, source: Source, release: Callable[[], None]) -> Raster:
     (x, y), others = _axes(array), _others(array)
     in_degrees = _is(array, x, LONGITUDE) and _is(array, y, LATITUDE)
     own = array.rio.crs or array.attrs.get("_CRS", {}).get("wkt") or (in_degrees and "EPSG:4326")
@@ -141,16 +160,27 @@ def _read(array: xr.DataArray, band: int, source: Source) -> Raster:
     if source.around is not None:
         window = cells_over(source.path.name, grid, source.around)
         grid, placed = grid.part(*window), placed[window]
-    require_memory(source.path.name, grid.shape, WORKING_BYTES_PER_CELL)
-    return _masked(grid.raster(placed.to_numpy()), array.attrs)
-
-
-def _masked(raster: Raster, attributes: dict[str, Any]) -> Raster:
-    stored = raster.to_numpy()
+    attributes, variable, lock = array.attrs, placed.variable, threading.Lock()
     tags = [tag for key in NO_DATA_TAGS for tag in np.ravel(attributes.get(key, []))]
-    if str(attributes.get("_Unsigned")).lower() == "true" and stored.dtype.kind == "i":
-        stored = stored.astype(f"u{stored.dtype.itemsize}")
-        tags = [int(tag) % 256**stored.dtype.itemsize for tag in tags]
+    dtype = np.dtype(array.dtype)
+    if str(attributes.get("_Unsigned")).lower() == "true" and dtype.kind == "i":
+        dtype = np.dtype(f"u{dtype.itemsize}")
+        tags = [int(tag) % 256**dtype.itemsize for tag in tags]
+
+    def read_window(window: Window) -> Array:
+        with lock:
+            stored = variable[window].to_numpy()
+            release()
+        return _masked(stored.astype(dtype, copy=False), tags, attributes)
+
+    raster = grid.raster(from_windows(read_window, grid.shape, np.float32))
+    raster.attrs = {key: value for key, value in attributes.items() if key not in NO_DATA_TAGS}
+    block = block_shape(plane.transpose(y, x))
+    raster.encoding |= {"dtype": dtype, HAS_NO_DATA_TAG: bool(tags), BLOCK_SHAPE: block}
+    return raster
+
+
+def _masked(stored: Array, tags: list[Any], attributes: dict[str, Any]) -> Array:
     values = to_float(stored, *tags)
     ends = attributes.get("valid_min", -np.inf), attributes.get("valid_max", np.inf)
     low, high = np.ravel(attributes.get("valid_range", ends))
@@ -161,10 +191,7 @@ def _masked(raster: Raster, attributes: dict[str, Any]) -> Raster:
     )
     if np.isfinite([low, high]).any() and low < high and not unpacked:
         values = np.where((stored < low) | (stored > high), np.float32(np.nan), values)
-    masked = raster.copy(data=values)
-    masked.attrs = {key: value for key, value in attributes.items() if key not in NO_DATA_TAGS}
-    masked.encoding |= {"dtype": stored.dtype, HAS_NO_DATA_TAG: bool(tags)}
-    return masked
+    return values
 
 
 def _axes(array: xr.DataArray) -> tuple[Hashable, Hashable]:

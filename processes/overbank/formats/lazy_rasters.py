@@ -9,17 +9,23 @@ import numpy as np
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
-from overbank.core.memory import require_cells, require_memory
+from overbank.core.errors import FormatError
+from overbank.core.memory import ALWAYS_ALLOWED, available_memory, require_cells, require_memory
 from overbank.core.tiles.layers import from_windows, persist_tiles, tiled_data
-from overbank.core.tiles.resources import fits, on_threads, require_disk, tile_side, using
-from overbank.core.tiles.scratch_arrays import CHUNK
-from overbank.core.tiles.tiled_array import Layer
+from overbank.core.tiles.resources import fits, on_threads, tile_side, using
+from overbank.core.tiles.scratch_arrays import CHUNK, require_disk
+from overbank.core.tiles.tiled_array import Layer, TiledArray
+from overbank.core.tiles.windows import whole
 from overbank.core.types import RASTER, STACK, Array, Raster
+from overbank.formats.source import Source
 
 # The lightest real job needs this much to work on a whole grid.
 WORKING_BYTES_PER_CELL = 25
 # A stack that is read a window at a time needs memory only for the output made from it.
 OUTPUT_BYTES_PER_CELL = 5
+
+BLOCK_SHAPE = "overbank_block_shape"
+"""A key in an open file's encoding: the shape of its blocks, each of which is decoded whole."""
 
 _behind_dask: WeakValueDictionary[str, Layer] = WeakValueDictionary()
 
@@ -50,18 +56,51 @@ def as_layer(raster: Raster) -> Layer:
     return from_windows(lambda window: variable[window].to_numpy(), raster.shape, raster.dtype)
 
 
-def copied_to_scratch(name: str, layer: Layer, block_width: int = 1) -> Layer:
+def read_out(source: Source, raster: Raster, layers: int = 1) -> Raster:
+    """Read one of this many layers out of its open file: into memory, or else into scratch."""
+    name, layer = source.path.name, as_layer(raster)
+    if source.tiled and not fits_whole(raster.shape, layers):
+        values = copied_to_scratch(name, layer, raster.encoding[BLOCK_SHAPE])
+    else:
+        require_memory(name, raster.shape, WORKING_BYTES_PER_CELL)
+        values = read_whole(layer)
+    return raster.copy(deep=False, data=values)
+
+
+def read_whole(layer: Layer) -> Array:
+    """Read a layer that is known to fit in one call, which a file's reader does best."""
+    return layer.read(whole(layer.shape)) if isinstance(layer, TiledArray) else layer
+
+
+def copied_to_scratch(name: str, layer: Layer, block: tuple[int, ...]) -> Layer:
     """Read a user's tiled layer once, on this machine, since no other may be able to reach it.
 
-    `block_width` is that of the blocks in which it is stored, each of which is decoded whole.
+    `block` is the shape of the blocks in which it is stored. If they are wider than a tile, it is
+    read in bands of whole rows.
     """
     require_cells(name, layer.shape)
     require_disk(name, layer.shape, layer.dtype.itemsize)
-    side, width = tile_side(), layer.shape[1]
-    rows = min(2 ** max((4 * side**2 // width).bit_length() - 1, 0), CHUNK)
-    size = (rows, width) if block_width > side else None
+    if 12 * block[0] * block[1] > max(available_memory(), ALWAYS_ALLOWED):
+        raise FormatError(
+            f"{name} is stored in blocks of {block[0]:,} x {block[1]:,} cells, which are too large "
+            "to read. Save it in tiles, as with gdal_translate -of COG."
+        )
+    width = layer.shape[1]
+    rows = min(2 ** max((cells_read_at_once() // width).bit_length() - 1, 0), CHUNK)
+    size = (rows, width) if block[1] > tile_side() else None
     with using(scheduler=on_threads):
         return persist_tiles(lambda tile: [layer[tile]], [layer.dtype], layer, size=size)[0]
+
+
+def block_shape(raster: Raster) -> tuple[int, ...]:
+    """The shape of the blocks in which a lazy raster is stored, as far as xarray knows it."""
+    chunks = raster.encoding.get("preferred_chunks") or {}
+    return tuple(int(np.max(chunks.get(dimension, 1))) for dimension in raster.dims)
+
+
+def cells_read_at_once() -> int:
+    """Reading takes a quarter of the memory for each cell that a tile's task is allowed."""
+    return 4 * tile_side() ** 2
 
 
 def loaded(name: str, raster: Raster, bytes_per_cell: float = WORKING_BYTES_PER_CELL) -> Raster:

@@ -1,6 +1,7 @@
 """Raster files: read with GDAL, written as cloud-optimized GeoTIFF."""
 
 import json
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,16 +14,23 @@ from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
-from rasterio.windows import Window
 
 from overbank.core.align import cells_over
-from overbank.core.errors import FormatError
+from overbank.core.errors import FormatError, InputError
 from overbank.core.grid import NO_CODE, Grid
 from overbank.core.legend import Legend, rgb
-from overbank.core.memory import require_memory
-from overbank.core.types import Raster
+from overbank.core.memory import require_cells, require_memory
+from overbank.core.tiles.layers import from_windows
+from overbank.core.tiles.windows import Window, whole
+from overbank.core.types import Array, Raster
 from overbank.formats import ascii_grid
-from overbank.formats.lazy_rasters import WORKING_BYTES_PER_CELL
+from overbank.formats.lazy_rasters import (
+    BLOCK_SHAPE,
+    OUTPUT_BYTES_PER_CELL,
+    fits_whole,
+    lazily_indexed,
+    read_out,
+)
 from overbank.formats.raster_values import (
     HAS_NO_DATA_TAG,
     NORMALISED,
@@ -33,28 +41,41 @@ from overbank.formats.raster_values import (
 from overbank.formats.sandbox import RASTER_DRIVERS
 from overbank.formats.source import Source
 from overbank.formats.suffixes import CF, suffix_of
-from overbank.formats.windowed import windowed
 
-__all__ = ["normalise", "read", "read_bands", "write", "write_bands"]
+__all__ = ["normalise", "opened", "read", "read_bands", "read_layer", "write", "write_bands"]
 
-# A stack that is read a window at a time needs memory only for the output made from it.
-OUTPUT_BYTES_PER_CELL = 5
+# Each block is read about once, so GDAL's usual cache, 5% of the machine's memory, would be idle.
+CACHE_BYTES = 32 * 2**20
 
 SOFTWARE = "Overbank"
 TAG = "overbank_"
 
 
-def read(source: Source, *, lazy: bool = False) -> Raster:
+def read(source: Source) -> Raster:
+    with opened(source) as raster:
+        return read_out(source, raster)
+
+
+@contextmanager
+def opened(source: Source, *, header_only: bool = False) -> Iterator[Raster]:
+    """Yield a file's raster with nothing yet read. Its values can be read until the block ends."""
     if suffix_of(source.path) in CF:
         from overbank.formats import cf
 
-        return cf.read(source)
-    with _open(source) as file:
-        bands = _data_bands(file)
-        band = source.options.get("band", "1" if len(bands) == 1 else "")
-        if band not in map(str, bands):
-            raise source.ambiguous(f"has {len(bands)} bands, and one is wanted", "band=1")
-        return _lazy_band(file, int(band), source) if lazy else _read_band(file, int(band), source)
+        with cf.opened(source) as raster:
+            yield raster
+    else:
+        with _open(source, header_only=header_only) as (file, lock):
+            yield _band(file, lock, _chosen_band(file, source), source)
+
+
+def read_layer(source: Source, layers: int) -> Raster:
+    """Read a file as one of this many layers of a stack."""
+    if suffix_of(source.path) in CF:
+        with opened(source) as raster:
+            return read_out(source, raster, layers)
+    with _open(source) as (file, lock):
+        return _layer(file, lock, _chosen_band(file, source), source, layers)
 
 
 def read_bands(source: Source) -> list[tuple[str, Raster]]:
@@ -62,11 +83,11 @@ def read_bands(source: Source) -> list[tuple[str, Raster]]:
         from overbank.formats import cf
 
         return cf.read_bands(source)
-    with _open(source) as file:
-        return [
-            (file.descriptions[band - 1] or f"band_{band}", _lazy_band(file, band, source))
-            for band in _data_bands(file)
-        ]
+    with _open(source) as (file, lock):
+        bands = _data_bands(file)
+        names = [file.descriptions[band - 1] or f"band_{band}" for band in bands]
+        layers = [_layer(file, lock, band, source, len(bands)) for band in bands]
+        return list(zip(names, layers, strict=True))
 
 
 def write(raster: Raster, path: Path) -> None:
@@ -111,15 +132,21 @@ def write_bands(layers: Mapping[str, Raster], path: Path) -> None:
 
 
 @contextmanager
-def _open(source: Source) -> Iterator[DatasetReader]:
-    driver = RASTER_DRIVERS.get(source.path.suffix.lower(), "GTiff")
-    options = ascii_grid.open_options(source) if driver == "AAIGrid" else {}
+def _open(
+    source: Source, *, header_only: bool = False
+) -> Iterator[tuple[DatasetReader, threading.Lock]]:
+    """Yield the file, and the lock that a thread must hold to use it."""
+    driver, lock = RASTER_DRIVERS.get(source.path.suffix.lower(), "GTiff"), threading.Lock()
+    options = ascii_grid.open_options(source) if driver == "AAIGrid" and not header_only else {}
     try:
-        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS"):
+        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS", GDAL_CACHEMAX=CACHE_BYTES):
             with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
                 file = DatasetReader(source.path.absolute(), driver=[driver], **options)
-            with file:
-                yield file
+            try:
+                yield file, lock
+            finally:
+                with lock:
+                    file.close()
     except RasterioError as error:
         raise source.unreadable("a raster", error) from None
 
@@ -128,52 +155,94 @@ def _data_bands(file: DatasetReader) -> Sequence[int]:
     return [band for band in file.indexes if file.colorinterp[band - 1] != ColorInterp.alpha]
 
 
-def _lazy_band(file: DatasetReader, band: int, source: Source) -> Raster:
-    """Open a band lazily if Overbank wrote it, since it then needs no normalising."""
-    plain = file.tags().get("TIFFTAG_SOFTWARE") == SOFTWARE and file.dtypes[band - 1] == "float32"
-    plain &= np.isnan(file.nodata or 0) and (file.scales[band - 1], file.offsets[band - 1]) == (
-        1,
-        0,
-    )
-    plain &= (
-        file.mask_flag_enums[band - 1] == [MaskFlags.nodata]
-        and len(_data_bands(file)) == file.count
-    )
-    if not plain or not file.crs or source.options or source.around:
-        return _read_band(file, band, source)
-    require_memory(source.path.name, file.shape, OUTPUT_BYTES_PER_CELL)
-    grid = Grid(file.crs, file.transform, file.shape)
-    raster = grid.raster(windowed(source, band, file.shape), **_attributes(file, band))
+def _chosen_band(file: DatasetReader, source: Source) -> int:
+    bands = _data_bands(file)
+    band = source.options.get("band", "1" if len(bands) == 1 else "")
+    if band not in map(str, bands):
+        raise source.ambiguous(f"has {len(bands)} bands, and one is wanted", "band=1")
+    return int(band)
+
+
+def _layer(
+    file: DatasetReader, lock: threading.Lock, band: int, source: Source, layers: int
+) -> Raster:
+    """Read a layer of a stack. One that needs no normalising stays in its file until used."""
+    if source.temporary or source.options or source.around or not _is_normalised(file, band):
+        return read_out(source, _band(file, lock, band, source), layers)
+
+    def read_window(window: Window) -> Array:
+        try:
+            # Opened anew each time, as threads cannot share a file and GDAL would cache it all.
+            with rasterio.open(
+                source.path.absolute(), driver="GTiff", num_threads="all_cpus"
+            ) as anew:
+                return np.asarray(anew.read(band, window=_ranges(window)))
+        except RasterioError as error:
+            raise InputError("stack", str(source.unreadable("a raster", error))) from None
+
+    require_cells(source.path.name, file.shape)
+    layer = from_windows(read_window, file.shape, np.float32)
+    if not source.tiled or fits_whole(file.shape, layers):
+        require_memory(source.path.name, file.shape, OUTPUT_BYTES_PER_CELL)
+        layer = lazily_indexed("stack", layer)
+    raster = Grid(file.crs, file.transform, file.shape).raster(layer, **_attributes(file, band))
     raster.encoding[NORMALISED] = True
     return raster
 
 
-def _read_band(file: DatasetReader, band: int, source: Source) -> Raster:
+def _is_normalised(file: DatasetReader, band: int) -> bool:
+    """Whether a band is as Overbank wrote it."""
+    return bool(
+        file.tags().get("TIFFTAG_SOFTWARE") == SOFTWARE
+        and file.crs
+        and file.dtypes[band - 1] == "float32"
+        and np.isnan(file.nodata or 0)
+        and (file.scales[band - 1], file.offsets[band - 1]) == (1, 0)
+        and file.mask_flag_enums[band - 1] == [MaskFlags.nodata]
+        and len(_data_bands(file)) == file.count
+    )
+
+
+def _band(file: DatasetReader, lock: threading.Lock, band: int, source: Source) -> Raster:
     if file.transform.is_identity:
         raise FormatError(f"{source.path.name} is not georeferenced: it has no CRS or position")
     transform = unrotated(source.path.name, file.transform, file.shape)
     grid = Grid(CRS.from_user_input(source.crs(file.crs)), transform, file.shape)
-    cells = slice(0, file.height), slice(0, file.width)
-    if source.around is not None:
-        cells = cells_over(source.path.name, grid, source.around)
-    grid, window = grid.part(*cells), Window.from_slices(*cells)
-    require_memory(source.path.name, grid.shape, WORKING_BYTES_PER_CELL)
-
-    stored = file.read(band, window=window)
-    values = to_float(stored, file.nodatavals[band - 1])
-    flags = set(file.mask_flag_enums[band - 1])
-    if flags <= {MaskFlags.per_dataset}:
-        values[file.read_masks(band, window=window) == 0] = np.nan
+    cells = (
+        cells_over(source.path.name, grid, source.around) if source.around else whole(grid.shape)
+    )
+    flags, no_data = set(file.mask_flag_enums[band - 1]), file.nodatavals[band - 1]
     # GDAL makes a mask of an alpha band only if that holds unsigned integers.
-    for alpha in set(file.indexes) - set(_data_bands(file)):
-        values[~(file.read(alpha, window=window) > 0)] = np.nan
+    alphas = set(file.indexes) - set(_data_bands(file))
 
-    raster = grid.raster(values)
+    def read_window(window: Window) -> Array:
+        ranges = _ranges(window, cells[0].start, cells[1].start)
+        with lock:
+            stored = file.read(band, window=ranges)
+            masks = [file.read(alpha, window=ranges) for alpha in alphas]
+            if flags <= {MaskFlags.per_dataset}:
+                masks.append(file.read_masks(band, window=ranges))
+        values = to_float(stored, no_data)
+        for mask in masks:
+            values[~(mask > 0)] = np.nan
+        return values
+
+    grid = grid.part(*cells)
+    raster = grid.raster(from_windows(read_window, grid.shape, np.float32))
     # Applied by `normalise`, once it has looked for untagged fill values.
     scaling = {"scale_factor": file.scales[band - 1], "add_offset": file.offsets[band - 1]}
     raster.attrs = _attributes(file, band) | (scaling if list(scaling.values()) != [1, 0] else {})
-    raster.encoding |= {"dtype": stored.dtype, HAS_NO_DATA_TAG: MaskFlags.all_valid not in flags}
+    raster.encoding |= {
+        "dtype": np.dtype(file.dtypes[band - 1].replace("complex_int16", "complex64")),
+        HAS_NO_DATA_TAG: MaskFlags.all_valid not in flags,
+        BLOCK_SHAPE: file.block_shapes[band - 1],
+    }
     return raster
+
+
+def _ranges(window: Window, top: int = 0, left: int = 0) -> tuple[tuple[int, int], ...]:
+    rows, columns = window
+    return (top + rows.start, top + rows.stop), (left + columns.start, left + columns.stop)
 
 
 def _attributes(file: DatasetReader, band: int) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from rioxarray.exceptions import RioXarrayError
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.grid import Grid, fitted_axis, stated_transform
-from overbank.core.tiles.layers import cellwise, from_windows
+from overbank.core.tiles.layers import cellwise, from_windows, tiled_data
 from overbank.core.tiles.tiled_array import Layer, TiledArray
 from overbank.core.types import Array, Raster, Stack
 from overbank.formats.fill_values import Fills, note_fill_values, without_fill_values
 from overbank.formats.lazy_rasters import (
     as_layer,
+    block_shape,
     copied_to_scratch,
     fits_whole,
     is_in_memory,
@@ -59,8 +60,6 @@ def with_fills_counted(raster: Raster, layers: int = 1) -> tuple[Raster, Fills]:
     and is tiled if it cannot fit.
     """
     from_file, own = HAS_NO_DATA_TAG in raster.encoding, own_layer(raster)
-    if own is not None and not is_north_up(raster):
-        raster = raster.copy(deep=False, data=lazily_indexed("raster", own))
     grid, raster = north_up(raster)
     if raster.dtype.kind not in "biuf":
         raise FormatError(f"a raster must hold numbers, and this one holds {raster.dtype}")
@@ -69,7 +68,7 @@ def with_fills_counted(raster: Raster, layers: int = 1) -> tuple[Raster, Fills]:
     elif is_in_memory(raster) or fits_whole(grid.shape, layers):
         values = raster.to_numpy()
     else:
-        values = copied_to_scratch("raster", as_layer(raster))
+        values = copied_to_scratch("raster", as_layer(raster), block_shape(raster))
     tags = [tag for key in NO_DATA_TAGS for tag in np.ravel(raster.attrs.get(key, []))]
     values, fills = as_floats(values, *tags), Counter[float]()
     stored = np.dtype(raster.encoding.get("dtype", raster.dtype))
@@ -154,6 +153,8 @@ def is_north_up(data: Raster | Stack) -> bool:
 def north_up(raster: Raster) -> tuple[Grid, Raster]:
     if is_north_up(raster) and raster.size:
         return Grid.of(raster), raster
+    if (layer := tiled_data(raster)) is not None:
+        raster = raster.copy(deep=False, data=lazily_indexed("raster", layer))
     try:
         x, y, crs = raster.rio.x_dim, raster.rio.y_dim, raster.rio.crs
     except RioXarrayError as error:

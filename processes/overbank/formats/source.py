@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
 from overbank.core.errors import FormatError
+from overbank.formats.suffixes import ARCHIVE, FOLDER, PROVENANCE, RASTERS, suffix_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -37,6 +38,10 @@ class Source:
     """If set, a raster is read only where it covers this grid."""
     verbatim: bool = False
     """If true, features keep every row and value, as `overbank.api.Verbatim` says."""
+    tiled: bool = False
+    """Whether a raster that cannot fit in memory is read as tiles. Otherwise it is refused."""
+    temporary: bool = False
+    """Whether the file will be gone once it has been read, so that nothing can be left in it."""
 
     @classmethod
     def parse(cls, location: str | os.PathLike[str]) -> Source:
@@ -53,7 +58,12 @@ class Source:
         return f"#{'&'.join(pairs)}".removesuffix("#")
 
     def files(self) -> list[Path]:
-        """Return every file that is read: a folder's contents, or a file and its sidecars."""
+        """Return every file that is read: a folder's data, or a file and its sidecars."""
+        if suffix_of(self.path) == FOLDER:
+            found = [path for path in rasters_under(self.path) if suffix_of(path) != FOLDER]
+            return sorted(
+                {file for path in found if path.exists() for file in Source(path).files()}
+            )
         if self.path.is_dir():
             return sorted(path for path in self.path.rglob("*") if path.is_file())
         stem, name = self.path.stem, self.path.name
@@ -99,6 +109,21 @@ class Source:
             reason = reason.replace(f"{folder}{os.sep}", "")
         reason = re.split(r";? It might help", reason)[0].strip()
         return FormatError(f"{self.path.name} cannot be read as {expected}: {reason}")
+
+
+def rasters_under(folder: Path) -> Iterator[Path]:
+    """Yield the rasters and the archives in a folder and its subfolders, in order of name.
+
+    Hidden files are left out, and so are subfolders that hold a run's outputs. A link to a
+    folder is yielded itself, since it may lead anywhere.
+    """
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if (suffix := suffix_of(path)) in (*RASTERS, ARCHIVE):
+            yield path
+        elif suffix == FOLDER and not any(path.glob(f"*{PROVENANCE}")):
+            yield from [path] if path.is_symlink() else rasters_under(path)
 
 
 def without_secrets(url: str) -> str:

@@ -22,7 +22,7 @@ def read(source: Source) -> Stack:
     if suffix_of(source.path) == FOLDER:
         files = [path for path in source.path.iterdir() if path.suffix.lower() in RASTERS]
         layers = [
-            (path.stem, raster.read(replace(source, path=path), lazy=True))
+            (path.stem, raster.read_layer(replace(source, path=path), len(files)))
             for path in sorted(files)
         ]
     else:

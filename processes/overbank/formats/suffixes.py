@@ -19,6 +19,9 @@ from overbank.core.types import (
 
 FOLDER, ARCHIVE = "a folder", ".zip"
 
+PROVENANCE = ".provenance.json"
+"""A provenance file's name is the process's id followed by this."""
+
 ZARR, GEODATABASE = FOLDER_FORMATS = ".zarr", ".gdb"
 
 CF = (".nc", ZARR)
