@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +10,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 from affine import Affine
 from rasterio.crs import CRS
 
@@ -19,15 +21,19 @@ from overbank.core.extensions import Candidates, Factor, Learner, Sampler, Saved
 from overbank.core.grid import Grid
 from overbank.core.hooks import GROUP
 from overbank.core.process import Process
-from overbank.core.types import MODEL, Features, Model, Raster
+from overbank.core.tiles.resources import using
+from overbank.core.types import MODEL, PAGE, Features, Model, Raster
 from overbank.engine import result_files
 from overbank.engine.description import describe
 from overbank.engine.outputs import with_data_types
 from overbank.engine.registry import Registry
 from overbank.engine.runner import Runner
+from overbank.formats.lazy_rasters import loaded, rasters_in
 from overbank.store.backends import DiskBackend
 from overbank.store.digest import digest
 from overbank.store.results import Store
+
+TILE_SIDE = 48
 
 
 class Valley(NamedTuple):
@@ -58,7 +64,7 @@ def check_plugin(plugin: ModuleType, examples: Mapping[str, Mapping[str, Any]] =
 
     `examples` holds inputs for each process, by its id. If a process requires `dem`, `floods` or
     `hand` and has no example for it, the simulated valley's is used. The plugin need not be
-    installed.
+    installed. A process or factor that is `tiled` must give the same answer in small tiles.
     """
     point = EntryPoint("checked", plugin.__name__, GROUP)
     own = Registry.load([point], strict=True)
@@ -101,6 +107,15 @@ def _check_process(runner: Runner, process: Process[Any], given: Mapping[str, An
 
     if process.reusable:
         _repeatably(run)
+    if process.tiled:
+        with _in_small_tiles():
+            in_tiles = _run_in_tiles(runner, process, inputs)
+        if process.reusable:
+            for name, value in run().items():
+                # A page may show how long the work took.
+                same = process.outputs[name].data_type(value) == PAGE
+                same = same or (name in in_tiles and _is_close(value, in_tiles[name]))
+                _require(same, f"its output {name} is different when it is made in tiles")
     with TemporaryDirectory() as folder:
         stored = (
             Runner(runner.registry, Store(DiskBackend(Path(folder, "store"))))
@@ -119,6 +134,10 @@ def _check_factor(runner: Runner, factor: Factor) -> None:
     values = _repeatably(lambda: runner.run(derive, inputs).outputs.factors[factor.name].to_numpy())
     _require(not np.isinf(values).any(), "it gives an infinite value")
     _require(np.isfinite(values[40:, 40:]).any(), "no data in one corner spreads over the map")
+    if factor.tiled:
+        with _in_small_tiles():
+            in_tiles = _run_in_tiles(runner, derive, inputs)["factors"][factor.name]
+        _require(_is_close(values, in_tiles), "it is different when it is made in tiles")
 
 
 def _check_sampler(runner: Runner, sampler: Sampler) -> None:
@@ -175,6 +194,45 @@ def _samples(runner: Runner) -> Features:
     return runner.run(
         find("sample"), {"factors": stack, "floods": land.floods, "max_floods": 300}
     ).outputs.samples
+
+
+def _in_small_tiles() -> AbstractContextManager[None]:
+    return using(side=TILE_SIDE, scratch=lambda shape, dtype, _: np.empty(shape, dtype))
+
+
+def _run_in_tiles(
+    runner: Runner, process: Process[Any], inputs: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Run a process on tiled rasters, and return its outputs in memory."""
+
+    def tiled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: tiled(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [tiled(each) for each in value]
+        # A raster in Dask is searched for fill values and then tiled, as a large file is.
+        return value.chunk() if rasters_in(value) else value
+
+    outputs = with_data_types(process, runner.run(process, tiled(dict(inputs))).outputs)
+    return {name: loaded(name, value) for name, (_, value) in outputs.items()}
+
+
+def _is_close(one: Any, other: Any) -> bool:
+    """Whether two values are the same, but for the rounding of sums taken in another order."""
+    match one:
+        case xr.Dataset() | pd.DataFrame() | dict():
+            same_keys = list(one) == list(other)
+            return same_keys and all(_is_close(one[key], other[key]) for key in one)
+        case list() | tuple():
+            return len(one) == len(other) and all(map(_is_close, one, other))
+        case xr.DataArray() | pd.Series() | np.ndarray() | float() | np.floating():
+            one, other = np.asarray(one), np.asarray(other)
+            if one.shape != other.shape:
+                return False
+            if one.dtype.kind == other.dtype.kind == "f":
+                return np.allclose(one, other, rtol=1e-5, atol=1e-6, equal_nan=True)
+            return bool(pd.Series(one.ravel()).equals(pd.Series(other.ravel())))
+    return digest(one) == digest(other)
 
 
 def _repeatably[Value](make: Callable[[], Value]) -> Value:

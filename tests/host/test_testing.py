@@ -8,7 +8,17 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import pytest
 
-from overbank.api import Field, Learner, PluginError, Raster, Sampler, factor, hookimpl, process
+from overbank.api import (
+    Field,
+    Learner,
+    PluginError,
+    Raster,
+    Sampler,
+    factor,
+    hookimpl,
+    process,
+    tiles,
+)
 from overbank.testing import check_plugin
 from tests.support import ROOT
 
@@ -31,6 +41,15 @@ def bare(dem: Raster) -> Out:
     """Describe nothing."""
 
 
+@process(id="centre", version="1", tiled=True)
+def centre(dem: Described) -> Out:
+    """Take each tile's mean for the grid's."""
+    heights = tiles.layer_of("dem", dem, memory=8)
+    return Out(
+        dem.copy(data=tiles.persist(tiles.focal(lambda part: part - part.mean(), 0, heights)))
+    )
+
+
 @factor(units="", source="a test")
 def noise(site):
     """Unseeded."""
@@ -42,6 +61,7 @@ def noise(site):
     [
         ("processes", meddle, "process meddle: it changes its inputs"),
         ("processes", bare, "dem needs a Field"),
+        ("processes", centre, "centre: its output raster is different when it is made in tiles"),
         ("factors", noise, "factor noise: the same inputs give different results"),
         ("samplers", Sampler("wet", lambda given: given.floods[:9], "Floods"), "the background's"),
         (

@@ -20,7 +20,9 @@ from owslib.ogcapi.coverages import Coverages
 from owslib.ogcapi.features import Features
 from PIL import Image
 
+from overbank import formats
 from overbank.api.legend import Legend
+from overbank.core.types import RASTER
 from overbank.server.collections import rendering
 from tests.server.harness import Server
 from tests.support import NORTH, UTM, WEST, centre, raster, read_tif, require, write_tif
@@ -251,13 +253,15 @@ def test_features_that_cannot_be_given_are_refused(server, samples, query):
     assert server.get(f"{samples}/items?{query.format('9' * 400)}").status_code == 400
 
 
-def test_an_overlay_is_drawn_as_an_outline(tmp_path):
-    marked = np.zeros((5, 5), np.float32)
-    marked[2, 2] = 1
+@pytest.mark.parametrize(("side", "tiled"), [(5, False), (1105, False), (1105, True)])
+def test_an_overlay_is_drawn_as_an_outline(tmp_path, side, tiled):
+    marked = raster(np.zeros((side, side)), cell=150 / side, kind="categorical", role="overlay")
+    marked[side // 2 + (side > 5), side // 2] = 1
+    formats.write(marked, RASTER, tmp_path / "a.tif")
     result = SimpleNamespace(
-        about=SimpleNamespace(layers={"a": {"role": "overlay"}}),
-        file=lambda _: write_tif(tmp_path / "a.tif", marked),
-        legend=lambda _: Legend.of(raster(marked)),
+        about=SimpleNamespace(layers={"a": marked.attrs}, tiled=tiled),
+        file=lambda _: tmp_path / "a.tif",
+        legend=lambda _: Legend.of(marked),
     )
     box, crs = (WEST, NORTH - 150, WEST + 150, NORTH), rasterio.CRS.from_user_input(UTM)
     drawn = np.asarray(Image.open(io.BytesIO(rendering.render_png(result, "a", box, crs, 5, 5))))

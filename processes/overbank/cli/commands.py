@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from overbank.cli.run import SERVER, RunGroup, run_request
+from overbank.cli.run import MEGABYTES, MEMORY, SERVER, RunGroup, run_request
 from overbank.core.errors import InputError, OverbankError
 from overbank.engine.description import describe as description
 from overbank.engine.registry import installed
@@ -42,9 +42,10 @@ def run(server: str | None) -> None:
     show_default=True,
     help="Folder for the outputs.",
 )
-def demo(out: Path) -> None:
+@click.option("--max-memory-mb", type=MEGABYTES, help=MEMORY)
+def demo(out: Path, max_memory_mb: int | None) -> None:
     """Run a whole study on a real DEM with simulated floods."""
-    run_request({"process": "demo"}, Path(), out)
+    run_request({"process": "demo"}, Path(), out, max_memory_mb=max_memory_mb)
     click.echo(f"The floods are simulated. Open the report: {out.absolute() / 'report.html'}")
 
 

@@ -9,6 +9,7 @@ import click
 from overbank.cli import flags
 from overbank.core.errors import InputError
 from overbank.engine.description import describe
+from overbank.engine.limits import LEAST_MEMORY_MB
 from overbank.engine.registry import installed
 from overbank.store.cache import DEFAULT_MB
 
@@ -18,6 +19,11 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 SERVER = "Run on this server; OVERBANK_TOKEN holds any token. Local files are uploaded."
 WORKSPACE = "Keep the result and its steps here, and reuse those from earlier runs."
 CACHE = "Megabytes of intermediate results to keep. The least recently used are removed first."
+MEGABYTES = click.IntRange(LEAST_MEMORY_MB)
+MEMORY = (
+    "Megabytes of memory to stay within. Larger rasters are worked on in tiles, with scratch files "
+    "in the workspace or the output folder. By default, what this machine has free."
+)
 
 
 class RunGroup(click.Group):
@@ -42,17 +48,23 @@ def run_request(
     workspace: Path | None = None,
     server: str | None = None,
     max_cache_mb: int = DEFAULT_MB,
+    max_memory_mb: int | None = None,
 ) -> list[Path]:
     """Run an execute request, whose paths are relative to `base`. Return the outputs' paths."""
     if server and workspace:
         raise InputError("workspace", "a server has its own; give --server or --workspace")
+    if server and max_memory_mb:
+        cause = "a server has its own, in the setting max_memory_mb; leave this out with --server"
+        raise InputError("max-memory-mb", cause)
     if server:
         from overbank.cli.remote import run_on_server
 
         return run_on_server(request, base, out, server)
     from overbank.cli.local import run_locally
+    from overbank.cli.resources import memory_budget
 
-    return run_locally(request, base, out, workspace, max_cache_mb)
+    with memory_budget(max_memory_mb):
+        return run_locally(request, base, out, workspace, max_cache_mb)
 
 
 def _for_process(described: dict[str, Any]) -> click.Command:
@@ -79,11 +91,16 @@ def _for_file(path: Path) -> click.Command:
 
 def _command(name: str, request: Callable[[Any], dict[str, Any]], base: Path) -> click.Command:
     def callback(
-        _out: Path, _workspace: Path | None, _server: str | None, _cache: int, **given: Any
+        _out: Path,
+        _workspace: Path | None,
+        _server: str | None,
+        _cache: int,
+        _memory: int | None,
+        **given: Any,
     ) -> None:
         parent = click.get_current_context().parent
         server = _server or (parent.params["server"] if parent else None)
-        for path in run_request(request(given), base, _out, _workspace, server, _cache):
+        for path in run_request(request(given), base, _out, _workspace, server, _cache, _memory):
             click.echo(path)
 
     options: list[click.Parameter] = [
@@ -96,6 +113,7 @@ def _command(name: str, request: Callable[[Any], dict[str, Any]], base: Path) ->
             show_default=True,
             help=CACHE,
         ),
+        click.Option(["--max-memory-mb", "_memory"], type=MEGABYTES, help=MEMORY),
         click.Option(["--server", "_server"], metavar="URL", help=SERVER),
     ]
     return click.Command(name, params=options, callback=callback)

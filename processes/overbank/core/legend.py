@@ -6,13 +6,16 @@ Features' attributes may give `labels` and `colours` too, for the codes in the c
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from overbank.core.tiles.resources import run_tasks, tile_side
+from overbank.core.tiles.windows import Window, split, whole
 from overbank.core.types import Array, Features, Raster
 
 # All three stay legible to colour-blind readers: viridis, twilight, and Okabe and Ito's.
@@ -21,12 +24,34 @@ CYCLE = "#e2d9e2,#95b5c7,#6276ba,#592a8f,#2f1436,#741e4f,#b25652,#cca389,#e2d9e2
 DISTINCT = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#F0E442", "#000000")
 
 MAX_CLASSES = 64
+SAMPLED_CELLS = 250_000
 
 
 class Entry(NamedTuple):
     value: float
     colour: str
     label: str
+
+
+class Sample(NamedTuple):
+    """What a legend needs to know of one window of a raster. No data is left out."""
+
+    codes: Array
+    """Its distinct values, if they may be classes, and at most one more than a legend can show."""
+    values: Array
+    """Its values on a lattice that spans the whole raster."""
+
+    @classmethod
+    def of(cls, raster: Raster, values: Array, window: Window) -> Self:
+        def known(found: Array) -> Array:
+            found = found.astype(float).ravel()
+            return np.asarray(found[np.isfinite(found) & (found != raster.attrs.get("_FillValue"))])
+
+        step = int(np.sqrt(raster.size / SAMPLED_CELLS)) + 1
+        top, left = (-part.start % step for part in window)
+        unnamed = _has_classes(raster) and "labels" not in raster.attrs
+        codes = known(pd.unique(values.ravel())) if unnamed else np.empty(0)
+        return cls(codes[: MAX_CLASSES + 1].copy(), known(values[top::step, left::step]))
 
 
 @dataclass(frozen=True)
@@ -36,14 +61,16 @@ class Legend:
     entries: list[Entry]
 
     @classmethod
-    def of(cls, raster: Raster) -> Self:
+    def of(cls, raster: Raster, samples: Sequence[Sample] | None = None) -> Self:
+        """The raster is read only if its attributes say too little, and no `samples` are given."""
         attributes = raster.attrs
-        if labels := _labels(raster):
+        sampled = cache(lambda: _samples(raster) if samples is None else samples)
+        if labels := _labels(raster, sampled):
             colours = _class_colours(attributes, len(labels))
             return cls(True, list(map(Entry, labels, colours, labels.values())))
         circular = attributes.get("kind") == "circular"
         stops = attributes.get("colours", CYCLE if circular else RAMP).split(",")
-        low, high = (0, 360) if circular else _range(raster)
+        low, high = (0, 360) if circular else _range(raster, sampled)
         values = np.linspace(low, high, len(stops)).tolist()
         return cls(
             False, [Entry(*pair, f"{pair[0]:.4g}") for pair in zip(values, stops, strict=True)]
@@ -77,13 +104,26 @@ def _stated_labels(attributes: Mapping[Any, Any]) -> dict[float, str]:
     return {float(code): str(named[code]) for code in sorted(named, key=float)}
 
 
-def _labels(raster: Raster) -> dict[float, str]:
+def _samples(raster: Raster) -> list[Sample]:
+    def of_tile(tile: Window) -> Sample:
+        return Sample.of(raster, raster.variable[tile].to_numpy(), tile)
+
+    in_memory = raster.variable._in_memory
+    return run_tasks(
+        of_tile, [whole(raster.shape)] if in_memory else split(raster.shape, tile_side())
+    )
+
+
+def _has_classes(raster: Raster) -> bool:
+    return bool(raster.attrs.get("kind") == "categorical" or raster.dtype == bool)
+
+
+def _labels(raster: Raster, sampled: Callable[[], Sequence[Sample]]) -> dict[float, str]:
     if "labels" in raster.attrs:
         return _stated_labels(raster.attrs)
-    if raster.attrs.get("kind") != "categorical" and raster.dtype != bool:
+    if not _has_classes(raster):
         return {}
-    codes = np.sort(pd.unique(raster.to_numpy().ravel())).astype(float)
-    codes = codes[~np.isnan(codes) & (codes != raster.attrs.get("_FillValue"))]
+    codes = np.unique(np.concatenate([each.codes for each in sampled()]))
     return {code: f"{code:g}" for code in codes.tolist()} if len(codes) <= MAX_CLASSES else {}
 
 
@@ -99,14 +139,12 @@ def _class_colours(attributes: Mapping[Any, Any], count: int) -> list[str]:
     return [f"#{colour[:3].tobytes().hex()}" for colour in painted]
 
 
-def _range(raster: Raster) -> tuple[float, float]:
+def _range(raster: Raster, sampled: Callable[[], Sequence[Sample]]) -> tuple[float, float]:
     """Return the raster's stated `range`, or else its 1st and 99th percentiles."""
     if "range" in raster.attrs:
         low, high = map(float, raster.attrs["range"].split(","))
         return low, high
-    step = int(np.sqrt(raster.size / 250_000)) + 1
-    values = raster.variable[::step, ::step].to_numpy().astype(float)
-    values = values[np.isfinite(values) & (values != raster.attrs.get("_FillValue"))]
+    values = np.concatenate([each.values for each in sampled()])
     for ends in ([1, 99], [0, 100]):
         low, high = np.percentile(values, ends).tolist() if values.size else (0, 0)
         if low < high:

@@ -2,16 +2,17 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from overbank.core.errors import InputError
 from overbank.engine import inputs
 from overbank.engine.plan import Call, FromFile, FromStep, FromUpload, Link, Plan
-from overbank.engine.runner import Result, Runner
+from overbank.engine.runner import HEAVIEST_BYTES_PER_CELL, Result, Runner, Step
 from overbank.formats import Source
 from overbank.store.manifest import File
 from overbank.store.reference import StoredOutput
@@ -51,12 +52,22 @@ def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]
 
 
 def run_plan(plan: Plan, runner_for: Callable[[Call], Runner]) -> list[Result[Any]]:
-    """Run every call in this process, with independent calls in parallel."""
+    """Run every call in this process, with small independent calls in parallel."""
     futures: list[Future[Result[Any]]] = []
+
+    turn, stopped = threading.Lock(), threading.Event()
 
     def run(call: Call) -> Result[Any]:
         keys = {step: str(futures[step].result().record.key) for step in call.needs}
-        return run_call(runner_for(call), call, keys)
+        runner = runner_for(call)
+        runner.stopped = stopped
+        # Each call plans to use all the memory that is free, so only small ones may overlap.
+        with ExitStack() as alone:
+            alone.enter_context(turn)
+            if stopped.is_set():
+                raise CancelledError
+            runner.on_loaded.append(lambda step: alone.close() if _is_small(step) else None)
+            return run_call(runner, call, keys)
 
     depths: list[int] = []
     for call in plan.calls:
@@ -69,7 +80,15 @@ def run_plan(plan: Plan, runner_for: Callable[[Call], Runner]) -> list[Result[An
             futures[place] = threads.submit(run, plan.calls[place])
         return [future.result() for future in futures]
     finally:
+        stopped.set()
         threads.shutdown(cancel_futures=True)
+
+
+def _is_small(step: Step) -> bool:
+    """Whether a call needs at most a tenth of the memory, which other calls leave spare."""
+    from overbank.core.tiles.resources import fits
+
+    return fits(step.largest_shape, 10 * HEAVIEST_BYTES_PER_CELL)
 
 
 def link_to(source: Source, folder: Path) -> FromFile:

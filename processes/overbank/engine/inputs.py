@@ -128,6 +128,14 @@ def parameters(process: Process[Any], values: Mapping[str, Any]) -> dict[str, An
     }
 
 
+def data_in(process: Process[Any], loaded: Mapping[str, Any]) -> Iterator[Any]:
+    """Yield each item of every data input."""
+    for name, port in process.inputs.items():
+        if port.data_types and (value := loaded[name]) is not None:
+            several = value.values() if port.shape == "named" else value
+            yield from several if port.shape in ("named", "list") else [value]
+
+
 def sources(value: Any) -> Iterator[Source]:
     """Yield every file in a checked input, or in a list or dict of them."""
     if isinstance(value, Source):

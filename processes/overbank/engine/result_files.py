@@ -1,6 +1,6 @@
 """A result as a folder of files: the outputs, their styles, a STAC item and the provenance."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,9 @@ from overbank.core.legend import Legend
 from overbank.core.process import Process
 from overbank.core.types import FEATURES, JSON, RASTER, DataType
 from overbank.engine.outputs import file_name
-from overbank.formats import stac, styles
+from overbank.engine.progress import Passes, following_passes
+from overbank.formats import raster, stac, styles
+from overbank.formats.lazy_rasters import rasters_in
 from overbank.formats.places import bounds_in_degrees
 from overbank.formats.suffixes import PROVENANCE
 
@@ -20,18 +22,30 @@ def write(
     process: Process[Any],
     outputs: Mapping[str, tuple[DataType, Any]],
     provenance: Mapping[str, Any],
+    report: Callable[[float], None] = lambda _: None,
 ) -> None:
+    """`report` is told the fraction that has been written."""
+
     def write_output(name: str) -> None:
         data_type, value = outputs[name]
-        formats.write(value, data_type, path := folder / file_name(name, data_type))
+        path = folder / file_name(name, data_type)
         if data_type == RASTER:
-            styles.write(Legend.of(value), path)
-        elif data_type == FEATURES and (legend := Legend.of_features(value)):
+            styles.write(Legend.of(value, raster.write(value, path)), path)
+            return
+        formats.write(value, data_type, path)
+        if data_type == FEATURES and (legend := Legend.of_features(value)):
             styles.write_for_features(legend, value, path)
 
-    # GDAL compresses on every core, but builds a COG's overviews on one.
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(write_output, outputs))
+    # A raster is written on every core, and the other files meanwhile.
+    counts = {name: len(rasters_in(value)) for name, (_, value) in outputs.items()}
+    with (
+        ThreadPoolExecutor(1) as aside,
+        following_passes(Passes(report, 0, 1, sum(counts.values()))),
+    ):
+        others = aside.map(write_output, [name for name in outputs if not counts[name]])
+        for name in filter(counts.get, outputs):
+            write_output(name)
+        list(others)
     formats.write(provenance, JSON, folder / (process.id + PROVENANCE))
     extents = [bounds_in_degrees(value, data_type) for data_type, value in outputs.values()]
     if any(extents):

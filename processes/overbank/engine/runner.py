@@ -1,9 +1,12 @@
 """Running a process and its steps, reusing from the store what has been computed before."""
 
 import logging
+import math
 import secrets
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +17,7 @@ from overbank.core.extensions import Factor, Learner, Sampler
 from overbank.core.process import Process
 from overbank.core.types import RASTER, STACK, Document
 from overbank.engine import inputs, outputs
+from overbank.engine.progress import Passes, following_passes
 from overbank.engine.registry import Registry, installed
 from overbank.formats import Source
 from overbank.store.manifest import Manifest, StepRecord
@@ -23,6 +27,10 @@ if TYPE_CHECKING:
     from overbank.store.results import Store
 
 logger = logging.getLogger("overbank")
+
+# What a study takes when its grid is one tile.
+HEAVIEST_BYTES_PER_CELL = 200
+SHARE_FOR_READING = 0.06
 
 
 class Listener:
@@ -78,6 +86,12 @@ class Runner:
     share: Share = share_with_nobody
     restores: str | None = None
     """The key of a step to recompute, even if the results made from it are still stored."""
+    step_store: "Store | None" = None
+    """Without `store`, where the steps are kept, though the requested process's result is not."""
+    on_loaded: list[Callable[["Step"], None]] = field(default_factory=list)
+    """Called once the requested process's inputs are read, and so their size is known."""
+    stopped: threading.Event = field(default_factory=threading.Event)
+    """Once another thread sets this, the run ends at its next report of progress."""
 
     def run[Outputs](
         self, process: Process[Outputs], given: Mapping[str, Any], parent: "Step | None" = None
@@ -86,12 +100,15 @@ class Runner:
         step, start = Step(self, process, parent), time.perf_counter()
         self.listener.step(step.record)
         try:
-            step.load(checked)
-            if self.store:
-                result = self._run_stored(self.store, step)
-            else:
-                computed = step.call()
-                result = Result(step.record, checked, lambda: computed)
+            with following_passes(lambda share: step.passes(share)):
+                step.load(checked)
+                for function in () if parent else self.on_loaded:
+                    function(step)
+                if store := self.store or (parent and self.step_store):
+                    result = self._run_stored(store, step)
+                else:
+                    computed = step.call()
+                    result = Result(step.record, checked, lambda: computed)
         except MemoryError:
             raise OverbankError(f"{process.id} ran out of memory; try a smaller grid") from None
         step.record.status, step.record.progress = "successful", 1
@@ -100,6 +117,7 @@ class Runner:
         return result
 
     def _run_stored(self, store: "Store", step: "Step") -> Result[Any]:
+        from overbank.formats.lazy_rasters import holds_tiles
         from overbank.store.digest import digest
         from overbank.store.results import FORMAT, ResultLostError
 
@@ -116,9 +134,12 @@ class Runner:
             step.reuse(manifest)
         else:
             computed = outputs.with_data_types(process, step.call())
+            step.lend(step.root.reached, step.span[1], passes=2)
             store.save(key, computed, record, self.registry.versions, step.notes)
             in_memory = {
-                name: value for name, (kind, value) in computed.items() if kind in (RASTER, STACK)
+                name: value
+                for name, (kind, value) in computed.items()
+                if kind in (RASTER, STACK) and not holds_tiles(value)
             }
         record.key = key
 
@@ -130,7 +151,8 @@ class Runner:
             for name, stored in store.outputs(key).items():
                 if name not in in_memory:
                     value = store.open(stored)
-                    values[name] = value.load() if stored.data_type in (RASTER, STACK) else value
+                    is_small = stored.data_type in (RASTER, STACK) and not holds_tiles(value)
+                    values[name] = value.load() if is_small else value
             return process.returns(**values)
 
         return Result(record, step.checked, open_outputs)
@@ -161,18 +183,45 @@ class Step:
         # This step's range on the whole run's progress bar, and the part of it for its sub-steps.
         self.span: tuple[float, float] = parent.lent if parent else (0.0, 1.0)
         self.lent: tuple[float, float] = (self.span[0], self.span[0])
+        self.passes = Passes(self._report, *self.lent, 0)
+        # The first step keeps the whole run's place on the bar, and its latest message.
+        self.reached, self.message = 0.0, "Reading the inputs"
         if parent:
             parent.record.steps.append(self.record)
+
+    @property
+    def root(self) -> "Step":
+        return self.parent.root if self.parent else self
 
     def load(self, checked: Mapping[str, Any]) -> None:
         runner = self.runner
         self.checked = checked
+        start, end = self.span
+        self.lend(start, start + (end - start) * SHARE_FOR_READING, passes=2)
         self.arguments = inputs.load(
             self.process, checked, runner.registry, runner.store, self.note
         )
         self.record.parameters = inputs.parameters(self.process, self.arguments)
 
+    @cached_property
+    def largest_shape(self) -> tuple[int, int]:
+        """The rows and columns of the largest raster among the inputs."""
+        values = inputs.data_in(self.process, self.arguments)
+        grids = [each for each in values if RASTER.holds(each) or STACK.holds(each)]
+        shapes = [(each.sizes["y"], each.sizes["x"]) for each in grids]
+        return max(shapes, key=math.prod, default=(0, 0))
+
+    @cached_property
+    def is_large(self) -> bool:
+        """Whether the heaviest work on these inputs would have to go by tile."""
+        from overbank.core.tiles.resources import fits
+
+        return not fits(self.largest_shape, HEAVIEST_BYTES_PER_CELL)
+
     def call(self) -> Any:
+        # Reading takes a part of the bar only if it was done in tiles.
+        self.span = max(self.span[0], self.passes.start), self.span[1]
+        self.lend(self.span[0], self.span[0], passes=0)
         context = {self.process.context_name: self} if self.process.context_name else {}
         return self.process.function(**self.arguments, **context)
 
@@ -212,23 +261,40 @@ class Step:
         self, done: float, message: str, *, until: float | None = None, passes: int = 1
     ) -> None:
         start, end = self.span
-        self.lent = start + (end - start) * done, start + (end - start) * (until or done)
+        self.lend(start + (end - start) * done, start + (end - start) * (until or done), passes)
+        self.root.message = message
+        self._report(self.lent[0])
+
+    def lend(self, start: float, end: float, passes: int) -> None:
+        """Give a part of the bar to the next steps, or to this many passes over tiles."""
+        self.lent = start, end
+        self.passes = Passes(self._report, start, end, passes)
+
+    def _report(self, position: float) -> None:
+        if self.runner.stopped.is_set():
+            raise CancelledError
+        root = self.root
+        root.reached = max(root.reached, position)
         step: Step | None = self
         while step and step.span[0] < step.span[1]:
-            step.record.progress = (self.lent[0] - step.span[0]) / (step.span[1] - step.span[0])
+            start, end = step.span
+            step.record.progress = min(max((root.reached - start) / (end - start), 0), 1)
             step = step.parent
-        self.runner.listener.progress(self.lent[0], message)
+        self.runner.listener.progress(root.reached, root.message)
 
     def run[Outputs](self, process: Callable[..., Outputs], /, **given: Any) -> Outputs:
         if not isinstance(process, Process):
             raise PluginError(f"{process!r} cannot be run as a step: declare it with @process")
         step: Result[Outputs] = self.runner.run(process, given, self)
+        from overbank.formats.lazy_rasters import untiled
+        from overbank.formats.stack import mark_as_normalised
+
+        values = {name: getattr(step.outputs, name) for name in process.outputs}
+        for stack in filter(STACK.holds, values.values()):
+            mark_as_normalised(stack)
         if self.process.tiled:
             return step.outputs
-        from overbank.formats.lazy_rasters import untiled
-
-        values = {name: untiled(name, getattr(step.outputs, name)) for name in process.outputs}
-        return cast(Outputs, process.returns(**values))
+        return cast(Outputs, process.returns(**{key: untiled(key, values[key]) for key in values}))
 
     def share[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item]

@@ -22,7 +22,7 @@ from overbank.core.align import cells_over
 from overbank.core.errors import FormatError, InputError
 from overbank.core.memory import require_cells, require_memory
 from overbank.core.tiles.layers import from_windows
-from overbank.core.tiles.scratch_arrays import require_disk
+from overbank.core.tiles.resources import require_disk
 from overbank.core.tiles.windows import Window
 from overbank.core.types import Array, Raster
 from overbank.formats import zarr

@@ -101,7 +101,7 @@ def _survey(layer: Layer, present: list[float], tile: Window) -> _Survey:
         places, near = np.nonzero(holding & beside_data), NEAR * abs(value)
         rises = np.array([neighbours[places] - value for neighbours in around])
         continuing = (rises >= -near).any(axis=0) & (rises <= near).any(axis=0)
-        survey.beside_data[value], survey.continuing[value] = len(continuing), continuing.sum()
+        survey.beside_data[value], survey.continuing[value] = len(continuing), int(continuing.sum())
     return survey
 
 

@@ -1,6 +1,8 @@
 """Moving a raster between its forms: in memory, tiled, lazily indexed by xarray, and in Dask."""
 
+import math
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -12,8 +14,8 @@ from xarray.core import indexing
 from overbank.core.errors import FormatError
 from overbank.core.memory import ALWAYS_ALLOWED, available_memory, require_cells, require_memory
 from overbank.core.tiles.layers import from_windows, persist_tiles, tiled_data
-from overbank.core.tiles.resources import fits, on_threads, tile_side, using
-from overbank.core.tiles.scratch_arrays import CHUNK, require_disk
+from overbank.core.tiles.resources import fits, on_threads, require_disk, tile_side, using
+from overbank.core.tiles.scratch_arrays import CHUNK
 from overbank.core.tiles.tiled_array import Layer, TiledArray
 from overbank.core.tiles.windows import whole
 from overbank.core.types import RASTER, STACK, Array, Raster
@@ -46,7 +48,7 @@ def own_layer(raster: Raster) -> Layer | None:
     return tiled_data(raster)
 
 
-def as_layer(raster: Raster) -> Layer:
+def unread_values(raster: Raster) -> Layer:
     """Return any raster's values without reading them: as they are in memory, or else tiled."""
     if is_in_memory(raster):
         return raster.to_numpy()
@@ -58,7 +60,7 @@ def as_layer(raster: Raster) -> Layer:
 
 def read_out(source: Source, raster: Raster, layers: int = 1) -> Raster:
     """Read one of this many layers out of its open file: into memory, or else into scratch."""
-    name, layer = source.path.name, as_layer(raster)
+    name, layer = source.path.name, unread_values(raster)
     if source.tiled and not fits_whole(raster.shape, layers):
         values = copied_to_scratch(name, layer, raster.encoding[BLOCK_SHAPE])
     else:
@@ -98,19 +100,32 @@ def block_shape(raster: Raster) -> tuple[int, ...]:
     return tuple(int(np.max(chunks.get(dimension, 1))) for dimension in raster.dims)
 
 
+def chunked_side() -> int:
+    """The side of tiles that hold whole chunks of the store, and whole blocks of a COG."""
+    return max(tile_side() // CHUNK, 1) * CHUNK
+
+
 def cells_read_at_once() -> int:
     """Reading takes a quarter of the memory for each cell that a tile's task is allowed."""
     return 4 * tile_side() ** 2
 
 
-def loaded(name: str, raster: Raster, bytes_per_cell: float = WORKING_BYTES_PER_CELL) -> Raster:
-    """Return a raster in memory, or refuse the input `name` if it cannot fit."""
-    if is_in_memory(raster):
-        return raster
-    require_memory(
-        name, (raster.size // max(raster.shape[-1], 1), raster.shape[-1]), bytes_per_cell
-    )
-    return raster.copy(deep=False, data=raster.copy(deep=False).to_numpy())
+def rasters_in(value: Any) -> list[Raster]:
+    """A raster itself, or a stack's layers, or for any other value none."""
+    return list(value.values()) if STACK.holds(value) else [value] if RASTER.holds(value) else []
+
+
+def holds_tiles(value: Any) -> bool:
+    return any(own_layer(raster) is not None for raster in rasters_in(value))
+
+
+def loaded(name: str, value: Any, bytes_per_cell: float = WORKING_BYTES_PER_CELL) -> Any:
+    """Return a raster or a stack in memory, or refuse the input `name` if it cannot fit."""
+    if not (lazy := [each for each in rasters_in(value) if not is_in_memory(each)]):
+        return value
+    *others, columns = lazy[0].shape
+    require_memory(name, (math.prod(others), columns), bytes_per_cell * len(lazy))
+    return _with_data(value, lambda raster: raster.copy(deep=False).to_numpy())
 
 
 def untiled(name: str, value: Any) -> Any:
@@ -118,11 +133,12 @@ def untiled(name: str, value: Any) -> Any:
 
     A tiled raster is read whole. A tiled stack is read where it is indexed, as a stored one is.
     """
-    if STACK.holds(value) and any(tiled_data(each) is not None for each in value.values()):
-        require_memory(name, (value.sizes["y"], value.sizes["x"]), OUTPUT_BYTES_PER_CELL)
-        layers = {key: lazily_indexed(name, as_layer(each)) for key, each in value.items()}
-        return value.copy(data=layers)
-    return loaded(name, value) if RASTER.holds(value) and tiled_data(value) is not None else value
+    if not holds_tiles(value):
+        return value
+    if RASTER.holds(value):
+        return loaded(name, value)
+    require_memory(name, (value.sizes["y"], value.sizes["x"]), OUTPUT_BYTES_PER_CELL)
+    return _with_data(value, lambda raster: lazily_indexed(name, unread_values(raster)))
 
 
 def in_dask(value: Any) -> Any:
@@ -137,11 +153,13 @@ def in_dask(value: Any) -> Any:
         meta = np.empty((0, 0), layer.dtype)
         return from_array(layer, tile_side(), name, asarray=False, fancy=False, meta=meta)  # type: ignore[no-untyped-call]
 
-    if STACK.holds(value) and any(tiled_data(each) is not None for each in value.values()):
-        return value.copy(data={name: data_of(each) for name, each in value.items()})
-    if RASTER.holds(value) and tiled_data(value) is not None:
+    return _with_data(value, data_of) if holds_tiles(value) else value
+
+
+def _with_data(value: Any, data_of: Callable[[Raster], Any]) -> Any:
+    if RASTER.holds(value):
         return value.copy(deep=False, data=data_of(value))
-    return value
+    return value.copy(data={name: data_of(raster) for name, raster in value.items()})
 
 
 def lazily_indexed(name: str, layer: Layer) -> Any:

@@ -18,8 +18,8 @@ from overbank.core.errors import FormatError
 from overbank.core.grid import Grid
 from overbank.core.memory import require_cells, require_memory
 from overbank.core.tiles.layers import from_windows, persist
-from overbank.core.tiles.resources import current, on_threads, run_tasks, tile_side, using
-from overbank.core.tiles.scratch_arrays import CHUNK, require_disk
+from overbank.core.tiles.resources import current, on_threads, require_disk, run_tasks, using
+from overbank.core.tiles.scratch_arrays import CHUNK
 from overbank.core.tiles.tiled_array import Layer
 from overbank.core.tiles.windows import Window, overlap, shape_of, split, whole, within
 from overbank.core.types import Array, Raster
@@ -29,11 +29,12 @@ from overbank.formats.fill_values import Fills, note_fill_values
 from overbank.formats.lazy_rasters import (
     BLOCK_SHAPE,
     WORKING_BYTES_PER_CELL,
-    as_layer,
     cells_read_at_once,
+    chunked_side,
     copied_to_scratch,
     fits_whole,
     read_whole,
+    unread_values,
 )
 from overbank.formats.raster_values import north_up, with_fills_counted
 from overbank.formats.source import Source
@@ -158,7 +159,7 @@ def _through_scratch(
 
     def copy(number: int) -> tuple[Attributes, Fills]:
         layer, attributes, fills = _read(placed[number], tiled=True)
-        for window in split(layer.shape, max(tile_side(), CHUNK)):
+        for window in split(layer.shape, chunked_side()):
             sheet[on_sheet(number, window)] = layer[window]
         return attributes, fills
 
@@ -173,12 +174,14 @@ def _read(placed: _Placed, tiled: bool) -> tuple[Layer, Attributes, Fills]:
     if isinstance(data, Source):
         with raster.opened(data) as unread:
             if tiled and unread.size > cells_read_at_once():
-                values = copied_to_scratch(name, as_layer(unread), unread.encoding[BLOCK_SHAPE])
+                values = copied_to_scratch(
+                    name, unread_values(unread), unread.encoding[BLOCK_SHAPE]
+                )
             else:
-                values = read_whole(as_layer(unread))
+                values = read_whole(unread_values(unread))
             data = unread.copy(deep=False, data=values)
     data, fills = with_fills_counted(data)
-    layer = as_layer(data)
+    layer = unread_values(data)
     if data.shape != placed.grid.shape or Grid.of(data).transform != placed.grid.transform:
         layer = resample(name, data, placed.grid, "continuous", like=layer)
     return layer if placed.scale == 1 else layer * np.float32(placed.scale), data.attrs, fills

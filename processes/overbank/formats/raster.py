@@ -3,7 +3,7 @@
 import json
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,13 +17,14 @@ from rasterio.io import DatasetReader
 
 from overbank.core.align import cells_over
 from overbank.core.errors import FormatError, InputError
-from overbank.core.grid import NO_CODE, Grid
-from overbank.core.legend import Legend, rgb
+from overbank.core.grid import Grid
+from overbank.core.legend import Sample
 from overbank.core.memory import require_cells, require_memory
 from overbank.core.tiles.layers import from_windows
 from overbank.core.tiles.windows import Window, whole
 from overbank.core.types import Array, Raster
-from overbank.formats import ascii_grid
+from overbank.formats import ascii_grid, cog
+from overbank.formats.cog import SOFTWARE, TAG
 from overbank.formats.lazy_rasters import (
     BLOCK_SHAPE,
     OUTPUT_BYTES_PER_CELL,
@@ -42,13 +43,10 @@ from overbank.formats.sandbox import RASTER_DRIVERS
 from overbank.formats.source import Source
 from overbank.formats.suffixes import CF, suffix_of
 
-__all__ = ["normalise", "opened", "read", "read_bands", "read_layer", "write", "write_bands"]
+__all__ = ["normalise", "opened", "read", "read_bands", "read_layer", "write"]
 
 # Each block is read about once, so GDAL's usual cache, 5% of the machine's memory, would be idle.
 CACHE_BYTES = 32 * 2**20
-
-SOFTWARE = "Overbank"
-TAG = "overbank_"
 
 
 def read(source: Source) -> Raster:
@@ -90,45 +88,9 @@ def read_bands(source: Source) -> list[tuple[str, Raster]]:
         return list(zip(names, layers, strict=True))
 
 
-def write(raster: Raster, path: Path) -> None:
-    write_bands({str(raster.name or path.stem): raster}, path)
-
-
-def write_bands(layers: Mapping[str, Raster], path: Path) -> None:
-    rasters = list(layers.values())
-    grid = Grid.of(rasters[0])
-    codes = all(raster.dtype == np.uint8 for raster in rasters)
-    smooth = all(raster.attrs.get("kind", "continuous") == "continuous" for raster in rasters)
-    with rasterio.open(
-        path,
-        "w",
-        driver="COG",
-        height=grid.shape[0],
-        width=grid.shape[1],
-        count=len(rasters),
-        crs=grid.crs,
-        transform=grid.transform,
-        dtype="uint8" if codes else "float32",
-        nodata=NO_CODE if codes else np.nan,
-        compress="deflate",
-        level=1,
-        predictor="yes",
-        overview_resampling="average" if smooth else "nearest",
-        bigtiff="if_safer",
-        interleave="band",
-        num_threads="all_cpus",
-    ) as file:
-        file.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)
-        for band, (name, raster) in enumerate(layers.items(), start=1):
-            values = raster.to_numpy()
-            file.write(values if codes else to_float(values, raster.attrs.get("_FillValue")), band)
-            file.set_band_description(band, name)
-            file.set_band_unit(band, raster.attrs.get("units", ""))
-            tags = {TAG + key: value for key, value in raster.attrs.items() if key[0] != "_"}
-            file.update_tags(band, **tags)
-        if codes and len(rasters) == 1 and not smooth:
-            entries = Legend.of(rasters[0]).entries
-            file.write_colormap(1, {int(each.value): rgb(each.colour) for each in entries})
+def write(raster: Raster, path: Path) -> list[Sample]:
+    """Write a COG. Return the samples for its legend, so that it need not be read again."""
+    return cog.write({str(raster.name or path.stem): raster}, path)
 
 
 @contextmanager

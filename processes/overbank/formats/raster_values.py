@@ -15,13 +15,13 @@ from overbank.core.tiles.tiled_array import Layer, TiledArray
 from overbank.core.types import Array, Raster, Stack
 from overbank.formats.fill_values import Fills, note_fill_values, without_fill_values
 from overbank.formats.lazy_rasters import (
-    as_layer,
     block_shape,
     copied_to_scratch,
     fits_whole,
     is_in_memory,
     lazily_indexed,
     own_layer,
+    unread_values,
 )
 
 NORMALISED = "overbank_normalised"
@@ -64,11 +64,11 @@ def with_fills_counted(raster: Raster, layers: int = 1) -> tuple[Raster, Fills]:
     if raster.dtype.kind not in "biuf":
         raise FormatError(f"a raster must hold numbers, and this one holds {raster.dtype}")
     if own is not None:
-        values = as_layer(raster)
+        values = unread_values(raster)
     elif is_in_memory(raster) or fits_whole(grid.shape, layers):
         values = raster.to_numpy()
     else:
-        values = copied_to_scratch("raster", as_layer(raster), block_shape(raster))
+        values = copied_to_scratch("raster", unread_values(raster), block_shape(raster))
     tags = [tag for key in NO_DATA_TAGS for tag in np.ravel(raster.attrs.get(key, []))]
     values, fills = as_floats(values, *tags), Counter[float]()
     stored = np.dtype(raster.encoding.get("dtype", raster.dtype))

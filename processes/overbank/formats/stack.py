@@ -10,7 +10,7 @@ from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.grid import Grid
 from overbank.core.types import Raster, Stack
-from overbank.formats import raster
+from overbank.formats import cog, raster
 from overbank.formats.fill_values import note_fill_values
 from overbank.formats.layer_names import check_layer_names
 from overbank.formats.raster_values import NORMALISED, is_north_up, with_fills_counted
@@ -61,11 +61,18 @@ def normalise(stack: Stack, note: Note) -> Stack:
     return _combine({name: stack[name] if name in ready else normalised(name) for name in names})
 
 
+def mark_as_normalised(stack: Stack) -> None:
+    """Spare a step's stack from being searched for fill values by each step that it is given to."""
+    for name, layer in stack.variables.items():
+        if name in stack.data_vars and layer.dtype == "float32" and "_FillValue" not in layer.attrs:
+            layer.encoding[NORMALISED] = True
+
+
 def write(stack: Stack, path: Path) -> None:
     """Write a band per layer to a `.tif` path, and a file per layer to any other."""
     layers = {str(name): stack[name] for name in stack.data_vars}
     if path.suffix == ".tif":
-        raster.write_bands(layers, path)
+        cog.write(layers, path)
         return
     path.mkdir()
     for name, layer in layers.items():

@@ -9,8 +9,11 @@ from typing import Any, ClassVar, cast
 
 from overbank.core.process import Process
 from overbank.core.types import EXPLANATION, FEATURES, MODEL, PAGE, RASTER, STACK, TABLE
+from overbank.engine.limits import explaining_full_disk, require_workable_budget
 from overbank.engine.runner import Runner
 from overbank.functions.saving import Invocation
+
+PICKLED_BYTES_PER_CELL = 8
 
 
 class ProcessResult:
@@ -33,7 +36,14 @@ class ProcessResult:
         return self._process.returns(**self._values() | changes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _build, (self._process, tuple(self._values().values()), self._invocation)
+        """Tiled rasters are pickled whole, since their scratch files end with this process."""
+        from overbank.formats.lazy_rasters import holds_tiles, loaded
+
+        values = [
+            loaded(name, value, PICKLED_BYTES_PER_CELL) if holds_tiles(value) else value
+            for name, value in self._values().items()
+        ]
+        return _build, (self._process, values, self._invocation)
 
     def __repr__(self) -> str:
         summaries = self._summaries()
@@ -55,8 +65,13 @@ class ProcessResult:
 
 def call[Outputs](process: Process[Outputs], inputs: dict[str, Any]) -> Outputs:
     """Run a process in this Python process, and store nothing."""
-    result = Runner().run(process, inputs)
-    return cast(Outputs, _build(process, result.outputs, Invocation.of(process, result)))
+    from overbank.formats.lazy_rasters import in_dask
+
+    require_workable_budget()
+    with explaining_full_disk("Make room, or set TMPDIR to a folder on a larger one."):
+        result = Runner().run(process, inputs)
+    values = [in_dask(getattr(result.outputs, name)) for name in process.outputs]
+    return cast(Outputs, _build(process, values, Invocation.of(process, result)))
 
 
 def _build(process: Process[Any], values: Any, invocation: Invocation) -> ProcessResult:

@@ -4,21 +4,34 @@ import os
 import shutil
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from overbank.core import scratch
-from overbank.store.checksums import Checksum, checksum, checksums_of, files_in, sync, sync_tree
+from overbank.store.checksums import (
+    FEW_FILES,
+    Checksum,
+    checksum,
+    checksums,
+    checksums_of,
+    files_in,
+    sync,
+    sync_tree,
+)
 
 MANIFEST = ".manifest.json"
 """A result's folder counts as complete once this file exists."""
 CHECKSUMS = ".checksums.json"
 
 _LISTING = TypeAdapter(dict[str, Checksum])
+
+type Verifier = Callable[[Mapping[str, Checksum]], bool]
+"""Whether some of a folder's files are intact. It pickles, for the tasks that read them."""
 
 
 class Backend(ABC):
@@ -47,28 +60,26 @@ class Backend(ABC):
         (draft / CHECKSUMS).write_bytes(_LISTING.dump_json(checksums_of(draft)))
         self._put(draft, folder)
 
-    def is_intact(self, folder: str, name: str | None = None) -> bool:
-        """Whether a folder is as it was published. With `name`, check only that entry in it."""
+    def is_intact(self, folder: str, is_checked: Callable[[str], bool] = bool) -> bool:
+        """Whether a folder is as it was published, in the files whose names are to be checked."""
         try:
-            listed = self._checksums(folder)
-            wanted = {
-                file: each for file, each in listed.items() if name in (None, file.split("/")[0])
-            }
-            return bool(wanted) and self._has(folder, wanted)
+            listed = self.checksums(folder)
         except (FileNotFoundError, NotADirectoryError):
             return False
+        wanted = {name: each for name, each in listed.items() if is_checked(name)}
+        return bool(wanted) and self.verifier(folder)(wanted)
 
-    def _checksums(self, folder: str) -> dict[str, Checksum]:
+    def checksums(self, folder: str) -> Mapping[str, Checksum]:
         """Return a folder's checksums. A folder in the store's first format has none."""
         try:
-            return _LISTING.validate_json(self.read(folder, CHECKSUMS))
+            return _parsed(self.read(folder, CHECKSUMS))
         except FileNotFoundError:
             return {}
         except ValidationError:
             raise FileNotFoundError(f"the checksums of {folder} are damaged") from None
 
     def _verified(self, path: Path, folder: str) -> Path:
-        expected = self._checksums(folder).get(path.name)
+        expected = self.checksums(folder).get(path.name)
         if not path.stat().st_size or (expected and checksum(path) != expected):
             raise FileNotFoundError(f"{folder}/{path.name} is damaged")
         return path
@@ -77,7 +88,7 @@ class Backend(ABC):
     def _put(self, draft: Path, folder: str) -> None: ...
 
     @abstractmethod
-    def _has(self, folder: str, files: Mapping[str, Checksum]) -> bool: ...
+    def verifier(self, folder: str) -> Verifier: ...
 
     @abstractmethod
     def read(self, folder: str, name: str) -> bytes: ...
@@ -122,8 +133,8 @@ class DiskBackend(Backend):
             sync_tree(target)
         sync(target.parent)
 
-    def _has(self, folder: str, files: Mapping[str, Checksum]) -> bool:
-        return all(checksum(self.root / folder / name) == each for name, each in files.items())
+    def verifier(self, folder: str) -> Verifier:
+        return partial(_are_on_disk, self.root / folder)
 
     def read(self, folder: str, name: str) -> bytes:
         return (self.root / folder / name).read_bytes()
@@ -175,10 +186,8 @@ class BucketBackend(Backend):
                 targets = [f"{self.root}/{folder}/{name}" for name in names]
                 self.files.put([str(paths[name]) for name in names], targets)
 
-    def _has(self, folder: str, files: Mapping[str, Checksum]) -> bool:
-        """Compare only the files' sizes, in one listing, since a bucket checks their bytes."""
-        sizes = self._sizes(folder)
-        return all(sizes.get(name) == each.size for name, each in files.items())
+    def verifier(self, folder: str) -> Verifier:
+        return partial(_are_in_bucket, self.files, f"{self.root}/{folder}")
 
     def read(self, folder: str, name: str) -> bytes:
         return bytes(self.files.cat_file(f"{self.root}/{folder}/{name}"))
@@ -199,7 +208,7 @@ class BucketBackend(Backend):
         return FsspecStore.from_url(f"{self.url}/{folder}/{name}", self.options, read_only=True)
 
     def size(self, folder: str) -> int:
-        return sum(self._sizes(folder).values())
+        return sum(_sizes(self.files, f"{self.root}/{folder}").values())
 
     def remove(self, path: str) -> None:
         with suppress(FileNotFoundError):
@@ -212,9 +221,35 @@ class BucketBackend(Backend):
         for copies in self.scratch.glob(f"{path.replace('/', '-')}*"):
             shutil.rmtree(copies, ignore_errors=True)
 
-    def _sizes(self, folder: str) -> dict[str, int]:
-        found = self.files.find(start := f"{self.root}/{folder}", detail=True)
-        return {path.removeprefix(f"{start}/"): about["size"] for path, about in found.items()}
+
+# The listing of a large result has tens of thousands of files.
+@lru_cache(maxsize=4)
+def _parsed(listing: bytes) -> dict[str, Checksum]:
+    return _LISTING.validate_json(listing)
+
+
+def _are_on_disk(folder: Path, files: Mapping[str, Checksum]) -> bool:
+    try:
+        return checksums([folder / name for name in files]) == list(files.values())
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+
+
+def _are_in_bucket(bucket: Any, folder: str, files: Mapping[str, Checksum]) -> bool:
+    """Compare only the files' sizes, since a bucket checks their bytes. Many take one listing."""
+    try:
+        if len(files) <= FEW_FILES:
+            sizes = bucket.sizes([f"{folder}/{name}" for name in files])
+        else:
+            sizes = list(map(_sizes(bucket, folder).get, files))
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return list(sizes) == [each.size for each in files.values()]
+
+
+def _sizes(bucket: Any, folder: str) -> dict[str, int]:
+    found = bucket.find(folder, detail=True)
+    return {path.removeprefix(f"{folder}/"): about["size"] for path, about in found.items()}
 
 
 def _rename_unless_there(draft: Path, target: Path) -> None:

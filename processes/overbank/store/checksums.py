@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import lru_cache
@@ -13,6 +14,9 @@ from blake3 import blake3
 # A sync mostly waits for the disk, which commits many files as quickly as one.
 SYNCS_AT_ONCE = 16
 
+# A window of a layer touches no more chunks than this.
+FEW_FILES = 100
+
 
 class Checksum(NamedTuple):
     size: int
@@ -23,7 +27,7 @@ def checksum(path: Path) -> Checksum:
     """Return a file's size and hash. The hash is cached until the file changes."""
     status = path.stat()
     version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return Checksum(status.st_size, _hash(path, version))
+    return Checksum(status.st_size, _hash(str(path), version))
 
 
 def files_in(folder: Path) -> dict[str, Path]:
@@ -33,7 +37,15 @@ def files_in(folder: Path) -> dict[str, Path]:
 
 
 def checksums_of(folder: Path) -> dict[str, Checksum]:
-    return {name: checksum(path) for name, path in files_in(folder).items()}
+    files = files_in(folder)
+    return dict(zip(files, checksums(list(files.values())), strict=True))
+
+
+def checksums(paths: Sequence[Path]) -> list[Checksum]:
+    if len(paths) <= FEW_FILES:
+        return [checksum(path) for path in paths]
+    with ThreadPoolExecutor(SYNCS_AT_ONCE) as threads:
+        return list(threads.map(checksum, paths))
 
 
 def sync_tree(folder: Path) -> None:
@@ -53,7 +65,7 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
 
 
-@lru_cache(maxsize=2**16)
-def _hash(path: Path, version: tuple[int, ...]) -> str:
-    with path.open("rb") as file:
+@lru_cache(maxsize=2**17)
+def _hash(path: str, version: tuple[int, ...]) -> str:
+    with Path(path).open("rb") as file:
         return hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]

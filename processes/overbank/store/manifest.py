@@ -48,6 +48,8 @@ class Output(BaseModel):
     shape: tuple[int, int] | None = None
     layers: dict[str, dict[str, str]] = {}
     """The attributes of a raster, or of each layer of a stack."""
+    tiled: bool = False
+    """Whether it was made in tiles. It is then read in tiles, and verified a chunk at a time."""
     style: dict[str, str] = {}
     """For features that have one: `coloured_by`, `labels` and `colours`."""
 

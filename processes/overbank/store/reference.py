@@ -2,9 +2,21 @@
 
 from dataclasses import dataclass
 
+from overbank.core.errors import OverbankError
 from overbank.core.types import DataType
 
 EXPORT = ".export"
+
+
+class ResultLostError(OverbankError):
+    """A result is damaged or has been evicted. Running its process again restores it."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.key = key
+
+    def __str__(self) -> str:
+        return "A stored result is damaged or gone. Run its process again."
 
 
 @dataclass(frozen=True)

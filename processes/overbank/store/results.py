@@ -1,5 +1,6 @@
 """The store: results, the files made from them, and uploads."""
 
+import hashlib
 import json
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -13,32 +14,26 @@ from pydantic import ValidationError
 from overbank import formats
 from overbank.core.errors import OverbankError
 from overbank.core.types import FEATURES, RASTER, STACK, TYPES_BY_NAME, DataType
+from overbank.formats.lazy_rasters import holds_tiles
 from overbank.formats.places import bounds_in_degrees
 from overbank.store import codecs
 from overbank.store.backends import MANIFEST, Backend
+from overbank.store.layers import A_CHUNK
 from overbank.store.manifest import Manifest, Output, StepRecord
 from overbank.store.reference import (
     EXPORT,
+    ResultLostError,
     StoredOutput,
     export_folder,
     result_folder,
     upload_folder,
 )
 
+__all__ = ["FORMAT", "ResultLostError", "Store", "upload_key"]
+
 FORMAT = 2
 
 _exporting = [threading.Lock() for _ in range(64)]
-
-
-class ResultLostError(OverbankError):
-    """A result is damaged or has been evicted. Running its process again restores it."""
-
-    def __init__(self, key: str) -> None:
-        super().__init__(key)
-        self.key = key
-
-    def __str__(self) -> str:
-        return "A stored result is damaged or gone. Run its process again."
 
 
 class Store:
@@ -70,11 +65,21 @@ class Store:
     def is_intact(self, key: str) -> bool:
         return self.backend.is_intact(result_folder(key))
 
-    def require(self, stored: StoredOutput) -> None:
-        """Check an output's files before use, since Zarr reads a lost chunk as no data."""
-        manifest, name = self.find(stored.key), codecs.file_name(stored.data_type, stored.output)
-        if not (manifest and (manifest.format == 1 or self.backend.is_intact(stored.folder, name))):
+    def require(self, stored: StoredOutput) -> Output:
+        """Check an output's files before use, since Zarr reads a lost chunk as no data.
+
+        A tiled output's chunks are left to be checked as they are read.
+        """
+        manifest, file = self.find(stored.key), codecs.file_name(stored.data_type, stored.output)
+        if not (manifest and (about := manifest.outputs.get(stored.output))):
             raise ResultLostError(stored.key)
+
+        def is_checked(name: str) -> bool:
+            return name.split("/")[0] == file and not (about.tiled and A_CHUNK.fullmatch(name))
+
+        if manifest.format > 1 and not self.backend.is_intact(stored.folder, is_checked):
+            raise ResultLostError(stored.key)
+        return about
 
     def outputs(self, key: str) -> dict[str, StoredOutput]:
         """Return a result's outputs, or an empty dict if the store does not have it."""
@@ -103,10 +108,10 @@ class Store:
             self.backend.publish(draft, result_folder(key))
 
     def open(self, stored: StoredOutput) -> Any:
-        """An output's value. Rasters and stacks are lazy."""
-        self.require(stored)
+        """An output's value. Rasters and stacks are lazy, and tiled if they are large."""
+        about = self.require(stored)
         with _unless_lost(stored):
-            return codecs.load(stored, self.backend)
+            return codecs.load(stored, about, self.backend)
 
     @contextmanager
     def reading(self, stored: StoredOutput) -> Iterator[Any]:
@@ -167,7 +172,10 @@ def _unless_lost(stored: StoredOutput) -> Iterator[None]:
 
 def upload_key(owner: str, file: Path) -> str:
     """Hash an upload with its owner, so that a key reveals nothing about other users' files."""
-    return blake3(json.dumps([owner, file.name]).encode()).update_mmap(file).hexdigest(20)
+    hasher = blake3(json.dumps([owner, file.name]).encode())
+    with file.open("rb") as content:
+        hashlib.file_digest(content, lambda: hasher)  # type: ignore[type-var]
+    return hasher.hexdigest(20)
 
 
 def _describe_output(name: str, data_type: DataType, value: Any) -> Output:
@@ -179,4 +187,11 @@ def _describe_output(name: str, data_type: DataType, value: Any) -> Output:
     bounds = bounds_in_degrees(value, data_type)
     stated = value.attrs if data_type == FEATURES else {}
     style = {key: str(stated[key]) for key in ("coloured_by", "labels", "colours") if key in stated}
-    return Output(type=data_type.name, bounds=bounds, shape=shape, layers=layers, style=style)
+    return Output(
+        type=data_type.name,
+        bounds=bounds,
+        shape=shape,
+        layers=layers,
+        tiled=holds_tiles(value),
+        style=style,
+    )

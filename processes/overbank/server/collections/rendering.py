@@ -33,11 +33,11 @@ def render_png(
     values = np.full((height, width), np.nan, np.float32)
     for box in near:
         pixels = Grid(crs, from_bounds(*box, width, height), (height, width))
-        if role == "overlay":
-            values[_outline(path, pixels)] = 1
-            continue
         cells_per_pixel = -pixels.transform.e * rows / (extent[3] - extent[1])
         level = sum(factor <= cells_per_pixel for factor in overviews) - 1
+        if role == "overlay":
+            values[_outline(path, pixels, max(level - 2, -1) if result.about.tiled else -1)] = 1
+            continue
         # Cells are shown as the squares they are; only a backdrop is smoothed.
         method = Resampling.bilinear if role == "backdrop" else Resampling.nearest
         _warp(path, values, pixels, method, level)
@@ -65,13 +65,13 @@ def _extent(path: Path, crs: CRS) -> tuple[Bounds, int, list[int]]:
         return extent, file.height, file.overviews(1)
 
 
-def _outline(path: Path, pixels: Grid) -> Array:
-    """Find the outline at full resolution, so that a single marked cell shows at any scale."""
+def _outline(path: Path, pixels: Grid, overview: int) -> Array:
+    """Find the outline in cells finer than the pixels, so that one marked cell always shows."""
     height, width = pixels.shape
     framed = Grid(
         pixels.crs, pixels.transform @ Affine.translation(-1, -1), (height + 2, width + 2)
     )
-    _warp(path, values := np.zeros(framed.shape, np.float32), framed, Resampling.max, -1)
+    _warp(path, values := np.zeros(framed.shape, np.float32), framed, Resampling.max, overview)
     marked = values > 0
     return np.asarray(ndimage.binary_dilation(marked) & ~marked)[1:-1, 1:-1]
 

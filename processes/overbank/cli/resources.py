@@ -1,0 +1,96 @@
+"""What a run on this machine may use: its memory budget, and a disk for scratch files."""
+
+import atexit
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from overbank.core.errors import InputError
+from overbank.core.memory import MAX_MEMORY_MB
+from overbank.core.scratch import SCRATCH, sweep, temporary_folder
+from overbank.core.types import RASTER, STACK
+from overbank.engine.limits import require_workable_budget
+from overbank.engine.runner import Step
+
+# A COG of measurements takes about this much with its overviews, and one of codes far less.
+FILE_BYTES_PER_CELL = 3
+
+
+@contextmanager
+def memory_budget(megabytes: int | None) -> Iterator[None]:
+    """Set the budget. With none, it is the environment's, or else what the machine has free."""
+    earlier = os.environ.get(MAX_MEMORY_MB, "")
+    os.environ[MAX_MEMORY_MB] = str(megabytes or earlier)
+    try:
+        require_workable_budget()
+        yield
+    finally:
+        os.environ[MAX_MEMORY_MB] = earlier
+
+
+@contextmanager
+def scratch_in(name: str, folder: Path) -> Iterator[Path]:
+    """Keep all temporary files in the option `name`'s folder, since /tmp is often in memory.
+
+    They go when the block ends, however it ends. After a kill, the next run here removes them.
+    """
+    folder = folder.absolute()
+    created = [each for each in (folder, *folder.parents) if not each.exists()]
+
+    def tidy() -> None:
+        sweep(folder, SCRATCH)
+        with suppress(OSError):
+            for each in filter(Path.exists, created):
+                each.rmdir()
+
+    with ExitStack() as cleanup:
+        cleanup.enter_context(_exiting_when_terminated())
+        cleanup.callback(tidy)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            sweep(folder, SCRATCH)
+            scratch = cleanup.enter_context(temporary_folder(folder, SCRATCH))
+        except OSError as error:
+            raise InputError(name, f"cannot use {folder}: {error.strerror}") from None
+        cleanup.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
+        tempfile.tempdir = str(scratch)
+        try:
+            yield scratch
+        except BaseException:
+            # Tiles' threads may still be writing. They have ended by the time that this runs.
+            atexit.register(tidy)
+            raise
+
+
+@contextmanager
+def _exiting_when_terminated() -> Iterator[None]:
+    """Let SIGTERM unwind the stack, as Ctrl-C does. Only the main thread can arrange that."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def require_room_for_outputs(out: Path, wanted: Collection[str], step: Step) -> None:
+    """Refuse a large run before it starts, if its rasters would not fit in the output folder."""
+    ports = [port for name, port in step.process.outputs.items() if name in wanted]
+    rasters = sum(bool({RASTER, STACK} & set(port.data_types)) for port in ports)
+    rows, columns = step.largest_shape
+    needed = rows * columns * rasters * FILE_BYTES_PER_CELL
+    existing = next(each for each in (out, *out.absolute().parents) if each.exists())
+    if step.is_large and needed > (free := shutil.disk_usage(existing).free):
+        raise InputError(
+            "out",
+            f"{rasters} rasters of {rows:,} x {columns:,} cells need about {needed / 1e9:,.1f} GB "
+            f"of disk, and {free / 1e9:,.1f} GB is free. Make room, or choose another folder.",
+        )

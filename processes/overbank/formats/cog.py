@@ -1,0 +1,214 @@
+"""Writing a cloud-optimized GeoTIFF a tile at a time.
+
+GDAL's driver needs the whole raster first, reads it again for each overview, and takes four times
+as long. So GDAL only describes the raster here. Its blocks are compressed as they are read.
+"""
+
+import threading
+from collections.abc import Callable, Mapping
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+import rasterio
+from isal import isal_zlib
+
+from overbank.core.grid import NO_CODE, Grid
+from overbank.core.legend import Legend, Sample, rgb
+from overbank.core.tiles.layers import from_windows
+from overbank.core.tiles.resources import current, on_threads, progress, run_tasks, using
+from overbank.core.tiles.scratch_arrays import CHUNK
+from overbank.core.tiles.tiled_array import Layer, is_tiled
+from overbank.core.tiles.windows import Window, split
+from overbank.core.types import Array, Raster
+from overbank.formats import tiff
+from overbank.formats.lazy_rasters import cells_read_at_once, chunked_side, unread_values
+from overbank.formats.raster_values import as_floats, to_float
+
+SOFTWARE = "Overbank"
+TAG = "overbank_"
+
+type Halving = Callable[[Array], Array]
+"""From a block's values to those of the next overview."""
+
+
+def write(layers: Mapping[str, Raster], path: Path) -> list[Sample]:
+    """Write a band for each layer. Return the samples from which to make the first's legend."""
+    rasters = list(layers.values())
+    codes = all(raster.dtype == np.uint8 for raster in rasters)
+    # Only this machine can reach the file.
+    with TemporaryFile(dir=path.parent) as file, using(scheduler=on_threads):
+        spool = _Spool(file, NO_CODE if codes else np.nan)
+        samples = [spool.add(band, raster, codes) for band, raster in enumerate(rasters)]
+        has_palette = codes and len(rasters) == 1 and not _is_smooth(rasters[0])
+        _describe(layers, path, codes, Legend.of(rasters[0], samples[0]) if has_palette else None)
+        tiff.assemble(path, spool.levels(), file)
+    return samples[0]
+
+
+@dataclass
+class _Spool:
+    """Compressed blocks in the order in which they were made, and where each of them lies."""
+
+    file: IO[bytes]
+    no_data: float
+    shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    blocks: dict[tuple[int, int, int, int], tiff.Span] = field(default_factory=dict)
+    """By level, band, top row and left column."""
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def add(self, band: int, raster: Raster, codes: bool) -> list[Sample]:
+        layer = unread_values(raster)
+        if not codes:
+            fill = raster.attrs.get("_FillValue")
+            layer = as_floats(layer, *([] if fill is None else [fill]))
+        return self._add_level(0, band, layer, partial(_halved, raster), partial(Sample.of, raster))
+
+    def levels(self) -> list[tiff.Level]:
+        spans = sorted(self.blocks.items())
+        return [
+            tiff.Level(shape, [span for place, span in spans if place[0] == level])
+            for level, shape in sorted(self.shapes.items())
+        ]
+
+    def _add_level[Summary](
+        self,
+        level: int,
+        band: int,
+        layer: Layer,
+        halving: Halving,
+        summarise: Callable[[Array, Window], Summary],
+    ) -> list[Summary]:
+        """Add a layer's blocks in one pass, and then those of its overviews."""
+        self.shapes[level] = layer.shape
+        half = _array_for_half(layer) if max(layer.shape) > CHUNK else None
+
+        def add_tile(tile: Window) -> Summary:
+            values, (top, left) = layer[tile], (part.start for part in tile)
+            halved = np.empty([-(-size // 2) for size in values.shape], layer.dtype)
+            for rows, columns in split(values.shape, CHUNK):
+                block = self._padded(values[rows, columns])
+                self._append((level, band, top + rows.start, left + columns.start), block)
+                if half is not None:
+                    place = halved[_half_of((rows, columns))]
+                    place[:] = halving(block)[: place.shape[0], : place.shape[1]]
+            if half is not None:
+                half[_half_of(tile)] = halved
+            return summarise(values, tile)
+
+        tiles = split(layer.shape, chunked_side() if is_tiled(layer) else CHUNK)
+        summaries = run_tasks(add_tile, tiles)
+        if half is not None:
+            shape = _half_shape(layer)
+            is_array = isinstance(half, np.ndarray)
+            smaller = half if is_array else from_windows(half.__getitem__, shape, layer.dtype)
+            # The overviews are a small part of the work, and are not counted as passes.
+            (uncounted := copy_context()).run(progress.set, lambda _: None)
+            uncounted.run(self._add_level, level + 1, band, smaller, halving, lambda *_: None)
+        return summaries
+
+    def _padded(self, values: Array) -> Array:
+        """A whole block, in which whatever lies beyond the raster's edge is no data."""
+        if values.shape == (CHUNK, CHUNK):
+            return np.ascontiguousarray(values)
+        block = np.full((CHUNK, CHUNK), self.no_data, values.dtype)
+        block[: values.shape[0], : values.shape[1]] = values
+        return block
+
+    def _append(self, place: tuple[int, int, int, int], block: Array) -> None:
+        compressed = isal_zlib.compress(_predicted(block).data, 1)
+        with self.lock:
+            self.blocks[place] = tiff.Span(self.file.tell(), len(compressed))
+            self.file.write(compressed)
+
+
+def _predicted(block: Array) -> Array:
+    """Apply TIFF's predictor for floats: each row's bytes, highest first, as differences."""
+    if block.dtype == np.uint8:
+        return block
+    by_cell = block.astype("<f4", copy=False).view(np.uint8).reshape(CHUNK, CHUNK, 4)
+    planes = by_cell[..., ::-1].transpose(0, 2, 1).reshape(CHUNK, -1)
+    differences = planes.copy()
+    differences[:, 1:] -= planes[:, :-1]
+    return differences
+
+
+def _array_for_half(layer: Layer) -> Any:
+    shape = _half_shape(layer)
+    if is_tiled(layer) and shape[0] * shape[1] > max(cells_read_at_once(), CHUNK**2):
+        return current().scratch(shape, layer.dtype, (CHUNK // 2, CHUNK // 2))
+    return np.empty(shape, layer.dtype)
+
+
+def _half_shape(layer: Layer) -> tuple[int, ...]:
+    return tuple(-(-size // 2) for size in layer.shape)
+
+
+def _half_of(window: Window) -> Window:
+    rows, columns = (slice(part.start // 2, -(-part.stop // 2)) for part in window)
+    return rows, columns
+
+
+def _is_smooth(raster: Raster) -> bool:
+    return bool(raster.attrs.get("kind", "continuous") == "continuous")
+
+
+def _halved(raster: Raster, block: Array) -> Array:
+    """Amounts are averaged, and codes and bearings never. An overlay keeps each marked cell."""
+    is_overlay = raster.attrs.get("role") == "overlay"
+    if not (is_overlay or _is_smooth(raster)):
+        return block[::2, ::2]
+    if block.dtype == np.uint8:
+        return np.nan_to_num(np.floor(_halved(raster, to_float(block, NO_CODE)) + 0.5), nan=NO_CODE)
+    if is_overlay:
+        return _in_fours(np.fmax, block)
+    if not np.isnan(sums := _in_fours(np.add, block)).any():
+        return sums / 4
+    known = ~np.isnan(block)
+    sums, counts = (
+        _in_fours(np.add, each) for each in (np.where(known, block, 0), known.view("u1"))
+    )
+    return np.asarray(sums / np.where(counts, counts, np.float32(np.nan)))
+
+
+def _in_fours(combine: np.ufunc, block: Array) -> Array:
+    pairs = combine(block[::2], block[1::2])
+    return np.asarray(combine(pairs[:, ::2], pairs[:, 1::2]))
+
+
+def _describe(layers: Mapping[str, Raster], path: Path, codes: bool, legend: Legend | None) -> None:
+    """Let GDAL write an empty GeoTIFF of one cell, with all the tags that the raster needs."""
+    grid = Grid.of(next(iter(layers.values())))
+    with rasterio.open(
+        path,
+        "w",
+        driver="GTiff",
+        height=1,
+        width=1,
+        count=len(layers),
+        crs=grid.crs,
+        transform=grid.transform,
+        dtype="uint8" if codes else "float32",
+        nodata=NO_CODE if codes else np.nan,
+        tiled=True,
+        blockxsize=CHUNK,
+        blockysize=CHUNK,
+        compress="deflate",
+        predictor=1 if codes else 3,
+        interleave="band",
+        endianness="little",
+        sparse_ok=True,
+        **({} if legend else {"photometric": "minisblack"}),
+    ) as file:
+        file.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)
+        for band, (name, raster) in enumerate(layers.items(), start=1):
+            file.set_band_description(band, name)
+            file.set_band_unit(band, raster.attrs.get("units", ""))
+            tags = {TAG + key: value for key, value in raster.attrs.items() if key[0] != "_"}
+            file.update_tags(band, **tags)
+        if legend:
+            file.write_colormap(1, {int(each.value): rgb(each.colour) for each in legend.entries})
