@@ -311,6 +311,16 @@ class StudyResult(NamedTuple):
     """1 where terrain says that the land is floodplain, and else 0."""
     unrecorded: DataArray
     """1 on floodplain that is over 1 km from any record, and else 0."""
+    polygons: GeoDataFrame | None
+    """A polygon for each patch of the classes from medium up. Absent if they would not fit in memory."""
+    assets: GeoDataFrame | None
+    """Each of your assets, in their order, with its class, index and reason."""
+    assets_table: DataFrame | None
+    """The same rows, as a spreadsheet with no shapes."""
+    agreement: DataArray | None
+    """Against the reference: 1 where both flood, 2 where only the reference does, 3 where only the high classes do, and 0 where neither does."""
+    differences: GeoDataFrame | None
+    """The largest disagreements with the reference."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -1541,6 +1551,7 @@ def nhand_study(
     drops: Sequence[float] | None = None,
     z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
     find_sea: bool = True,
+    depressions: Literal['breach', 'fill'] | None = None,
     cells: int = 1500,
     search: Literal['none', 'grid', 'bayesian'] = 'none',
     max_trees: int = 200,
@@ -1571,6 +1582,10 @@ def nhand_study(
     find_sea : bool, default True
         Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
         that reaches the DEM's edge.
+    depressions : Literal['breach', 'fill'], optional
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left. By default, a DEM is breached if its
+        cells are under 12 m.
     cells : int, default 1500
         How many cells to learn from.
     search : Literal['none', 'grid', 'bayesian'], default 'none'
@@ -1892,6 +1907,9 @@ def study(
     floods_where: Sequence[str] | None = None,
     area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    assets: GeoDataFrame | str | PathLike[str] | None = None,
+    reference: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
+    zones: Sequence[str] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
@@ -1901,6 +1919,7 @@ def study(
     distances: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
     z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
     find_sea: bool = True,
+    depressions: Literal['breach', 'fill'] | None = None,
     recipe: Literal['default', 'zijiang', 'yunnan', 'seoul'] = 'default',
     names: Sequence[str] | None = None,
     extra_names: Sequence[str] | None = None,
@@ -1925,7 +1944,7 @@ def study(
     It derives the factors, trains a model, maps, classes and explains, and scores the
     method on blocks of land that it never saw. Whatever you leave out comes from the
     recipe. With no record the map is made from terrain alone, or by the model that you
-    give.
+    give. Any assets are given their classes, and the map is compared with any reference.
 
     Parameters
     ----------
@@ -1948,6 +1967,15 @@ def study(
     surveyed : DataArray, GeoDataFrame or path, optional
         The area in which floods would have been recorded, as polygons or a raster with 1
         inside. By default it is all of the map.
+    assets : GeoDataFrame or path, optional
+        The addresses, buildings, parcels or roads to assess: points, lines, polygons, or a
+        table with coordinates.
+    reference : DataArray, GeoDataFrame or path, or a list of them, optional
+        The official flood zones or a flood's extent, in one file or several. Each may be
+        polygons, with any zones in a column, or a raster with 0 for dry land.
+    zones : Sequence[str], optional
+        The zones of the reference that count as flooding. By default all do, except those
+        known to mean dry or unmapped land, such as FEMA's X and D. Example: ['AE', 'VE'].
     water : DataArray, GeoDataFrame or path, optional
         Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
     inflows : DataArray, GeoDataFrame or path, optional
@@ -1975,6 +2003,10 @@ def study(
     find_sea : bool, default True
         Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
         that reaches the DEM's edge.
+    depressions : Literal['breach', 'fill'], optional
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left. By default, a DEM is breached if its
+        cells are under 12 m.
     recipe : Literal['default', 'zijiang', 'yunnan', 'seoul'], default 'default'
         The set of defaults to start from: our own, or a paper's.
     names : Sequence[str], optional
@@ -2055,6 +2087,18 @@ def study(
         1 where terrain says that the land is floodplain, and else 0.
     unrecorded : DataArray
         1 on floodplain that is over 1 km from any record, and else 0.
+    polygons : GeoDataFrame | None
+        A polygon for each patch of the classes from medium up. Absent if they would not fit
+        in memory.
+    assets : GeoDataFrame | None
+        Each of your assets, in their order, with its class, index and reason.
+    assets_table : DataFrame | None
+        The same rows, as a spreadsheet with no shapes.
+    agreement : DataArray | None
+        Against the reference: 1 where both flood, 2 where only the reference does, 3 where
+        only the high classes do, and 0 where neither does.
+    differences : GeoDataFrame | None
+        The largest disagreements with the reference.
 
     Examples
     --------

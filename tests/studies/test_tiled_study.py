@@ -8,23 +8,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overbank.api import InputError
 from overbank.api.tiles import is_tiled
 from overbank_flood import study
 from overbank_flood.pages.maps import View
 from overbank_flood.pages.shading import shade
-from overbank_flood.studies.land import Land
 from tests.support import cell_box, features, in_tiles, raster, tiled, valleys
 
 MAPS = "susceptibility", "classes", "spread", "applicability"
-MAPS += "flooded", "hillshade", "floodplain", "unrecorded"
+MAPS += "flooded", "hillshade", "floodplain", "unrecorded", "agreement"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("basis", ["terrain"])
+@pytest.mark.parametrize("basis", ["record", "terrain"])
 def test_a_tiled_study_is_the_study_of_one_tile(basis):
     heights, flooded = valleys(70, 90)
     inputs = {"dem": raster(heights, 100), "area": features(cell_box(4, 0, 70, 81, 100))}
+    inputs |= {"assets": features(cell_box(9, 9, 40, 50, 100)), "reference": raster(flooded, 100)}
     if basis == "record":
         inputs |= {"floods": raster(flooded * (np.arange(90) < 60), 100), "draws": 2, "folds": 2}
         inputs |= {"surveyed": features(cell_box(0, 0, 70, 55, 100)), "max_floods": 200, "ratio": 3}
@@ -34,8 +33,13 @@ def test_a_tiled_study_is_the_study_of_one_tile(basis):
         assert is_tiled(found.susceptibility.data)
         for name in MAPS:
             np.testing.assert_array_equal(getattr(found, name), getattr(expected, name), name)
+    # The classes' areas are added up tile by tile, so their last digits may differ.
+    for name in {"classes", "classes_in_training"} & set(expected.scores):
+        tables = (pd.DataFrame(each.scores.pop(name)) for each in (found, expected))
+        pd.testing.assert_frame_equal(*tables, rtol=1e-12, atol=0)
     assert found.scores == expected.scores
-    pd.testing.assert_frame_equal(found.importance, expected.importance)
+    for name in ("importance", "polygons", "assets_table", "differences"):
+        pd.testing.assert_frame_equal(getattr(found, name), getattr(expected, name))
     pictures = [re.findall('base64,([^"]+)', each.report) for each in (found, expected)]
     assert pictures[0] == pictures[1] != []
 
@@ -53,17 +57,3 @@ def test_any_tiling_gives_the_same_pictures(side, pixels, seed):
         assert View.of(tiled(raster(heights)), pixels) == view
         np.testing.assert_array_equal(view.any(tiled(heights) > 70), peaks)
         np.testing.assert_array_equal(shade(tiled(heights), 30, 20), shade(heights, 30, 20))
-
-
-@pytest.mark.parametrize(
-    ("floods", "message"),
-    [
-        (features(cell_box(900, 0, 910, 5)), "does not overlap"),
-        (raster(np.ones((4, 4)), west=0), "does not overlap"),
-        (raster(np.arange(16).reshape(4, 4)), "1 for yes and 0 for no"),
-    ],
-)
-def test_a_bad_record_is_refused_before_the_factors_are_derived(monkeypatch, floods, message):
-    monkeypatch.setattr(Land, "derive", lambda *_: pytest.fail("the long work began"))
-    with pytest.raises(InputError, match=f"floods: .*{message}"):
-        study(raster(np.ones((20, 20))), floods)

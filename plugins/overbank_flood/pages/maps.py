@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from overbank.api import Array, Raster
+from overbank.api import Array, Features, Raster
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.legend import Legend
 from overbank.api.tiles import Layer, Window, layer_of, map_tiles, overlap
@@ -20,6 +20,12 @@ from overbank_flood.pages.shading import shade
 from overbank_flood.symbology import RECORD_COLOUR
 
 PIXELS = 1100
+TAG: dict[str, Any] = {
+    "textcoords": "offset points",
+    "fontsize": 8,
+    "bbox": {"boxstyle": "round", "facecolor": "white", "linewidth": 0.5},
+    "arrowprops": {"arrowstyle": "-", "linewidth": 0.7, "shrinkB": 0},
+}
 
 
 @dataclass(frozen=True)
@@ -111,6 +117,23 @@ def class_map(
         keys.append(Patch(fill=False, color=RECORD_COLOUR, label="flood record"))
     layout: dict[str, Any] = {"ncols": len(keys), "fontsize": 8, "columnspacing": 1}
     figure.legend(handles=keys, loc="outside lower center", frameon=False, **layout)
+    return figure
+
+
+def numbered_map(raster: Raster, places: Features | None) -> Figure:
+    """A map of categories, with a number on each of the places."""
+    view, grid = View.of(raster), Grid.of(raster)
+    picture, keys = _coloured(raster, view.thin(raster))
+    figure, (axes,) = panels(1, 1, view.inches(WIDTH - 0.5) + 0.9)
+    axes.imshow(picture, extent=view.extent)
+    axes.set(xlabel="km east", ylabel="km north")
+    points = () if places is None else places.representative_point()
+    for number, point in enumerate(points, 1):
+        row, column = grid.positions(np.array(point.x), np.array(point.y))
+        east = float(column - view.columns.start + 0.5) / view.step * view.width / 1000
+        south = float(row - view.rows.start + 0.5) / view.step * view.height / 1000
+        axes.annotate(str(number), (east, view.extent[3] - south), (11, 11), **TAG)
+    figure.legend(handles=keys, loc="outside lower center", frameon=False, ncols=2, fontsize=8)
     return figure
 
 

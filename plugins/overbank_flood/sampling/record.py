@@ -39,10 +39,11 @@ class Record:
     def check(self, grid: Grid, note: Note) -> None:
         """Refuse a record that is unclear or misses the grid, without putting it on the grid."""
         for name, wet, _ in self._parts("floods", note):
-            if len(wet):
-                require_on_grid(name, wet, grid, note)
             if not isinstance(wet, pd.DataFrame):
+                resample(name, wet, grid, "categorical", _unread(grid))
                 marks(name, wet, Grid.of(wet), note, _unread(Grid.of(wet)))
+            elif len(wet):
+                locate(name, wet, grid, note)
 
     def layers(
         self, grid: Grid, note: Note, label: str = "floods", like: Layer | None = None
@@ -78,14 +79,6 @@ class Record:
         if not any(len(floods) for _, floods, _ in parts):
             raise InputError(label, "its columns say that none of them flooded")
         return parts
-
-
-def require_on_grid(name: str, source: Raster | Features, grid: Grid, note: Note) -> None:
-    """Refuse the input `name` if it misses the grid."""
-    if isinstance(source, pd.DataFrame):
-        locate(name, source, grid, note)
-    else:
-        resample(name, source, grid, "categorical", _unread(grid))
 
 
 def _unread(grid: Grid) -> Layer:

@@ -9,6 +9,7 @@ import numpy as np
 from overbank.api import Array, Context, Document, Features, Raster
 from overbank.api.tiles import Layer
 from overbank_flood import breaks
+from overbank_flood.assessment.processes import Agreement, Assessed
 from overbank_flood.modelling import flood_classes
 from overbank_flood.modelling.explanation import ShapResult
 from overbank_flood.modelling.fitting import FittedModel
@@ -45,6 +46,8 @@ class Findings:
     """The finished map's scores against the whole record."""
     comparison: Compared | None
     explained: Explained
+    assessed: Assessed | None
+    agreed: Agreement | None
     seed: int
     context: Context
 
@@ -68,6 +71,10 @@ class Findings:
             scores["differences"] = (
                 list(trained.differences(derived)) if trained and derived else []
             )
+        if self.assessed:
+            scores["assets"] = self.assessed.counts
+        if self.agreed:
+            scores["agreement"] = self.agreed.scores
         settings = asdict(self.plan) | {"parameters": self.fitted.metadata.parameters}
         return scores | {
             "record": quality,

@@ -39,10 +39,11 @@ class Land:
         area: Raster | Features | None,
         surveyed: Raster | Features | None,
         context: Context,
+        also: Sequence[str] = (),
     ) -> Self:
-        """`inputs` are the others of the factors process."""
+        """`inputs` are the others of the factors process. No model learns from those in `also`."""
         named = *names, *(inputs.get("extra_names") or ())
-        supporting = [name for name in SUPPORTING if name not in named]
+        supporting = [name for name in dict.fromkeys([*SUPPORTING, *also]) if name not in named]
         # A survey may reach beyond the area to be mapped, and is then all used.
         cut = area if surveyed is None else None
         layers = context.run(factors, names=[*names, *supporting], area=cut, **inputs).factors

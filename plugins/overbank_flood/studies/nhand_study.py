@@ -34,6 +34,7 @@ def nhand_study(
     drops: terrain.Drops = None,
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
+    depressions: terrain.Depressions = None,
     cells: Annotated[
         int, Field(ge=50, le=10**6, description="How many cells to learn from.")
     ] = 1500,
@@ -65,7 +66,7 @@ def nhand_study(
     from overbank_flood.studies import nhand_experiment, nhand_report
     from overbank_flood.validation.comparison import holdouts
 
-    land = {"dem": dem, "z_unit": z_unit, "find_sea": find_sea}
+    land = {"dem": dem, "z_unit": z_unit, "find_sea": find_sea, "depressions": depressions}
     context.progress(0, "Deriving NHAND", until=0.1)
     heights, flow_change = context.run(nhand, water=water, drop=drop, drops=drops, **land)
     context.progress(0.1, "Deriving factors", until=0.15)

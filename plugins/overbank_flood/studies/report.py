@@ -11,7 +11,7 @@ from overbank.api.grid import Grid
 from overbank_flood import symbology
 from overbank_flood.modelling import flood_classes, plots
 from overbank_flood.pages import Section, maps, render
-from overbank_flood.studies import charts, paper_sections
+from overbank_flood.studies import assessment_sections, charts, paper_sections
 from overbank_flood.studies.findings import Findings
 from overbank_flood.studies.verdict import MODELS, is_thin
 from overbank_flood.validation.processes import exposure
@@ -43,6 +43,7 @@ def study_report(title: str, scores: Document, study: Findings, given: Document)
         provenance=study.context.provenance,
         software={name: number for name, number in versions.items() if name.startswith(SOFTWARE)},
         sections=[
+            *assessment_sections.sections(study),
             *_reasons(scores, study, given["draws"]),
             *_categories(study, given["layers"] or ()),
             *paper_sections.sections(study),

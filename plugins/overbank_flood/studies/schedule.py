@@ -28,6 +28,9 @@ STAGES = {
     "validate": Stage("Scoring the map", 0.1, 35),
     "explain": Stage("Explaining", 0.3, 25),
     "compare": Stage("Comparing models", 30, 40),
+    "polygons": Stage("Outlining the upper classes", 0.2, 30),
+    "assess": Stage("Assessing the assets", 0.5, 30),
+    "agreement": Stage("Comparing with the reference", 0.3, 30),
     "report": Stage("Writing the report", 0.9, 50, passes=16),
 }
 

@@ -1,22 +1,18 @@
 """The study: from a DEM, with a flood record or a model if there is one, to a map and a report."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
-from overbank.api import (
-    Context,
-    Document,
-    Features,
-    Field,
-    InputError,
-    Model,
-    Page,
-    Raster,
-    Stack,
-    Table,
-    process,
-)
+from overbank.api import Context, Field, InputError, Model, Raster, process
 from overbank_flood import symbology
+from overbank_flood.assessment.inputs import (
+    REASON_FACTORS,
+    OptionalAssets,
+    OptionalReference,
+    TooManyPolygonsError,
+    Zones,
+)
+from overbank_flood.assessment.processes import agreement, assess, polygons
 from overbank_flood.modelling.inputs import (
     FOLDS,
     BlockSize,
@@ -36,62 +32,12 @@ from overbank_flood.sampling.inputs import (
 )
 from overbank_flood.sampling.processes import sample
 from overbank_flood.studies import inputs as choice
-from overbank_flood.studies.recipes import RECIPES
+from overbank_flood.studies.recipes import OVERRIDES, RECIPES
+from overbank_flood.studies.study_outputs import Study
 from overbank_flood.terrain import inputs as terrain
 from overbank_flood.validation.inputs import DRAWS
 from overbank_flood.validation.processes import compare as compare_methods
 from overbank_flood.validation.processes import cross_validate, spread, validate
-
-
-class Study(NamedTuple):
-    susceptibility: Annotated[
-        Raster,
-        Field(description="How prone each cell is to floods, from 0 to 1. Low does not mean safe."),
-    ]
-    classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
-    scores: Annotated[
-        Document, Field(description="A verdict, the scores and their baselines, and the notes.")
-    ]
-    model: Annotated[
-        Model, Field(description="The model that made the map, with its factors and class breaks.")
-    ]
-    samples: Annotated[
-        Features | None, Field(description="The cells that the model was trained on, if it was.")
-    ]
-    applicability: Annotated[
-        Raster | None,
-        Field(
-            description="1 where the land is like that which the model was trained on, and else 0. "
-            "Absent for a map from terrain alone."
-        ),
-    ]
-    spread: Annotated[
-        Raster | None,
-        Field(description="The standard deviation of the index over several draws of samples."),
-    ]
-    importance: Annotated[Table, Field(description="Each factor's mean effect on the index.")]
-    report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page.")]
-    comparison: Annotated[
-        Table | None, Field(description="The scores of the models that a paper's recipe compares.")
-    ]
-    factors: Annotated[
-        Stack | None,
-        Field(
-            description="The factors to pass to remap. Present only if a layer named rain was "
-            "given."
-        ),
-    ]
-    flooded: Annotated[
-        Raster | None, Field(description="1 where the record has a flood, and else 0.")
-    ]
-    hillshade: Annotated[Raster, Field(description="The shaded DEM, to lay under the map.")]
-    floodplain: Annotated[
-        Raster, Field(description="1 where terrain says that the land is floodplain, and else 0.")
-    ]
-    unrecorded: Annotated[
-        Raster,
-        Field(description="1 on floodplain that is over 1 km from any record, and else 0."),
-    ]
 
 
 @process(id="study", version="2.0.0", title="Flood susceptibility study", tiled=True)
@@ -109,6 +55,9 @@ def study(
     floods_where: FloodsWhere = None,
     area: terrain.Area = None,
     surveyed: Surveyed = None,
+    assets: OptionalAssets = None,
+    reference: OptionalReference = None,
+    zones: Zones = None,
     water: terrain.Water = None,
     inflows: terrain.Inflows = None,
     layers: terrain.Layers = None,
@@ -118,6 +67,7 @@ def study(
     distances: terrain.Distances = None,
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
+    depressions: terrain.Depressions = None,
     recipe: Annotated[Literal["default", "zijiang", "yunnan", "seoul"], choice.RECIPE] = "default",
     names: choice.Names = None,
     extra_names: terrain.ExtraNames = None,
@@ -151,7 +101,8 @@ def study(
 
     It derives the factors, trains a model, maps, classes and explains, and scores the method on
     blocks of land that it never saw. Whatever you leave out comes from the recipe. With no record
-    the map is made from terrain alone, or by the model that you give.
+    the map is made from terrain alone, or by the model that you give. Any assets are given their
+    classes, and the map is compared with any reference.
     """
     given = dict(locals())
     from overbank.api.grid import Grid
@@ -161,6 +112,7 @@ def study(
     from overbank_flood.pages.shading import hillshade
     from overbank_flood.sampling.record import Record
     from overbank_flood.studies import stored_models
+    from overbank_flood.studies.early_checks import check_inputs
     from overbank_flood.studies.findings import Basis, Findings
     from overbank_flood.studies.land import Land
     from overbank_flood.studies.record_quality import RecordedCells
@@ -169,7 +121,8 @@ def study(
     from overbank_flood.studies.verdict import verdict
 
     basis: Basis = "model" if model else "record" if floods else "terrain"
-    _refuse_unusable(given, basis)
+    grid = Grid.of(dem)
+    check_inputs(given, basis, grid, context.note)
     plan = RECIPES[recipe].overridden(
         **{name: given[name] for name in OVERRIDES}, variants=None if compare else {}
     )
@@ -177,23 +130,24 @@ def study(
     if basis != "record":
         model = model or stored_models.terrain_model(context)
         plan, deriving = stored_models.requirements(model, deriving, context)
-    grid = Grid.of(dem)
-    wanted = dict.fromkeys(("sample", "cross_validate", "train"), basis == "record")
-    wanted |= {"record": bool(floods), "validate": bool(floods), "compare": bool(plan.variants)}
-    wanted |= {"spread": basis == "record" and draws > 1}
-    stages = Schedule(dem.size, [name for name in wanted if not wanted[name]], context)
+    simulated = simulated or bool(model and model.metadata.get("simulated"))
+    stages = Schedule(dem.size, _skipped(given, basis, bool(plan.variants)), context)
 
-    # An input that is unclear or misses the DEM is refused before the long work.
-    inventory = Record.of(floods, floods_where) if floods else None
-    if inventory:
-        inventory.check(grid, context.note)
+    def labelled(raster: Raster | None, **attributes: str) -> Any:
+        attributes |= {"simulated": "floods"} if simulated else {}
+        return None if raster is None else raster.assign_attrs(attributes)
 
     stages.start("factors")
-    land = Land.derive(plan.names, deriving, area, surveyed, context)
-    recorded = None
-    if inventory:
+    for_reasons = () if assets is None else REASON_FACTORS
+    land = Land.derive(plan.names, deriving, area, surveyed, context, for_reasons)
+
+    recorded = flooded = None
+    if floods:
         stages.start("record")
-        recorded = RecordedCells.of(inventory, land, context.note)
+        recorded = RecordedCells.of(Record.of(floods, floods_where), land, context.note)
+        name = "Simulated floods" if simulated else "Recorded floods"
+        flooded = grid.raster(recorded.flooded.astype("uint8"))
+        flooded = labelled(flooded, title=name, **symbology.RECORD)
     record = {"floods": floods, "floods_where": floods_where, "surveyed": surveyed}
     record |= {"water": land.water}
 
@@ -244,12 +198,12 @@ def study(
     on_all_floods = None
     if floods:
         stages.start("validate")
-        classes = classified.classes
+        scored = classified.classes
         if land.survey is not None and classified.breaks:  # It may reach beyond the map.
             classing = {"breaks": classified.breaks, "floor": plan.floor}
-            classes = context.run(classify, raster=prediction, **classing).classes
+            scored = context.run(classify, raster=prediction, **classing).classes
         on_all_floods = context.run(
-            validate, susceptibility=prediction, classes=classes, **record
+            validate, susceptibility=prediction, classes=scored, **record
         ).scores
 
     stages.start("explain")
@@ -262,6 +216,28 @@ def study(
         comparing = {name: each for name, each in sampling.items() if name != "sampler"}
         comparing |= plan.comparing(land.names)
         comparison = context.run(compare_methods, folds=folds, block_size=block_size, **comparing)
+
+    stages.start("polygons")
+    classes, outlines = labelled(classified.classes), None
+    lowest = min(MEDIUM, len(classified.breaks) + 1)
+    try:
+        outlines = context.run(polygons, classes=classes, lowest=lowest).polygons
+    except TooManyPolygonsError:
+        context.note("polygons: they are too many for this much memory, so none are written.")
+
+    assessed = agreed = None
+    if assets is not None:
+        stages.start("assess")
+        maps = {"classes": classes, "susceptibility": susceptibility, "flooded": flooded}
+        assessed = context.run(assess, assets=assets, factors=land.layers, model=model, **maps)
+
+    if reference:
+        stages.start("agreement")
+        try:
+            agreed = context.run(agreement, classes=classes, reference=reference, zones=zones)
+        except InputError as error:
+            # It may lie on the DEM, and yet only on the sea or beyond the area.
+            context.note(f"{error}; so the map was not compared with it.")
 
     stages.start("report")
     found = Findings(
@@ -279,20 +255,17 @@ def study(
         on_all_floods=on_all_floods,
         comparison=comparison,
         explained=explained,
+        assessed=assessed,
+        agreed=agreed,
         seed=seed,
         context=context,
     )
-    simulated = simulated or bool(model.metadata.get("simulated"))
     scores = ({"simulated": True} if simulated else {}) | found.scores(recipe)
     scores |= verdict(scores)
 
-    def labelled(raster: Raster | None, **attributes: str) -> Any:
-        attributes |= {"simulated": "floods"} if simulated else {}
-        return None if raster is None else raster.assign_attrs(attributes)
-
     return Study(
         susceptibility=labelled(susceptibility),
-        classes=labelled(classified.classes),
+        classes=classes,
         scores=scores,
         model=replace(model, metadata=model.metadata | {"simulated": simulated}),
         samples=samples,
@@ -302,36 +275,28 @@ def study(
         report=study_report(title, scores, found, given),
         comparison=comparison.table if comparison else None,
         factors=land.without_rain() if "rain" in land.names else None,
-        flooded=labelled(
-            land.grid.raster(recorded.flooded.astype("uint8")) if recorded else None,
-            title="Simulated floods" if simulated else "Recorded floods",
-            **symbology.RECORD,
-        ),
+        flooded=flooded,
         hillshade=hillshade(land.values(dem), grid),
         floodplain=land.raster(land.floodplain).assign_attrs(symbology.FLOODPLAIN),
         unrecorded=labelled(land.raster(found.unrecorded), **symbology.UNRECORDED),
+        polygons=outlines,
+        assets=assessed.assets if assessed else None,
+        assets_table=assessed.table if assessed else None,
+        agreement=agreed.map if agreed else None,
+        differences=agreed.differences if agreed else None,
     )
 
 
+MEDIUM = 3
 DERIVING = (
-    *("dem", "water", "inflows", "z_unit", "find_sea", "extra_names"),
+    *("dem", "water", "inflows", "z_unit", "find_sea", "depressions", "extra_names"),
     *("layers", "distances", "categorical", "continuous", "counts"),
 )
-OVERRIDES = ("names", "sampler", "ratio", "max_floods", "learner", "parameters", "search", "space")
 
 
-def _refuse_unusable(given: dict[str, Any], basis: str) -> None:
-    """An input that would have no effect is a mistake, and must not pass in silence."""
-    unusable = [] if given["floods"] else ["floods_where", "surveyed"]
-    if basis != "record":
-        unusable += [*OVERRIDES, "extra_names", "sampler_parameters", "recipe"]
-    if basis == "terrain":
-        unusable += ["layers", "distances"]
-    for name in unusable:
-        if given[name] is not None and (name, given[name]) != ("recipe", "default"):
-            cause = (
-                "it is for training, and the model given is already trained. Leave one of them out."
-                if basis == "model" and name not in ("floods_where", "surveyed")
-                else "it needs a flood record to learn from. Give floods, or leave it out."
-            )
-            raise InputError(name, cause)
+def _skipped(given: dict[str, Any], basis: str, compares: bool) -> list[str]:
+    wanted = dict.fromkeys(("sample", "cross_validate", "train"), basis == "record")
+    wanted |= dict.fromkeys(("record", "validate"), bool(given["floods"]))
+    wanted |= {"spread": basis == "record" and given["draws"] > 1, "compare": compares}
+    wanted |= {"assess": given["assets"] is not None, "agreement": bool(given["reference"])}
+    return [stage for stage, runs in wanted.items() if not runs]

@@ -1,0 +1,51 @@
+"""What a study can find wrong with its inputs before the long work begins."""
+
+from typing import Any
+
+import numpy as np
+from affine import Affine
+
+from overbank.api import InputError, Note
+from overbank.api.align import locate
+from overbank.api.grid import Grid
+from overbank_flood.assessment.class_map import ClassMap
+from overbank_flood.assessment.zones import ReferenceMap
+from overbank_flood.sampling.record import Record
+from overbank_flood.studies.recipes import OVERRIDES
+
+COARSE = 64
+
+
+def check_inputs(given: dict[str, Any], basis: str, grid: Grid, note: Note) -> None:
+    """Refuse an input that has no use, is unclear or misses the DEM."""
+    _refuse_unusable(given, basis)
+    if given["floods"]:
+        Record.of(given["floods"], given["floods_where"]).check(grid, note)
+    if given["assets"] is not None:
+        locate("assets", given["assets"], grid, lambda _: None)
+    if given["reference"]:
+        # Reading it onto a few large cells finds whatever reading it onto the map would.
+        rows, columns = grid.shape
+        scale = Affine.scale(columns / COARSE, rows / COARSE)
+        coarse = Grid(grid.crs, grid.transform @ scale, (COARSE, COARSE))
+        blank = ClassMap.of(coarse.raster(np.ones(coarse.shape, np.float32)))
+        ReferenceMap.of(given["reference"], given["zones"], None, blank, lambda _: None)
+
+
+def _refuse_unusable(given: dict[str, Any], basis: str) -> None:
+    """An input that would have no effect is a mistake, and must not pass in silence."""
+    if given["zones"] and not given["reference"]:
+        raise InputError("zones", "they are those of a reference. Give one, or leave them out.")
+    unusable = [] if given["floods"] else ["floods_where", "surveyed"]
+    if basis != "record":
+        unusable += [*OVERRIDES, "extra_names", "sampler_parameters", "recipe"]
+    if basis == "terrain":
+        unusable += ["layers", "distances"]
+    for name in unusable:
+        if given[name] is not None and (name, given[name]) != ("recipe", "default"):
+            cause = (
+                "it is for training, and the model given is already trained. Leave one of them out."
+                if basis == "model" and name not in ("floods_where", "surveyed")
+                else "it needs a flood record to learn from. Give floods, or leave it out."
+            )
+            raise InputError(name, cause)

@@ -1,0 +1,80 @@
+"""What a study gives."""
+
+from typing import Annotated, NamedTuple
+
+from overbank.api import Document, Features, Field, Model, Page, Raster, Stack, Table
+
+
+class Study(NamedTuple):
+    susceptibility: Annotated[
+        Raster,
+        Field(description="How prone each cell is to floods, from 0 to 1. Low does not mean safe."),
+    ]
+    classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
+    scores: Annotated[
+        Document, Field(description="A verdict, the scores and their baselines, and the notes.")
+    ]
+    model: Annotated[
+        Model, Field(description="The model that made the map, with its factors and class breaks.")
+    ]
+    samples: Annotated[
+        Features | None, Field(description="The cells that the model was trained on, if it was.")
+    ]
+    applicability: Annotated[
+        Raster | None,
+        Field(
+            description="1 where the land is like that which the model was trained on, and else 0. "
+            "Absent for a map from terrain alone."
+        ),
+    ]
+    spread: Annotated[
+        Raster | None,
+        Field(description="The standard deviation of the index over several draws of samples."),
+    ]
+    importance: Annotated[Table, Field(description="Each factor's mean effect on the index.")]
+    report: Annotated[Page, Field(description="The map, its scores and its reasons, as one page.")]
+    comparison: Annotated[
+        Table | None, Field(description="The scores of the models that a paper's recipe compares.")
+    ]
+    factors: Annotated[
+        Stack | None,
+        Field(
+            description="The factors to pass to remap. Present only if a layer named rain was "
+            "given."
+        ),
+    ]
+    flooded: Annotated[
+        Raster | None, Field(description="1 where the record has a flood, and else 0.")
+    ]
+    hillshade: Annotated[Raster, Field(description="The shaded DEM, to lay under the map.")]
+    floodplain: Annotated[
+        Raster, Field(description="1 where terrain says that the land is floodplain, and else 0.")
+    ]
+    unrecorded: Annotated[
+        Raster,
+        Field(description="1 on floodplain that is over 1 km from any record, and else 0."),
+    ]
+    polygons: Annotated[
+        Features | None,
+        Field(
+            description="A polygon for each patch of the classes from medium up. Absent if they "
+            "would not fit in memory."
+        ),
+    ]
+    assets: Annotated[
+        Features | None,
+        Field(description="Each of your assets, in their order, with its class, index and reason."),
+    ]
+    assets_table: Annotated[
+        Table | None, Field(description="The same rows, as a spreadsheet with no shapes.")
+    ]
+    agreement: Annotated[
+        Raster | None,
+        Field(
+            description="Against the reference: 1 where both flood, 2 where only the reference "
+            "does, 3 where only the high classes do, and 0 where neither does."
+        ),
+    ]
+    differences: Annotated[
+        Features | None, Field(description="The largest disagreements with the reference.")
+    ]
