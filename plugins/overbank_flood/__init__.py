@@ -5,6 +5,7 @@ Each takes paths or values in memory, returns a named tuple, and stores nothing.
 
 from overbank_flood.events.gauge_processes import gauge_features, transfer
 from overbank_flood.events.rain_processes import capacity_per_area, interpolate, remap
+from overbank_flood.inundation.processes import depth, inundate
 from overbank_flood.modelling.processes import classify, explain, explain_place, predict, train
 from overbank_flood.sampling.processes import frequency_ratio, sample, screen
 from overbank_flood.studies.demo import demo
@@ -29,6 +30,7 @@ __all__ = [
     "compare",
     "cross_validate",
     "demo",
+    "depth",
     "event_study",
     "explain",
     "explain_place",
@@ -40,6 +42,7 @@ __all__ = [
     "gauge_study",
     "hand",
     "interpolate",
+    "inundate",
     "nhand",
     "nhand_study",
     "predict",

@@ -96,6 +96,17 @@ class DemoResult(NamedTuple):
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
 @type_check_only
+class DepthResult(NamedTuple):
+    depth: DataArray
+    """The depth of water in metres. It is 0 outside the outline, and has no value where the land was not seen."""
+    level: DataArray
+    """The height of the water's surface on the DEM's datum, in metres. Dry land has no value."""
+    reliable: DataArray
+    """Within the outline: 1 where there is enough shore to fix the level, and 0 where there is too little."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
 class EventStudyResult(NamedTuple):
     susceptibility: DataArray
     """How prone each cell is to floods, from 0 to 1. If rain was given, this is under the wettest event that was trained on."""
@@ -205,6 +216,19 @@ class HandResult(NamedTuple):
 class InterpolateResult(NamedTuple):
     surface: DataArray
     """The surface, on the grid of the raster given as like. Readings keep their unit, and a capacity is per km²."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class InundateResult(NamedTuple):
+    depth: DataArray
+    """The depth of water in metres, which is 0 on dry land."""
+    extent: DataArray
+    """The flood: 1 under water, and 0 on dry land."""
+    level: DataArray
+    """The height of the water's surface on the DEM's datum, in metres. Dry land has no value."""
+    reliable: DataArray | None
+    """Within the flood: 1 where its river has points both upstream and downstream, and 0 beyond them. Present only if levels were given."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -735,6 +759,56 @@ def demo(
     --------
     >>> result = demo()
     >>> result.susceptibility
+    >>> result.save('results')
+    """
+
+def depth(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    floods: DataArray | GeoDataFrame | str | PathLike[str],
+    *,
+    floods_where: Sequence[str] | None = None,
+    surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+) -> DepthResult:
+    """Estimate a flood's depth and water level from its outline.
+
+    A smooth surface is fitted through the heights of the shore, and the ground is
+    subtracted. This is an estimate from terrain, not a hydraulic model.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    floods : DataArray, GeoDataFrame or path
+        The outline of one or more separate floods, as polygons or as a raster with 1 for
+        flooded, 0 for dry and no data for unseen.
+    floods_where : Sequence[str], optional
+        Use only the rows of the flood record that have these values, each written as
+        COLUMN=VALUE. By default all rows are used. Example: ['source=sea'].
+    surveyed : DataArray, GeoDataFrame or path, optional
+        The area that was seen, as polygons or a raster with 1 inside. Its edge is not taken
+        for a shore. By default it is all of the DEM.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+
+    Returns
+    -------
+    depth : DataArray
+        The depth of water in metres. It is 0 outside the outline, and has no value where
+        the land was not seen.
+    level : DataArray
+        The height of the water's surface on the DEM's datum, in metres. Dry land has no
+        value.
+    reliable : DataArray
+        Within the outline: 1 where there is enough shore to fix the level, and 0 where
+        there is too little.
+
+    Examples
+    --------
+    >>> result = depth(dem='dem.tif', floods='floods.tif')
+    >>> result.depth
     >>> result.save('results')
     """
 
@@ -1486,6 +1560,93 @@ def interpolate(
     --------
     >>> result = interpolate(stations='stations.gpkg', like='like.tif')
     >>> result.surface
+    >>> result.save('results')
+    """
+
+def inundate(
+    dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
+    *,
+    stage: float | None = None,
+    levels: GeoDataFrame | str | PathLike[str] | None = None,
+    value: str | None = None,
+    above: Literal['datum', 'gauge', 'ground', 'river'] | None = None,
+    level_unit: Literal['m', 'cm', 'ft', 'us-ft'] | None = None,
+    event: str | None = None,
+    stream_area: float | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    drop: float = 5.0,
+    depressions: Literal['breach', 'fill'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    find_sea: bool = True,
+) -> InundateResult:
+    """Estimate a flood's extent and depth from a stage, or from levels at points.
+
+    Levels are carried along their rivers, never across a divide, and only land that the
+    water can reach floods. This is an estimate from terrain, not a hydraulic model.
+
+    Parameters
+    ----------
+    dem : DataArray or path, or a list of them
+        The digital elevation model: one raster of the land's height, or several tiles of
+        one grid.
+    stage : float, optional
+        How far every river rises above its surface in the DEM, in metres. Give either this
+        or levels.
+    levels : GeoDataFrame or path, optional
+        Water levels at points: gauges' readings, high-water marks, or the estimates that
+        transfer gives.
+    value : str, optional
+        The column that holds the levels. By default it is found by its name: level,
+        elevation, stage, depth or rise.
+    above : Literal['datum', 'gauge', 'ground', 'river'], optional
+        What the levels are measured from: the DEM's datum, each gauge's own datum (in a
+        column named datum), the ground, or the river's surface in the DEM. By default the
+        column's name must say: level or elevation, stage, depth, or rise.
+    level_unit : Literal['m', 'cm', 'ft', 'us-ft'], optional
+        The unit of the levels. By default it is the one that ends the column's name, as in
+        level_ft, or else metres if the DEM is in metres.
+    event : str, optional
+        The event to map, if the levels are of several.
+    stream_area : float, optional
+        The upstream area at which a river begins, in km². By default it is 1, and a stage
+        is above the water alone if that is given.
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes, as lines, polygons, or a raster with 1 for water.
+    inflows : DataArray, GeoDataFrame or path, optional
+        The rivers that enter across the DEM's edge, as points with a column area_km2 or as
+        a raster of upstream area in km². By default they are looked for, and their size is
+        guessed.
+    drop : float, default 5.0
+        How far the mapped water is lowered so that the flow follows it, in metres.
+    depressions : Literal['breach', 'fill'], optional
+        How water gets out of a depression. To breach is to cut through the road or bridge
+        that dams it, and to fill only what is left. By default, a DEM is breached if its
+        cells are under 12 m.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+        The unit of the DEM's heights. By default it is read from the file, or else is
+        metres.
+    find_sea : bool, default True
+        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
+        that reaches the DEM's edge.
+
+    Returns
+    -------
+    depth : DataArray
+        The depth of water in metres, which is 0 on dry land.
+    extent : DataArray
+        The flood: 1 under water, and 0 on dry land.
+    level : DataArray
+        The height of the water's surface on the DEM's datum, in metres. Dry land has no
+        value.
+    reliable : DataArray | None
+        Within the flood: 1 where its river has points both upstream and downstream, and 0
+        beyond them. Present only if levels were given.
+
+    Examples
+    --------
+    >>> result = inundate(dem='dem.tif')
+    >>> result.depth
     >>> result.save('results')
     """
 

@@ -21,6 +21,7 @@ ROLES = {
     "peak": r"(peak|crest|max)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
     "before": r"(pre|before|initial|antecedent)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
 }
+DATUM = r"(gauge|gage|station)?(datum|zero)(elev|elevation|level|height)?"
 KEYS = ("gauge", "event", "peak", "before", "rise", "geometry")
 
 METRIC = {

@@ -1,0 +1,188 @@
+"""The processes on depth. Each imports its science when it runs."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from overbank.api import Around, Context, Features, Field, InputError, Raster, process
+from overbank_flood.sampling.inputs import FloodsWhere
+from overbank_flood.terrain.inputs import (
+    DROP,
+    Dem,
+    Depressions,
+    Drop,
+    FindSea,
+    Inflows,
+    Water,
+    ZUnit,
+)
+
+Level = Annotated[
+    Raster,
+    Field(
+        description="The height of the water's surface on the DEM's datum, in metres. Dry land "
+        "has no value."
+    ),
+]
+
+
+class Depth(NamedTuple):
+    depth: Annotated[
+        Raster,
+        Field(
+            description="The depth of water in metres. It is 0 outside the outline, and has no "
+            "value where the land was not seen."
+        ),
+    ]
+    level: Level
+    reliable: Annotated[
+        Raster,
+        Field(
+            description="Within the outline: 1 where there is enough shore to fix the level, and "
+            "0 where there is too little."
+        ),
+    ]
+
+
+@process(id="depth", version="1.0.0", title="Depth of a flood from its outline", tiled=True)
+def depth(
+    dem: Dem,
+    floods: Annotated[
+        Raster | Features,
+        Field(
+            description="The outline of one or more separate floods, as polygons or as a raster "
+            "with 1 for flooded, 0 for dry and no data for unseen."
+        ),
+        Around("dem"),
+    ],
+    *,
+    floods_where: FloodsWhere = None,
+    surveyed: Annotated[
+        Raster | Features | None,
+        Field(
+            description="The area that was seen, as polygons or a raster with 1 inside. Its edge "
+            "is not taken for a shore. By default it is all of the DEM."
+        ),
+    ] = None,
+    z_unit: ZUnit = None,
+    context: Context,
+) -> Depth:
+    """Estimate a flood's depth and water level from its outline.
+
+    A smooth surface is fitted through the heights of the shore, and the ground is subtracted. This
+    is an estimate from terrain, not a hydraulic model.
+    """
+    from overbank_flood.inundation.outline_depth import DISK, MEMORY, flooded_cells, from_outline
+    from overbank_flood.terrain.dem import Dem as Surface
+
+    surface = Surface.of(dem, z_unit, True, context.note, MEMORY, DISK)
+    flooded = flooded_cells(floods, floods_where, surveyed, surface)
+    return Depth(*from_outline(flooded, surface.heights, surface.grid, context))
+
+
+class Inundation(NamedTuple):
+    depth: Annotated[
+        Raster, Field(description="The depth of water in metres, which is 0 on dry land.")
+    ]
+    extent: Annotated[Raster, Field(description="The flood: 1 under water, and 0 on dry land.")]
+    level: Level
+    reliable: Annotated[
+        Raster | None,
+        Field(
+            description="Within the flood: 1 where its river has points both upstream and "
+            "downstream, and 0 beyond them. Present only if levels were given."
+        ),
+    ]
+
+
+@process(id="inundate", version="1.0.0", title="Flood from a stage or from levels", tiled=True)
+def inundate(
+    dem: Dem,
+    *,
+    stage: Annotated[
+        float | None,
+        Field(
+            gt=0,
+            le=50,
+            description="How far every river rises above its surface in the DEM, in metres. Give "
+            "either this or levels.",
+        ),
+    ] = None,
+    levels: Annotated[
+        Features | None,
+        Field(
+            description="Water levels at points: gauges' readings, high-water marks, or the "
+            "estimates that transfer gives."
+        ),
+    ] = None,
+    value: Annotated[
+        str | None,
+        Field(
+            description="The column that holds the levels. By default it is found by its name: "
+            "level, elevation, stage, depth or rise."
+        ),
+    ] = None,
+    above: Annotated[
+        Literal["datum", "gauge", "ground", "river"] | None,
+        Field(
+            title="Measured above",
+            description="What the levels are measured from: the DEM's datum, each gauge's own "
+            "datum (in a column named datum), the ground, or the river's surface in the DEM. By "
+            "default the column's name must say: level or elevation, stage, depth, or rise.",
+        ),
+    ] = None,
+    level_unit: Annotated[
+        Literal["m", "cm", "ft", "us-ft"] | None,
+        Field(
+            description="The unit of the levels. By default it is the one that ends the column's "
+            "name, as in level_ft, or else metres if the DEM is in metres."
+        ),
+    ] = None,
+    event: Annotated[
+        str | None, Field(description="The event to map, if the levels are of several.")
+    ] = None,
+    stream_area: Annotated[
+        float | None,
+        Field(
+            gt=0,
+            description="The upstream area at which a river begins, in km². By default it is 1, "
+            "and a stage is above the water alone if that is given.",
+        ),
+    ] = None,
+    water: Water = None,
+    inflows: Inflows = None,
+    drop: Drop = DROP,
+    depressions: Depressions = None,
+    z_unit: ZUnit = None,
+    find_sea: FindSea = True,
+    context: Context,
+) -> Inundation:
+    """Estimate a flood's extent and depth from a stage, or from levels at points.
+
+    Levels are carried along their rivers, never across a divide, and only land that the water can
+    reach floods. This is an estimate from terrain, not a hydraulic model.
+    """
+    from overbank.api.grid import Grid
+    from overbank.api.tiles import layer_of
+    from overbank.api.units import METRES
+    from overbank_flood.inundation import flooding
+    from overbank_flood.inundation.readings import Readings
+    from overbank_flood.terrain import routing
+    from overbank_flood.terrain.georeferencing import stated_metres
+
+    if (stage is None) == (levels is None):
+        raise InputError("levels", "give either levels or a stage")
+    if stage and (value or above or level_unit or event):
+        raise InputError(
+            "stage",
+            "it is in metres above the rivers. Leave out value, above, level_unit and event, "
+            "which describe levels.",
+        )
+    grid, readings = Grid.of(dem), None
+    if levels is not None:
+        metric = (METRES[z_unit] if z_unit else stated_metres(dem, grid)) == 1
+        readings = Readings.of(levels, value, above, level_unit, event, metric, grid, context.note)
+    dem = dem.copy(deep=False, data=layer_of("dem", dem, flooding.MEMORY, flooding.DISK))
+    routed = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows, depressions, 0.5)
+    if readings:
+        return Inundation(*flooding.by_levels(*routed, stream_area, readings, context))
+    assert stage
+    return Inundation(*flooding.by_stage(*routed, stream_area, stage, context))

@@ -1,0 +1,164 @@
+"""Reading `levels`: which column holds them, in what unit, and what they are measured from."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from overbank.api import Array, Features, InputError, Note
+from overbank.api.align import locate
+from overbank.api.grid import Grid
+from overbank.api.units import METRES, height_unit
+from overbank_flood.events.peaks import DATUM, ROLES
+from overbank_flood.events.readings import find_column, one_spelling, readings
+from overbank_flood.events.records import match
+from overbank_flood.names import plain
+
+# The names that say what a column is measured from, in lower case, with no punctuation or unit.
+NAMES = {
+    "datum": r"(water|flood|peak|hwm)?(level|elev|elevation)|wse|wsel|watersurface(elevation)?",
+    "gauge": r"(peak)?(stage|(gauge|gage)height)|estimatedpeak",
+    "ground": r"(water|flood)?depth|heightaboveg(rou)?nd",
+    "river": r"(estimated)?rise",
+}
+MEANINGS = {
+    "datum": "elevations on the DEM's datum",
+    "gauge": "stages above each gauge's datum",
+    "ground": "depths above the ground",
+    "river": "rises above the river's surface in the DEM",
+}
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Each array has a value for each point."""
+
+    column: str
+    above: str
+    """`datum`, `ground` or `river`. A stage has had its gauge's datum added."""
+    unit: str
+    metres: Array
+    cells: Array
+    rows: Array
+    """Its row in the user's file, from 1."""
+
+    @classmethod
+    def of(
+        cls,
+        points: Features,
+        value: str | None,
+        above: str | None,
+        unit: str | None,
+        event: str | None,
+        dem_in_metres: bool,
+        grid: Grid,
+        note: Note,
+    ) -> Self:
+        points = _of_event(points.reset_index(drop=True), event)
+        if not (
+            points.geom_type.isin(["Point", "MultiPoint"]) & (points.count_geometries() == 1)
+        ).all():
+            raise InputError("levels", "each must be one point")
+        column = _value_column(points, value, above)
+        above = above or _named_reference(column)
+        unit = _unit(column, unit, dem_in_metres)
+        metres = readings("levels", points[column], note) * METRES[unit]
+        note(f"levels: {column} is read as {MEANINGS[above]}, in {unit}.")
+        if above == "gauge":
+            metres, above = metres + _datums(points, column, unit, note), "datum"
+        if lost := metres.isna().sum():
+            note(f"levels: {lost:,} of {len(points):,} points have no value; left out.")
+        placed = locate("levels", points[metres.notna()], grid, note)
+        places = np.rint(grid.positions(*shapely.get_coordinates(placed.geometry).T)).astype(int)
+        cells = np.ravel_multi_index(tuple(places), grid.shape, "clip")
+        rows = placed.index.to_numpy()
+        return cls(column, above, unit, metres[rows].to_numpy(), cells, rows + 1)
+
+
+def listed(rows: Array) -> str:
+    """Rows of the user's file, for a message."""
+    shown = ", ".join(map(str, np.sort(rows)[:8])) + (" and others" if len(rows) > 8 else "")
+    return f"row{'s' * (len(rows) > 1)} {shown}"
+
+
+def _of_event(points: Features, event: str | None) -> Features:
+    column = find_column("levels", points, None, ROLES["event"])
+    if column is None:
+        if event:
+            raise InputError("event", "the levels have no column of events")
+        return points
+    names = one_spelling(points[column])
+    events = list(names.dropna().unique())
+    if not event and len(events) > 1:
+        raise InputError(
+            "event", f"the levels are of several; choose from {', '.join(events[:20])}"
+        )
+    return points[names == match("event", event, events)] if event else points
+
+
+def _value_column(points: Features, value: str | None, above: str | None) -> str:
+    if value:
+        return str(find_column("value", points, value, ""))
+    if "estimated_peak" in points:
+        return _from_transfer(points)
+    columns = list(points.columns.drop("geometry"))
+    found = [name for name in columns if _reference(name)]
+    found = [name for name in found if _reference(name) == above] or found
+    if len(found) != 1:
+        choices = ", ".join(found or columns) or "none"
+        hint = "" if found else ". A column named level, stage, depth or rise is found by itself."
+        raise InputError("value", f"say which column of levels to use; they have {choices}{hint}")
+    return str(found[0])
+
+
+def _from_transfer(estimates: Features) -> str:
+    """A peak can be placed only by its gauge's datum. A rise needs none."""
+    placed = estimates.reindex(columns=["estimated_peak", "datum"]).notna().all(axis=None)
+    return "estimated_peak" if placed or "before" not in estimates else "estimated_rise"
+
+
+def _parts(column: str) -> tuple[str, str]:
+    """A name's words, and the unit that ends it or else nothing: `Level (ft)` is level and ft."""
+    words = re.findall(r"[^\W_]+", column)
+    for start in range(1, len(words)):
+        if (unit := height_unit("".join(words[start:]))) in METRES:
+            return plain("".join(words[:start])), unit
+    return plain(column), "m" if column.startswith("estimated_") else ""
+
+
+def _reference(column: str) -> str | None:
+    words, _ = _parts(column)
+    return next((above for above, names in NAMES.items() if re.fullmatch(names, words)), None)
+
+
+def _named_reference(column: str) -> str:
+    if found := _reference(column):
+        return found
+    choices = "; ".join(f"{above} for {meaning}" for above, meaning in MEANINGS.items())
+    raise InputError("above", f"say what {column} is measured from: {choices}")
+
+
+def _unit(column: str, declared: str | None, dem_in_metres: bool) -> str:
+    _, named = _parts(column)
+    if named and declared and not np.isclose(METRES[named], METRES[declared], 1e-4):
+        raise InputError("level_unit", f"it is {declared}, but the column {column} says {named}")
+    if not (declared or named or dem_in_metres):
+        raise InputError(
+            "level_unit", f"the DEM is not in metres, so say which unit {column} is in"
+        )
+    return declared or named or "m"
+
+
+def _datums(points: Features, stages: str, unit: str, note: Note) -> pd.Series:
+    found = [name for name in points if re.fullmatch(DATUM, _parts(name)[0])]
+    if len(found) != 1:
+        raise InputError(
+            "levels",
+            f"{stages} is above each gauge's own datum, so the points need one column named datum, "
+            "with the elevation of each gauge's zero on the DEM's datum. If the values are "
+            "something else, say so with above.",
+        )
+    return readings("levels", points[found[0]], note) * METRES[_parts(found[0])[1] or unit]
