@@ -22,7 +22,7 @@ import httpx
 from overbank import formats
 from overbank.core import scratch
 from overbank.core.errors import InputError, OverbankError, hint
-from overbank.core.types import RASTER, STACK, TABLE, DataType
+from overbank.core.types import TABLE, DataType
 from overbank.engine import inputs as checks
 from overbank.engine.description import data_types, is_named
 from overbank.engine.runner import Listener
@@ -180,10 +180,12 @@ class Output:
         """Download the output, and return the value that a local call would have returned."""
         with TemporaryDirectory() as folder:
             file = self.save(Path(folder, f"output{self.data_type.suffix}"))
-            value = formats.read(Source(file), [self.data_type])
+            value = formats.read(Source(file, tiled=True, temporary=True), [self.data_type])
             if self.data_type == TABLE:
                 return value.reset_index(drop=True)
-            return value.load() if self.data_type in (RASTER, STACK) else value
+            from overbank.formats.lazy_rasters import in_dask
+
+            return in_dask(value)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import pytest
 
 from overbank.api import InputError, OverbankError, Raster, process
 from overbank.cli.run import run_request
+from overbank.core import scratch
 from overbank.core.memory import MAX_MEMORY_MB
 from overbank.core.tiles.resources import using
 from overbank.engine.calls import run_plan
@@ -74,24 +75,24 @@ def test_a_stopped_run_resumes_and_leaves_only_its_outputs(tmp_path, ending, fla
     command = [COMMAND, "run", "stages", "--dem", "dem.tif", "--out", "out", *flags]
     command += ["--max-memory-mb", "600"]
 
-    def scratch():
+    def leftovers():
         return list(tmp_path.glob("*/.overbank-scratch-*"))
 
     with subprocess.Popen(command, **options) as first:
         try:
             eventually(lambda: (tmp_path / "waiting").exists() or first.poll())
-            assert scratch()
+            assert leftovers()
             assert not list((tmp_path / "tmp").iterdir())
             first.send_signal(ending)
             assert "Traceback" not in first.communicate(timeout=60)[1]
         finally:
             first.kill()
-    assert bool(scratch()) == (ending == signal.SIGKILL)
+    assert bool(leftovers()) == (ending == signal.SIGKILL)
 
     (tmp_path / "go").touch()
     assert "Reused double" in subprocess.run(command, check=True, **options).stderr
     np.testing.assert_array_equal(read_tif(tmp_path / "out/raster.tif"), 2 * values + 1)
-    assert not scratch()
+    assert not leftovers()
     assert not list(tmp_path.glob("out/.*"))
     assert len(list(tmp_path.glob("kept/store/results/*/*.zarr"))) == bool(flags)
 
@@ -172,3 +173,13 @@ def test_a_log_gets_an_occasional_line_with_the_time_left(capsys):
         "Reused factors from the workspace.",
         "study: 90%, about 1 min left. Mapping",
     ]
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("tmpfs", "/var/tmp"), ("ext4", "/tmp")])
+def test_pythons_scratch_files_avoid_a_tmp_that_is_in_memory(monkeypatch, kind, expected):
+    mounts = [SimpleNamespace(mountpoint="/tmp", fstype=kind)]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts)
+    monkeypatch.setattr(scratch, "_is_in_memory", scratch._is_in_memory.__wrapped__)
+    monkeypatch.setattr("tempfile.tempdir", "/tmp")
+    monkeypatch.delenv("TMPDIR", raising=False)
+    assert scratch.usual_parent() == Path(expected)

@@ -1,5 +1,6 @@
 """Storing results that are larger than memory, reusing them, and handing them to Python."""
 
+import io
 import pickle
 from typing import NamedTuple
 
@@ -8,12 +9,17 @@ import numpy as np
 import pytest
 import rasterio
 import xarray as xr
+from PIL import Image
 
 from overbank.api import Context, Raster, Stack, process, tiles
 from overbank.api.grid import Grid
+from overbank.api.legend import Legend
 from overbank.core.tiles.layers import tiled_data
 from overbank.core.tiles.resources import using
 from overbank.engine.runner import Runner
+from overbank.server.collections.data import CollectionData
+from overbank.server.collections.providers import Coverage
+from overbank.server.collections.rendering import render_png
 from overbank.store import checksums
 from overbank.store.backends import DiskBackend
 from overbank.store.digest import digest
@@ -21,7 +27,7 @@ from overbank.store.results import ResultLostError, Store
 from tests.host.test_damage import BACKENDS
 from tests.host.test_store import Log
 from tests.host.test_tiled_inputs import takes_tiles
-from tests.support import in_tiles, raster, read_tif, tiled
+from tests.support import UTM, in_tiles, raster, read_tif, tiled
 
 # Its first chunk is all zeros and its last has no data, and Zarr leaves out one or the other.
 VALUES = np.random.default_rng(0).random((520, 1100), np.float32)
@@ -138,6 +144,20 @@ def test_reading_a_window_verifies_only_its_own_chunks_and_only_once(tmp_path, m
         with store.reading(stored) as layers:
             np.testing.assert_array_equal(layers["c"][:5, 600:605], VALUES[:5, 600:605] + 1)
     assert checksums._hash.cache_info().misses == before + 1
+
+
+def test_a_server_cuts_exports_and_draws_it_without_holding_it(tmp_path, monkeypatch):
+    store = Store(DiskBackend(tmp_path / "store"))
+    stored = store.outputs(Runner(store=store).run(derive, {"dem": DEM}).record.key)["layers"]
+    result, grid = CollectionData(store, stored, store.require(stored)), Grid.of(DEM)
+    monkeypatch.setattr(tiles.TiledArray, "__array__", lambda *_, **__: pytest.fail("read whole"))
+    coverage = Coverage({"name": "Coverage", "type": "coverage", "data": result})
+    cut = coverage.query(grid.part(slice(2, 3), slice(600, 602)).bounds, "json", UTM, ["c"])
+    assert cut["ranges"]["c"]["values"] == (VALUES[2, 600:602] + 1).tolist()
+    np.testing.assert_array_equal(read_tif(result.file("twice")), 2 * VALUES)
+    assert result.legend("twice") == Legend.of(2 * DEM)
+    picture = Image.open(io.BytesIO(render_png(result, "twice", grid.bounds, grid.crs, 110, 52)))
+    assert picture.getpixel((5, 5)) == (0x44, 0x01, 0x54, 255)
 
 
 def test_passes_move_the_bar_through_their_span_and_never_back():

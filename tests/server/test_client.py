@@ -10,8 +10,9 @@ import overbank_flood
 from overbank.api import InputError, OverbankError
 from overbank.client import Client
 from overbank.testing import valley as simulated_valley
+from tests.host.test_tiled_files import cut_up
 from tests.server.harness import free_port
-from tests.support import centre, features, overbank, read_tif
+from tests.support import centre, features, overbank, raster, read_tif, valleys
 
 
 @pytest.fixture
@@ -98,3 +99,11 @@ def test_the_command_writes_the_same_folder_from_a_server(server, valley, tmp_pa
     only_there = "--server", server.url, "add", "--first", 2, "--second", 3, "--out", tmp_path
     assert overbank("run", *only_there).returncode == 0
     assert (tmp_path / "cells.json").read_text() == "5\n"
+
+
+def test_a_folder_of_tiles_is_uploaded_or_read_where_it_lies(server, client):
+    heights = valleys(40, 50)[0]
+    folder = cut_up(server.folder / "open/tiles", heights, 20, 25)
+    expected = overbank_flood.flow(raster(heights)).filled
+    for dem in (folder, {"href": folder.as_uri()}):
+        np.testing.assert_array_equal(client.flow(dem).filled.open(), expected)

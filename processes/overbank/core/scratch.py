@@ -4,12 +4,16 @@ Each is locked for as long as its process lives, so another process can tell whe
 abandoned.
 """
 
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from tempfile import gettempdir
 
+import psutil
 from filelock import BaseFileLock, FileLock
 
 PREFIX, LOCK = "tmp", ".lock"
@@ -17,6 +21,22 @@ SCRATCH = ".overbank-scratch-"
 """The prefix of a temporary folder among other programs' files."""
 WRITING = ".writing-"
 """The prefix of a temporary folder inside a user's output folder."""
+
+ON_DISK = Path("/var/tmp")
+
+
+def usual_parent() -> Path:
+    """Return the temporary folder, or /var/tmp if that is a /tmp which is held in memory."""
+    is_default = (chosen := Path(gettempdir())) == Path("/tmp") and "TMPDIR" not in os.environ
+    return (
+        ON_DISK if is_default and _is_in_memory(chosen) and os.access(ON_DISK, os.W_OK) else chosen
+    )
+
+
+@cache
+def _is_in_memory(folder: Path) -> bool:
+    mounts = {each.mountpoint: each.fstype for each in psutil.disk_partitions(all=True)}
+    return mounts.get(str(folder)) in ("tmpfs", "ramfs")
 
 
 @contextmanager

@@ -43,8 +43,12 @@ def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]
     try:
         process, given = runner.registry.find(call.process), call.inputs(follow)
         with ThreadPoolExecutor(1) as aside:
-            files = aside.submit(hash_files, given)
-            result = runner.run(process, given)
+            files = aside.submit(hash_files, given, failed := threading.Event())
+            try:
+                result = runner.run(process, given)
+            except BaseException:
+                failed.set()
+                raise
     except InputError as error:
         raise InputError(call.path + error.name, error.cause) from None
     result.record.files = files.result()
@@ -98,14 +102,21 @@ def link_to(source: Source, folder: Path) -> FromFile:
     return FromFile(href=f"{href}{source.fragment}", path=str(path), options=source.options)
 
 
-def hash_files(given: Mapping[str, Any]) -> list[File]:
-    """The name and SHA-256 of every file that these inputs are read from."""
+def hash_files(given: Mapping[str, Any], abandoned: threading.Event | None = None) -> list[File]:
+    """The name and SHA-256 of every file that these inputs are read from.
+
+    It stops once `abandoned` is set, so that a refusal need not wait for gigabytes to be hashed.
+    """
     files = []
     for name, value in given.items():
         for source in inputs.sources(value):
             for path in source.files():
+                sha256 = hashlib.sha256()
                 with path.open("rb") as file:
-                    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+                    while block := file.read(2**20):
+                        if abandoned and abandoned.is_set():
+                            raise CancelledError
+                        sha256.update(block)
                 relative = path.relative_to(source.path.parent).as_posix()
-                files.append(File(input=name, name=relative, sha256=sha256))
+                files.append(File(input=name, name=relative, sha256=sha256.hexdigest()))
     return files

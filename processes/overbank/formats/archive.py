@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from overbank.core.errors import FormatError
+from overbank.core.scratch import usual_parent
 from overbank.core.types import STACK, DataType
 from overbank.formats.source import SIDECARS, Source
 from overbank.formats.suffixes import (
@@ -54,7 +55,7 @@ def require_safe_size(source: Source, inner: Iterable[Source] = ()) -> None:
 def extracted(source: Source) -> Iterator[Source]:
     """Unpack an archive, and yield the temporary folder, which may be a format such as Zarr."""
     require_safe_size(source)
-    with TemporaryDirectory() as parent:
+    with TemporaryDirectory(dir=usual_parent()) as parent:
         with _opened(source) as archive:
             names = archive.namelist()
             suffix = next((MARKS[name] for name in names if name in MARKS), "")

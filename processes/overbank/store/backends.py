@@ -239,7 +239,7 @@ def _are_in_bucket(bucket: Any, folder: str, files: Mapping[str, Checksum]) -> b
     """Compare only the files' sizes, since a bucket checks their bytes. Many take one listing."""
     try:
         if len(files) <= FEW_FILES:
-            sizes = bucket.sizes([f"{folder}/{name}" for name in files])
+            sizes = bucket.sizes([f"{folder}/{name}" for name in files]) if files else []
         else:
             sizes = list(map(_sizes(bucket, folder).get, files))
     except (FileNotFoundError, NotADirectoryError):

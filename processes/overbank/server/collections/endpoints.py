@@ -1,8 +1,10 @@
 """The paths under /collections."""
 
+import json
 from collections.abc import Mapping
 from math import cos, radians
 from typing import Any
+from xml.sax.saxutils import unescape
 
 import morecantile
 from anyio import CapacityLimiter
@@ -157,6 +159,7 @@ def _document(request: Request, handler: geoapi.Handler, *arguments: str, **more
 
 
 def _features(request: Request, title: str, document: Any) -> Response:
+    document = json.loads(unescape(json.dumps(document)))
     response = pages.respond(request, title, document, media_type=GEOJSON)
     response.headers["Content-Crs"] = f"<{CRS84}>"
     return response

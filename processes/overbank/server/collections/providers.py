@@ -84,7 +84,7 @@ class Map(BaseProvider):  # type: ignore[misc]
 class Items(BaseProvider):  # type: ignore[misc]
     def __init__(self, definition: dict[str, Any]) -> None:
         super().__init__(definition)
-        self.features = self.data.store.open(self.data.stored).to_crs(DEGREES)
+        self.features = self.data.store.open(self.data.stored)
         kinds = {"b": "boolean", "i": "integer", "u": "integer", "f": "number"}
         columns = self.features.dtypes.drop("geometry").items()
         self._fields = {name: {"type": kinds.get(dtype.kind, "string")} for name, dtype in columns}
@@ -104,6 +104,7 @@ class Items(BaseProvider):  # type: ignore[misc]
         found = self.features
         if bbox:
             places = [shapely.box(*each) for each in boxes.copies(bbox, DEGREES)]
+            found = found.to_crs(DEGREES)
             found = found[np.any([found.intersects(each) for each in places], axis=0)]
         for name, text in properties:
             found = found[found[name].astype(str).str.removesuffix(".0") == text.removesuffix(".0")]
@@ -124,7 +125,11 @@ class Items(BaseProvider):  # type: ignore[misc]
 
 
 def _geojson(features: Any) -> list[dict[str, Any]]:
-    return list(json.loads(features.to_json(default=str))["features"]) if len(features) else []
+    """pygeoapi will escape < and >. With & escaped too, the endpoint can undo that exactly."""
+    if not len(features):
+        return []
+    text = features.to_crs(DEGREES).to_json(default=str)
+    return list(json.loads(text.replace("&", "&amp;"))["features"])
 
 
 def _cut(stack: Stack, limits: Sequence[tuple[Bounds, CRS]], most: int) -> Stack:
