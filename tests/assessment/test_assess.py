@@ -36,7 +36,8 @@ def test_every_row_comes_back_in_order_and_those_without_a_class_say_why():
     ]
     np.testing.assert_array_equal(rows["index"], [0.9, N, N, N, N, 0.01])
     assert (
-        rows["reason"][5] == "Not assessed: the map has no data here; land next to it is very high"
+        rows["reason"][5]
+        == "Not assessed: the map has no data here; land next to it is rated very high"
     )
     assert list(table) == ["name", "class", "class_name", "index", "reason"]
     assert counts["summary"] == (
@@ -90,7 +91,7 @@ def test_polygons_get_their_worst_class_and_their_shares():
         [0.5, 0, 0, 0, 0, 0.5],
     ]
     np.testing.assert_allclose(rows[SHARES], expected, atol=1e-4)
-    assert rows["reason"][3].endswith("land next to it is high; 50% of it is not mapped")
+    assert rows["reason"][3].endswith("land next to it is rated high; 50% of it is not mapped")
 
 
 def test_mixed_and_invalid_shapes():

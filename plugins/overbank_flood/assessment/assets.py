@@ -153,7 +153,7 @@ def _causes(
     """Why each of some cells of the map has its class."""
     table = pd.DataFrame(index=range(len(cells)))
     if factors is not None:
-        wanted = [*REASON_FACTORS, *reasons.STAND_INS, *(fitted.metadata.factors if fitted else ())]
+        wanted = [*reasons.FACTORS, *(fitted.metadata.factors if fitted else ())]
         names = [name for name in dict.fromkeys(wanted) if name in factors]
         if fitted:
             fitted.metadata.encoder.require("factors", names)

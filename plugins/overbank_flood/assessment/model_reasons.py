@@ -62,7 +62,7 @@ class ModelReasons:
     words: Words
     """The factor that most raises a high class or lowers a low one, if it is worth telling."""
     leads: Array
-    """Where that factor weighs more than the water does."""
+    """Where that factor is not of the terrain, and weighs more than the water does."""
     uses_water: bool
 
     @classmethod
@@ -85,6 +85,7 @@ class ModelReasons:
             either(prone, ""),
             np.maximum(WORTH_TELLING * water, 0.1 * effects.max(axis=1)),
         )
+        leads = np.zeros(len(prone), bool)
         for place in np.flatnonzero(~is_water):
             if (stronger := effects[:, place] > np.maximum(most, 0)).any():
                 column = columns[place]
@@ -95,7 +96,8 @@ class ModelReasons:
                     either(stronger, said, words),
                     np.where(stronger, effects[:, place], most),
                 )
-        return cls(words, most > water, bool(is_water.any()))
+                leads[stronger] = title is None
+        return cls(words, leads & (most > water), bool(is_water.any()))
 
 
 def _effects(fitted: FittedModel, factors: Table) -> Array:

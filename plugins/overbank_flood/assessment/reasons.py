@@ -14,7 +14,8 @@ from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.modelling.map_classes import CLASS_NAMES
 from overbank_flood.terrain.catalogue import INDEX_BREAKS
 
-STAND_INS = water_reasons.STAND_INS
+FACTORS = (*water_reasons.FACTORS, *water_reasons.STAND_INS)
+"""Those that are used if they are given, besides a model's own."""
 
 # What can be said from the class alone.
 CLASS_WORDS = {
@@ -82,7 +83,9 @@ def sentences(
         )
     # An address that is placed a little wrongly, or a cell that is large, may hide a real risk.
     higher = np.where(~prone & (beside >= classes.high), beside, np.nan)
-    words = joined(words, worded(higher, lambda code: f"land next to it is {classes.names[code]}"))
+    words = joined(
+        words, worded(higher, lambda code: f"land next to it is rated {classes.names[code]}")
+    )
     partly = np.where((codes >= 0) & (unmapped > 0), unmapped.clip(0.001, 0.999).round(3), np.nan)
     words = joined(words, worded(partly, lambda share: f"{percent(share)} of it is not mapped"))
     return words.str[:1].str.upper() + words.str[1:]
@@ -92,10 +95,11 @@ def _departure(index: Array, codes: Array, learned: bool) -> Words:
     """Where the class is far from what the land's height above water would give, say so."""
     steps = np.where(np.isnan(index), 0, codes - 1.0 - np.searchsorted(INDEX_BREAKS, index))
     higher, lower = (
-        ("land like it has flooded in the record", "but land like it has few floods on record")
-        if learned
-        else ("the map rates it higher than its terrain", "the map rates it lower than its terrain")
+        f"rated {side} than its terrain alone suggests" for side in ("higher", "lower")
     )
+    if learned:
+        higher = "rated higher because land like it has flooded before"
+        lower = "rated lower only because land like it has few floods on record"
     return either(steps >= DEPARTURE, higher, either(steps <= -DEPARTURE, lower))
 
 
