@@ -2,6 +2,7 @@
 
 import { get, root } from "./api.js";
 import { element, errorLine, page, table, when, words } from "./dom.js";
+import { listed } from "./features.js";
 import { layersOf } from "./layers.js";
 import { viewer } from "./map.js";
 import { progressPanel } from "./progress.js";
@@ -52,13 +53,15 @@ async function finished(status, title) {
     process.outputs[name]?.description,
     download(entry),
   ]);
+  const lists = await Promise.all(found.featuresFirst ? found.features.map(listed) : []);
   const rest = [
+    ...lists,
     notes(status),
     element("h2", {}, "Results"),
     table(["Name", "What it is", "Get it"], rows),
     element("p", {}, element("a", { href: `${url}/provenance?f=html` }, "How this was made")),
   ];
-  const mapped = found.layers.some((layer) => !layer.role);
+  const mapped = found.features.length > 0 || found.layers.some((layer) => !layer.role);
   return mapped ? element("div", {}, viewer(found, heading), page(rest)) : page(heading, rest);
 }
 

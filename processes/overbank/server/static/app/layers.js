@@ -1,30 +1,35 @@
-// A job's rasters as layers, found from its results and their own metadata.
+// A job's rasters and classed features as layers, found from its results and their own metadata.
 //
 // A layer's `role` may be backdrop or overlay. Its `probe` names a process that explains a place,
 // and whose files are this job's steps' outputs, or else its inputs, of the same names.
 
 import { Problem, get, root } from "./api.js";
 import { words } from "./dom.js";
+import { featureLayer } from "./features.js";
 
 export async function layersOf(job, results) {
   const own = await Promise.all(
     Object.entries(results).map(([name, link]) => layersAt(name, link)),
   );
-  const layers = own.flat();
+  const features = own.flat().filter((layer) => layer.load);
+  const layers = own.flat().filter((layer) => layer.tiles);
   const process = layers.find((layer) => layer.probe)?.probe;
   const probe = process && (await probeFor(job, process));
   const more = await Promise.all(
     Object.entries(probe?.inputs ?? {}).map(([name, link]) => layersAt(name, link)),
   );
   const extra = more.flat().filter((layer) => !layers.some((each) => each.name === layer.name));
-  return { layers: [...layers, ...extra], probe };
+  // Beside a choice of rasters, as in a study, features would hide the main result.
+  const featuresFirst = layers.length < 2;
+  return { layers: [...layers, ...extra], features, featuresFirst, probe };
 }
 
 async function layersAt(output, link) {
   const [, job, name] = link?.href?.match(/\/jobs\/([^/]+)\/results\/([^/#]+)$/) ?? [];
-  if (!job || !(link.type ?? "image/").startsWith("image/")) return [];
+  if (!job || !/^image|geopackage/.test(link.type ?? "image")) return [];
   const path = `/collections/${job}.${name}`;
   const collection = await get(path).catch(unlessUnplaced);
+  if (collection?.itemType === "feature") return featureLayer(output, path, collection);
   const entries = Object.entries(collection?.layers ?? {});
   const alone = entries.length === 1 && name.endsWith(entries[0][0]);
   return entries.map(([layer, attributes]) => ({

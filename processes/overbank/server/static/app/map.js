@@ -1,14 +1,15 @@
 // The map, with its layer switch, legend and opacity.
 
 import { settings } from "./api.js";
-import { element, figure, fill } from "./dom.js";
+import { element, errorLine, figure, fill } from "./dom.js";
+import { drawn, someOf } from "./features.js";
 import { placePanel } from "./place.js";
 
 const OPACITY = 90;
 
-export function viewer({ layers, probe }, heading) {
+export function viewer({ layers, features, featuresFirst, probe }, heading) {
   const choices = layers.filter((layer) => !layer.role);
-  const [west, south, east, north] = choices[0].box;
+  const [west, south, east, north] = (choices[0] ?? features[0]).box;
   const bounds = L.latLngBounds([south, west], [north, east < west ? east + 360 : east]);
   const label = "Map. Arrow keys move it, plus and minus zoom, and Enter explains its centre.";
   const canvas = element("div", { class: "map", role: "application", "aria-label": label });
@@ -35,28 +36,39 @@ export function viewer({ layers, probe }, heading) {
     const legend = await layer.legend();
     if (layer === choices[menu.value]) fill(key, keyOf(legend, layer));
   }
-  choose();
+  if (choices.length) choose();
 
   const overlays = layers.filter((layer) => layer.role === "overlay");
   const place = placePanel(map, choices, () => choices[menu.value], probe);
   // Leaflet needs the map's size, which it has only once it is on the page.
-  new ResizeObserver((_, observer) => {
-    if (canvas.clientHeight) map.invalidateSize().fitBounds(bounds, { padding: [10, 10] });
-    if (canvas.clientHeight) observer.disconnect();
-  }).observe(canvas);
+  const fit = (box) => map.invalidateSize().fitBounds(box, { padding: [10, 10], animate: false });
+  const placed = new Promise((resolve) =>
+    new ResizeObserver((_, observer) => {
+      if (!canvas.clientHeight) return;
+      observer.disconnect();
+      resolve(fit(bounds));
+    }).observe(canvas),
+  );
+
+  async function draw(layer) {
+    const [shapes] = await Promise.all([drawn(layer, place.showRow), placed]);
+    // One stray address far away must not shrink the rest to a dot.
+    const classed = shapes.getLayers().filter((shape) => layer.entryOf(shape.feature));
+    if (!choices.length && classed.length) fit(L.featureGroup(classed).getBounds());
+    return shapes;
+  }
 
   const controls = [
     element("h2", {}, "Layer"),
-    menu,
-    key,
-    element("label", { class: "control" }, "Opacity", opacity),
-    overlays.map((layer) => toggle(map, tiles(layer, 4), layer)),
+    ...(choices.length ? [menu, key, element("label", { class: "control" }, "Opacity", opacity)] : []),
+    ...overlays.map((layer) => toggle(map, tiles(layer, 4), layer)),
+    ...features.map((layer) => featureToggle(map, layer, draw, featuresFirst)),
   ];
   return element(
     "section",
     { class: "viewer" },
     canvas,
-    element("aside", {}, heading, controls, place),
+    element("aside", {}, heading, controls, place.node),
   );
 }
 
@@ -110,4 +122,22 @@ function toggle(map, tiles, layer) {
     swatch,
     layer.title,
   );
+}
+
+function featureToggle(map, layer, draw, checked) {
+  const key = element("div", { class: "legend" });
+  const box = element("input", { type: "checkbox", checked, onchange });
+  let drawing;
+  async function onchange() {
+    try {
+      const [shapes, items] = await Promise.all([(drawing ??= draw(layer)), layer.load()]);
+      const about = [keyOf({ ...layer, classed: true }, layer), someOf(items.features.length, items)];
+      fill(key, box.checked && about);
+      box.checked ? shapes.addTo(map) : shapes.remove();
+    } catch (error) {
+      fill(key, errorLine(error.message));
+    }
+  }
+  if (checked) onchange();
+  return element("div", {}, element("label", { class: "control" }, box, layer.title), key);
 }

@@ -2,11 +2,14 @@
 
 import { dismiss, execute, get } from "./api.js";
 import { element, errorLine, figure, fill } from "./dom.js";
+import { asText } from "./features.js";
 
 const MOST_BARS = 8;
 
 export function placePanel(map, layers, current, probe) {
-  const invitation = `Click the map to see a place's ${probe ? "score, and why" : "values"}.`;
+  const invitation = layers.length
+    ? `Click the map to see a place's ${probe ? "score, and why" : "values"}.`
+    : "Click a point or a shape to see its row.";
   const body = element(
     "div",
     { "aria-live": "polite" },
@@ -18,10 +21,12 @@ export function placePanel(map, layers, current, probe) {
     weight: 2,
     fillColor: "white",
     fillOpacity: 0.6,
+    interactive: false,
   });
   let latest;
 
   async function look(point) {
+    if (!layers.length) return;
     const { lng, lat } = (latest = point).wrap();
     const where = element("p", { class: "quiet" }, `${lat.toFixed(5)}°, ${lng.toFixed(5)}°`);
     const show = (...parts) => {
@@ -46,11 +51,21 @@ export function placePanel(map, layers, current, probe) {
       );
   }
 
+  function showRow(point, properties) {
+    marker.setLatLng((latest = point)).addTo(map);
+    const pairs = Object.entries(properties)
+      .filter(([, value]) => value !== null)
+      .map(([name, value]) => [element("dt", {}, name), element("dd", {}, asText(value))]);
+    fill(body, element("dl", { class: "tree" }, pairs));
+    body.scrollIntoView({ block: "nearest" });
+  }
+
   map.on("click", ({ latlng }) => look(latlng));
   map.on("keydown", ({ originalEvent: { key, target } }) => {
     if (key === "Enter" && target === map.getContainer()) look(map.getCenter());
   });
-  return element("section", { class: "place" }, element("h2", {}, "This place"), body);
+  const node = element("section", { class: "place" }, element("h2", {}, "This place"), body);
+  return { node, showRow };
 }
 
 async function valueAt(layer, longitude, latitude) {

@@ -9,6 +9,7 @@ export function progressPanel() {
   const cancelling = new AbortController();
   const message = element("span", { role: "status" }, "Starting");
   const bar = element("progress", { max: 100, "aria-label": "Progress" });
+  const left = element("p", { class: "quiet" });
   const steps = element("ol", { class: "steps" });
   const cancel = element("button", { type: "button", onclick: () => cancelling.abort() }, "Cancel");
   const node = element(
@@ -16,6 +17,7 @@ export function progressPanel() {
     { class: "progress card" },
     element("header", {}, message, cancel),
     bar,
+    left,
     steps,
   );
 
@@ -30,6 +32,7 @@ export function progressPanel() {
       if (cancelling.signal.aborted) await dismiss(job);
       const status = await get(`/jobs/${job}`).catch(unlessRestarting);
       show(status?.message ?? "Waiting for the server", status?.progress ?? bar.value);
+      fill(left, status?.secondsLeft !== undefined && timeLeft(status.secondsLeft));
       if (status) fill(steps, status.steps.map(stepLine));
       if (status?.status === "successful") return node.isConnected;
       if (status?.status === "dismissed") throw new DOMException("Cancelled.", "AbortError");
@@ -40,6 +43,12 @@ export function progressPanel() {
   }
 
   return { node, show, follow, signal: cancelling.signal };
+}
+
+function timeLeft(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 2) return minutes ? "About a minute left" : "Under a minute left";
+  return `About ${minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`} left`;
 }
 
 function stepLine({ processID, depth, status, progress, reused }) {
