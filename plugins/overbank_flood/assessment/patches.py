@@ -17,7 +17,7 @@ from overbank.api.grid import NO_CODE, Grid
 from overbank.api.tiles import Layer, Window, map_tiles
 from overbank_flood.assessment.inputs import TooManyPolygonsError
 
-BYTES_PER_RUN = 140
+BYTES_PER_RUN = 180
 NO_DATA = 0
 """The number of the one patch that stands for all cells with no data."""
 

@@ -55,7 +55,8 @@ export const asText = (value) => String(value ?? "");
 export async function listed(layer) {
   const items = await layer.load();
   const rows = items.features.slice(0, MOST_LISTED).map((feature) => feature.properties);
-  const cells = rows.map((row) => Object.values(row).map(asText));
+  const cell = (text) => element("div", { class: text.length > 30 && "sentence" }, text);
+  const cells = rows.map((row) => Object.values(row).map(asText).map(cell));
   return [
     element("h2", {}, layer.title),
     table(Object.keys(rows[0]), cells),
