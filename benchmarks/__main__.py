@@ -14,6 +14,7 @@ SUITES = (
     "records",
     "skill",
     "events",
+    "assess",
     "even",
     "server",
     "kills",

@@ -16,9 +16,7 @@ from rasterio.features import shapes
 
 from benchmarks.timing import Lap, print_table, race
 from overbank.api import Array, Features
-from overbank_flood import factors
-from overbank_flood.assessment.processes import assess, polygons
-from overbank_flood.modelling.processes import classify
+from overbank_flood import assess, classify, factors, polygons
 from overbank_flood.terrain.catalogue import INDEX_BREAKS
 
 POINTS, BUILDINGS = 1_000_000, 100_000

@@ -6,9 +6,18 @@ import pytest
 
 from overbank.engine.description import json_type
 from overbank.engine.registry import installed
-from overbank_flood import events, inundation, modelling, sampling, studies, terrain, validation
+from overbank_flood import (
+    assessment,
+    events,
+    inundation,
+    modelling,
+    sampling,
+    studies,
+    terrain,
+    validation,
+)
 
-PLUGINS = [terrain, sampling, modelling, validation, events, inundation, studies]
+PLUGINS = [terrain, sampling, modelling, validation, events, inundation, assessment, studies]
 PROCESSES = [process for plugin in PLUGINS for process in plugin.overbank_processes()]
 EXTENSIONS = [
     terrain.overbank_factors(),

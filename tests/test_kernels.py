@@ -11,6 +11,7 @@ from tests.support import ROOT
 KERNEL_TESTS = [
     "tests/terrain",
     "tests/inundation",
+    "tests/assessment",
     "tests/events/test_surfaces.py",
     *(f"tests/modelling/test_{name}.py" for name in ("classify", "evaluators", "explain")),
     *(f"tests/modelling/test_{name}.py" for name in ("learners", "train")),

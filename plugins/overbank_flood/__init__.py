@@ -3,6 +3,7 @@
 Each takes paths or values in memory, returns a named tuple, and stores nothing.
 """
 
+from overbank_flood.assessment.processes import agreement, assess, polygons
 from overbank_flood.events.gauge_processes import gauge_features, transfer
 from overbank_flood.events.rain_processes import capacity_per_area, interpolate, remap
 from overbank_flood.inundation.processes import depth, inundate
@@ -24,6 +25,8 @@ from overbank_flood.validation.processes import (
 )
 
 __all__ = [
+    "agreement",
+    "assess",
     "capacity_per_area",
     "change",
     "classify",
@@ -45,6 +48,7 @@ __all__ = [
     "inundate",
     "nhand",
     "nhand_study",
+    "polygons",
     "predict",
     "remap",
     "sample",

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import jaccard_score
 
 from overbank.api import InputError
-from overbank_flood.assessment.processes import agreement
+from overbank_flood import agreement
 from tests.support import cell_box, centre, features, in_tiles, raster, tiled
 
 N, X = np.nan, 255
@@ -105,10 +105,11 @@ def test_a_perfect_match_has_no_differences(tmp_path):
     ("reference", "inputs", "cause"),
     [
         (raster([[1, 2, 3]]), {}, "zones: .* 1 may mean dry land"),
+        (features(WEST_TWO, zone=["Very Low"]), {}, "Very Low may mean dry land"),
         (raster([[0, 0.4]]), {}, "reference: it must hold whole numbers as codes, and has 0.4"),
         (raster([[0, 0]]), {}, "reference: none of its flood zones"),
         (features(centre(0, 0)), {}, "reference: points and lines cover no land"),
-        (features(cell_box(50, 50, 60, 60)), {}, "reference: it does not overlap"),
+        (features(cell_box(50, 50, 60, 60)), {}, "reference: it does not overlap the map"),
         (features(WEST_TWO, zone=["AE"]), {"zones": ["VE"]}, "no zone 'VE', only AE"),
         (features(WEST_TWO, zone=["AE"], fz=[3]), {}, "#column=zone"),
         (features(WEST_TWO, WEST_TWO, impact=[1, 0]), {}, "its column impact .* #column=NAME"),

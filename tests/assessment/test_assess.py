@@ -10,7 +10,7 @@ import pytest
 import shapely
 
 from overbank.api import InputError
-from overbank_flood.assessment.processes import assess
+from overbank_flood import assess
 from tests.support import NORTH, WEST, cell_box, centre, features, in_tiles, raster, tiled
 
 N = np.nan
@@ -74,6 +74,17 @@ def test_lengths_on_a_grid_in_degrees_are_ground_metres():
     rows = assess(features(road, crs=4326), classes).assets
     cell = pyproj.Geod(ellps="WGS84").inv(10, 60.005, 10.01, 60.005)[2]
     np.testing.assert_allclose(rows[LENGTHS].iloc[0], np.array([0.5, 0, 0, 0, 1, 1]) * cell, 1e-5)
+
+
+def test_a_road_across_the_antimeridian_is_on_a_map_there_and_on_no_other():
+    road = features(shapely.LineString([(179.995, 60.005), (-179.995, 60.005)]), crs=4326)
+    maps = (
+        raster([[1, 5]], cell=0.01, crs=4326, west=west, north=60.01) for west in (179.99, -0.01)
+    )
+    assert [assess(road, each).assets["class_name"][0] for each in maps] == [
+        "very high",
+        "off the map",
+    ]
 
 
 def test_polygons_get_their_worst_class_and_their_shares():

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from overbank.api import InputError
 from overbank.api.grid import Grid
-from overbank_flood.assessment.processes import polygons
+from overbank_flood import polygons
 from tests.support import cell_box, in_tiles, raster, tiled
 
 N = np.nan
@@ -107,10 +107,12 @@ def test_only_the_upper_classes_and_perhaps_none(tmp_path):
     assert gpd.read_file(tmp_path / "polygons.gpkg").empty
     with pytest.raises(InputError, match="lowest: the map's highest class is 5"):
         polygons(classes, lowest=6)
+    with pytest.raises(InputError, match="min_area: it is in km²"):
+        polygons(classes, min_area=500)
 
 
 def test_polygons_that_cannot_fit_in_memory_are_refused(monkeypatch):
     chessboard = raster(np.indices((512, 512)).sum(axis=0) % 2 + 1)
-    monkeypatch.setenv("OVERBANK_MAX_MEMORY_MB", "100")
+    monkeypatch.setattr("overbank.core.memory.available_memory", lambda: 10**8)
     with pytest.raises(InputError, match=r"its patches are so many .* with lowest"):
         polygons(chessboard)

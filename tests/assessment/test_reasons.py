@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from overbank.api import InputError
-from overbank_flood import factors, train
-from overbank_flood.assessment.processes import assess
+from overbank_flood import assess, factors, train
 from tests.support import centre, features, raster, stack
 
 RIVER = {"main_river_height": 1.2, "main_river_area": 512, "main_river_distance": 80, "hand": 1.2}
@@ -76,7 +75,8 @@ def test_the_strongest_causes_are_told(code, values, expected):
 def test_heights_and_distances_in_a_v_valley():
     """The sides rise 0.6 m a cell, and the floor falls too little to draw water along them."""
     rows, columns = np.indices((200, 201))
-    dem = raster(100 + 9 * np.maximum(20 - rows, 0) - 0.001 * rows + 0.6 * np.abs(columns - 100), cell=40)
+    floor = 100 + 9 * np.maximum(20 - rows, 0) - 0.001 * rows
+    dem = raster(floor + 0.6 * np.abs(columns - 100), cell=40)
     homes = features(centre(190, 102, 40), centre(190, 150, 40))
     classes = dem.copy(data=np.where(np.abs(columns - 100) < 4, 5, 1))
     assert assess(homes, classes, factors=factors(dem).factors).assets["reason"].tolist() == [

@@ -15,7 +15,7 @@ from overbank.api.reprojection import note_ballpark
 from overbank.api.tiles import focal, layer_of
 from overbank.api.units import METRES, height_unit
 from overbank_flood.assessment import reasons
-from overbank_flood.assessment.class_map import BYTES_PER_CELL, ClassMap
+from overbank_flood.assessment.class_map import BYTES_PER_CELL, ClassMap, speaking_of_the_map
 from overbank_flood.assessment.footprints import Cover, Footprints
 from overbank_flood.assessment.inputs import REASON_FACTORS
 from overbank_flood.assessment.wording import rounded
@@ -45,7 +45,8 @@ def assessed(
 ) -> tuple[Features, Document]:
     """The assets with the new columns, and their counts by class."""
     context.progress(0.2, "Laying the assets on the map", until=0.6, passes=4)
-    note_ballpark("assets", assets.crs, classes.grid, context.note)
+    with speaking_of_the_map(context.note) as note:
+        note_ballpark("assets", assets.crs, classes.grid, note)
     on_grid = cache(lambda grid: Footprints.of(assets, grid))
     footprints, index = on_grid(classes.grid), None
     if susceptibility is not None:
@@ -215,12 +216,13 @@ def _counts(added: Table, classes: ClassMap) -> Document:
 def _note_unassessed(assets: Features, counts: Document, grid: Grid, note: Note) -> None:
     lacking = {row["name"]: row["count"] for row in counts["classes"] if row["class"] is None}
     for name, count in lacking.items():
-        note(f"assets: {count:,} of {len(assets):,} rows have no class, and are marked {name!r}.")
-    if lacking.get(OFF_THE_MAP, 0) + lacking.get(NO_COORDINATES, 0) == len(assets):
+        note(f"assets: {count:,} of {len(assets):,} rows came back with no class, marked {name!r}.")
+    if lacking.get(OFF_THE_MAP) == len(assets) - lacking.get(NO_COORDINATES, 0):
         try:
-            locate("assets", assets, grid, lambda _: None)
+            with speaking_of_the_map(lambda _: None) as unheard:
+                locate("assets", assets[np.isfinite(assets.bounds).all(axis=1)], grid, unheard)
         except InputError as error:
-            note(str(error).replace("the DEM", "the map"))
+            note(str(error))
 
 
 def _beside_the_users(assets: Features, added: Table, classes: ClassMap, note: Note) -> Features:

@@ -1,13 +1,15 @@
 """A raster of classes, checked and held as codes with their names."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import ceil
 from typing import Self
 
 import numpy as np
 
-from overbank.api import Array, InputError, Raster
+from overbank.api import Array, InputError, Note, Raster
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.legend import Legend
 from overbank.api.reductions import distinct
@@ -83,6 +85,19 @@ class ClassMap:
     def _at(self, share: float) -> int:
         codes = [code for code in self.names if code] or [0]
         return codes[min(ceil(round(share * len(codes), 6)), len(codes) - 1)]
+
+
+@contextmanager
+def speaking_of_the_map(note: Note) -> Iterator[Note]:
+    """Alignment calls its grid the DEM, and these processes are given none."""
+
+    def reworded(message: str) -> str:
+        return message.replace("the DEM", "the map")
+
+    try:
+        yield lambda message: note(reworded(message))
+    except InputError as error:
+        raise InputError(error.name, reworded(error.cause)) from None
 
 
 def whole_codes(name: str, values: Layer, limit: float, advice: str) -> Array:

@@ -4,7 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from overbank.api import Context, Features, Note
+from overbank.api import Context, Features, InputError, Note
 from overbank.api.grid import NO_CODE
 from overbank_flood.assessment.class_map import ClassMap
 from overbank_flood.assessment.outlines import outlines
@@ -41,6 +41,11 @@ def class_polygons(
 
 
 def _sieved(patches: Patches, least: float, lowest: int, classes: ClassMap, note: Note) -> Patches:
+    if least > (mapped := patches.areas.sum()):
+        raise InputError(
+            "min_area",
+            f"it is in km², and the whole map is {mapped:,.4g} km². A hectare is 0.01.",
+        )
     patches, rose, fell = patches.sieved(least, classes.high)
     high = classes.names[classes.high]
     if rose or fell:

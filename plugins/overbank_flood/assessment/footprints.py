@@ -18,6 +18,7 @@ from overbank_flood.compute import kernel, step
 
 # A shape that only meets a cell's edge must not take that cell's class from a rounding error.
 SLIVER = 1e-6
+EQUATOR = 40_075_000
 
 
 class Worst(NamedTuple):
@@ -160,6 +161,11 @@ def _placed(parts: Array, crs: Any, grid: Grid) -> tuple[Array, Array]:
     shapes = shapely.transform(
         frame.geometry.to_numpy(), lambda xy: _in_cells(xy[:, 0], xy[:, 1], grid)
     )
+    # A shape on the far side of the Earth may be torn, with its two ends either side of the grid.
+    left, top, right, bottom = shapely.bounds(shapes).T
+    span = np.maximum((right - left) * grid.transform.a, (top - bottom) * grid.transform.e)
+    circuit = grid.turn or EQUATOR / pyproj.CRS(grid.crs).axis_info[0].unit_conversion_factor
+    shapes[span > 0.9 * circuit] = None
     invalid = ~shapely.is_valid(shapes)
     shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure")
     shapes, within = single_parts(shapes)

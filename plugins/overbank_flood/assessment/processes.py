@@ -178,14 +178,15 @@ def agreement(
     context: Context,
 ) -> Agreement:
     """Compare a map of classes with official flood zones, or with a flood's extent."""
-    from overbank_flood.assessment.class_map import ClassMap
+    from overbank_flood.assessment.class_map import ClassMap, speaking_of_the_map
     from overbank_flood.assessment.contingency import Comparison
     from overbank_flood.assessment.zones import ReferenceMap
 
     context.progress(0, "Reading the reference", until=0.4, passes=3)
     class_map = ClassMap.of(classes)
     lowest = class_map.chosen("threshold", threshold, class_map.high)
-    official = ReferenceMap.of(reference, zones, area, class_map, context.note)
+    with speaking_of_the_map(context.note) as note:
+        official = ReferenceMap.of(reference, zones, area, class_map, note)
     context.progress(0.4, "Comparing the maps", until=1, passes=5)
     comparison = Comparison(class_map, official, lowest)
     scores = comparison.scores()

@@ -20,6 +20,7 @@ from overbank.api.tiles import Layer, layer_of, persist
 from overbank_flood.assessment.class_map import BYTES_PER_CELL, ClassMap, whole_codes
 from overbank_flood.names import plain
 from overbank_flood.sampling.flood_columns import (
+    NO,
     SAYS_DRY,
     UnclearColumnError,
     column_named,
@@ -31,7 +32,7 @@ from overbank_flood.terrain.layers import labels_of
 ZONE_COLUMN = r"(fema|ea)?(flood|fld|hazard|risk)?zones?(name|code|type|class)?|fz|returnperiod|aep"
 ZONE_VALUE = r"(floodzone|fz)[123][ab]?"
 # England's zone 1 and FEMA's X and C are the land outside the floodplain.
-DRY = rf"((flood)?zone|fz)[01]|(zone)?(x|c)(unshaded)?|unshadedx|0|no|false|none|outside|{SAYS_DRY}"
+DRY = rf"((flood)?zone|fz)[01]|(zone)?(x|c)(unshaded)?|unshadedx|none|outside|{NO}|{SAYS_DRY}"
 # FEMA's D is land that was never studied.
 UNMAPPED = (
     r"(zone)?d|(areanotincluded|ani|openwater|undetermined|unknown|unmapped|nodata|notmapped)?"
@@ -105,11 +106,11 @@ class _Choice:
             dry, unmapped = (
                 [each for each in some if each not in zones] for some in (dry, unmapped)
             )
-        elif {"1", "2"} <= set(zones) and "0" not in dry:
+        elif not dry and (doubtful := _may_be_dry(zones)):
             raise InputError(
                 "zones",
-                f"the reference has the zones {_some(values)}, and 1 may mean dry land, as it does "
-                "in England. Give those that count as flooding, such as 2 and 3.",
+                f"the reference has the zones {_some(values)}, and {doubtful} may mean dry land. "
+                "Give the zones that count as flooding.",
             )
         if len(zones) > MOST_ZONES:
             raise InputError(
@@ -123,6 +124,12 @@ class _Choice:
             said = "; ".join(f"{kind}: {_some(some)}" for kind, some in told.items() if some)
             self.note(f"{self.name}: its values are taken as {said}.")
         return zones, dry, unmapped
+
+
+def _may_be_dry(zones: Sequence[str]) -> str | None:
+    """The lowest of some ranks is the dry land on one map, and a flood zone on another."""
+    lowest = ["verylow", "1"] if "2" in zones else ["verylow"]
+    return next((zone for zone in zones if plain(zone) in lowest), None)
 
 
 def _from_features(features: Features, choice: _Choice, classes: ClassMap) -> ReferenceMap:
@@ -141,9 +148,7 @@ def _from_features(features: Features, choice: _Choice, classes: ClassMap) -> Re
     values = _zone_names(features, choice)[is_area]
     features = features[["geometry"]].assign(zone=values)[is_area]
     zones, dry, unmapped = choice.sort(sorted(values.unique()))
-    placed = locate(
-        choice.name, features, grid, lambda message: choice.note(message.replace("DEM", "map"))
-    )
+    placed = locate(choice.name, features, grid, choice.note)
 
     def cells(shapes: Features) -> Layer:
         ones = np.ones(len(shapes), np.uint8)
