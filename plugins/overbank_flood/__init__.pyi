@@ -12,6 +12,28 @@ from xarray import DataArray, Dataset
 from overbank.api import Explanation, Features as GeoDataFrame, Model, Table as DataFrame
 
 @type_check_only
+class AgreementResult(NamedTuple):
+    map: DataArray
+    """1 where both maps flood (a hit), 2 where only the reference does (a miss), 3 where only the classes do (a false alarm), and 0 where neither does."""
+    scores: dict[str, Any]
+    """The CSI, hit rate and false alarm ratio for each zone and threshold."""
+    differences: GeoDataFrame | None
+    """The largest misses and false alarms, with their areas and positions."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
+class AssessResult(NamedTuple):
+    assets: GeoDataFrame
+    """Your rows and columns in their order, with each one's class and reason."""
+    table: DataFrame
+    """The same rows, as a spreadsheet with no shapes."""
+    counts: dict[str, Any]
+    """How many of the rows are in each class."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
 class CapacityPerAreaResult(NamedTuple):
     surface: DataArray
     """The surface, on the grid of the raster given as like. Readings keep their unit, and a capacity is per km²."""
@@ -255,6 +277,13 @@ class NhandStudyResult(NamedTuple):
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
 @type_check_only
+class PolygonsResult(NamedTuple):
+    polygons: GeoDataFrame
+    """A polygon for each patch of a class, with its area, the largest first."""
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+@type_check_only
 class PredictResult(NamedTuple):
     prediction: DataArray | DataFrame
     """The model's output. For floods it is an index from 0 to 1, or a probability if prevalence was given. For an amount it is in the target's unit."""
@@ -388,6 +417,105 @@ class WatershedsResult(NamedTuple):
     """A polygon for each gauge, with its area in km², any doubts about it, and a summary of each layer."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
+
+def agreement(
+    classes: DataArray | str | PathLike[str],
+    reference: DataArray | GeoDataFrame | str | PathLike[str] | Sequence[DataArray | GeoDataFrame | str | PathLike[str]],
+    *,
+    zones: Sequence[str] | None = None,
+    area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    threshold: int | None = None,
+    count: int = 10,
+) -> AgreementResult:
+    """Compare a map of classes with official flood zones, or with a flood's extent.
+
+    Parameters
+    ----------
+    classes : DataArray or path
+        A map of classes from 1, as classify or study gives it.
+    reference : DataArray, GeoDataFrame or path, or a list of them
+        The official flood zones or a flood's extent, in one file or several. Each may be
+        polygons, with any zones in a column, or a raster with 0 for dry land.
+    zones : Sequence[str], optional
+        The zones of the reference that count as flooding. By default all do, except those
+        known to mean dry or unmapped land, such as FEMA's X and D. Example: ['AE', 'VE'].
+    area : DataArray, GeoDataFrame or path, optional
+        The area that the reference covers, as polygons or a raster with 1 inside. Only this
+        is compared.
+    threshold : int, optional
+        The lowest class that counts as flooding in the map and the differences. By default
+        it is 4, high. The scores are given for every threshold.
+    count : int, default 10
+        How many misses to outline, and how many false alarms.
+
+    Returns
+    -------
+    map : DataArray
+        1 where both maps flood (a hit), 2 where only the reference does (a miss), 3 where
+        only the classes do (a false alarm), and 0 where neither does.
+    scores : dict[str, Any]
+        The CSI, hit rate and false alarm ratio for each zone and threshold.
+    differences : GeoDataFrame | None
+        The largest misses and false alarms, with their areas and positions.
+
+    Examples
+    --------
+    >>> result = agreement(classes='classes.tif', reference='reference.tif')
+    >>> result.map
+    >>> result.save('results')
+    """
+
+def assess(
+    assets: GeoDataFrame | str | PathLike[str],
+    classes: DataArray | str | PathLike[str],
+    *,
+    susceptibility: DataArray | str | PathLike[str] | None = None,
+    depth: DataArray | str | PathLike[str] | None = None,
+    factors: Dataset | DataArray | str | PathLike[str] | None = None,
+    model: Model | str | PathLike[str] | None = None,
+    flooded: DataArray | str | PathLike[str] | None = None,
+) -> AssessResult:
+    """Give each address, building, parcel or road its class, and the reason for it.
+
+    Every row comes back, and one that cannot be assessed says why. A polygon gets its worst
+    class and its share in each, and a line its worst class and its length in each.
+
+    Parameters
+    ----------
+    assets : GeoDataFrame or path
+        The addresses, buildings, parcels or roads to assess: points, lines, polygons, or a
+        table with coordinates.
+    classes : DataArray or path
+        A map of classes from 1, as classify or study gives it.
+    susceptibility : DataArray or path, optional
+        The index that the classes were made from. It gives the column index.
+    depth : DataArray or path, optional
+        A flood's depth, as depth or inundate gives it. It gives that column.
+    factors : Dataset or path, optional
+        The factor layers, as the factors process gives them. With them, a reason says how
+        the place lies to rivers and the sea.
+    model : Model or path, optional
+        The model that made the map. With it and the factors, a reason also names whatever
+        else weighs with the model, such as a layer of your own.
+    flooded : DataArray or path, optional
+        A raster with 1 where a flood is on record, as study gives it. A reason then says if
+        the place has flooded.
+
+    Returns
+    -------
+    assets : GeoDataFrame
+        Your rows and columns in their order, with each one's class and reason.
+    table : DataFrame
+        The same rows, as a spreadsheet with no shapes.
+    counts : dict[str, Any]
+        How many of the rows are in each class.
+
+    Examples
+    --------
+    >>> result = assess(assets='assets.gpkg', classes='classes.tif')
+    >>> result.assets
+    >>> result.save('results')
+    """
 
 def capacity_per_area(
     facilities: GeoDataFrame | str | PathLike[str],
@@ -1778,6 +1906,39 @@ def nhand_study(
     --------
     >>> result = nhand_study(dem='dem.tif', water='water.tif')
     >>> result.nhand
+    >>> result.save('results')
+    """
+
+def polygons(
+    classes: DataArray | str | PathLike[str],
+    *,
+    lowest: int | None = None,
+    min_area: float = 0,
+    smooth: bool = False,
+) -> PolygonsResult:
+    """Turn a map of classes into valid polygons, with no gaps or overlaps.
+
+    Parameters
+    ----------
+    classes : DataArray or path
+        A map of classes from 1, as classify or study gives it.
+    lowest : int, optional
+        The lowest class to draw. By default all are drawn.
+    min_area : float, default 0
+        Smaller patches than this, in km², join a neighbour: a higher one if there is any.
+        No land of a high class ever falls below high.
+    smooth : bool, default False
+        Whether to cut the cells' corners. Every cell's centre keeps its class.
+
+    Returns
+    -------
+    polygons : GeoDataFrame
+        A polygon for each patch of a class, with its area, the largest first.
+
+    Examples
+    --------
+    >>> result = polygons(classes='classes.tif')
+    >>> result.polygons
     >>> result.save('results')
     """
 
