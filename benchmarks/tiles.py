@@ -60,7 +60,9 @@ def overflow_python() -> Path:
     if not (ENVIRONMENT / "bin/overflow").exists():
         create = "micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"
         subprocess.run([*create, ENVIRONMENT, "python=3.11", "gdal", "numpy<2", "pip"], check=True)
-        subprocess.run([ENVIRONMENT / "bin/pip", "install", "-q", "overflow-hydro==0.5.0"], check=True)
+        subprocess.run(
+            [ENVIRONMENT / "bin/pip", "install", "-q", "overflow-hydro==0.5.0"], check=True
+        )
     return ENVIRONMENT / "bin/python"
 
 

@@ -100,7 +100,8 @@ class D8Drainage:
         if self.inflows is not None:
             return []
         channels = Channels(self.dem.heights, self.conditioned, self.pointers, self.network.lengths)
-        return sorted(entering_rivers(self.dem, channels), key=lambda river: river.area)
+        rivers = entering_rivers(self.dem, channels)
+        return sorted(rivers, key=lambda river: (river.area, river.path[0]))
 
     def note_entering_rivers(self) -> None:
         if rivers := self.entering_rivers:

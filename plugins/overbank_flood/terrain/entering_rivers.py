@@ -5,13 +5,14 @@ along that edge, and runs on gently from there. A brook, or a pass on a divide, 
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from overbank.api import Array
-from overbank.api.tiles import Layer, is_tiled, run_tasks, spans
+from overbank.api.tiles import Layer, cached, is_tiled, run_tasks, tile_side
 from overbank_flood.compute import kernel
 from overbank_flood.terrain.channels import Channels, downstream
 from overbank_flood.terrain.dem import Dem
@@ -21,8 +22,6 @@ from overbank_flood.terrain.dem import Dem
 SPACING, ISOLATION, SIDES, REACH = 200, 5000, 1000, 3000
 CUT_BUDGET = 2000
 GENTLEST = 0.3 / REACH
-# On a tiled grid, so many notches are followed in one task.
-BATCH = 50
 
 # A logistic model of whether a notch drains over 25 km², on the logs of its gradient, depth,
 # isolation and width. It was fitted to 12,000 notches in windows cut from seven larger DEMs, in
@@ -49,13 +48,18 @@ class River(NamedTuple):
 
 
 def entering_rivers(dem: Dem, channels: Channels) -> Iterator[River]:
-    notches = [
-        each for each in _notches(dem, channels.filled) if each.log_odds(GENTLEST) >= LEAST_ODDS
-    ]
-    batches = [
-        notches[part] for part in spans(len(notches), BATCH if is_tiled(dem.heights) else 2**31)
-    ]
-    for rivers in run_tasks(lambda batch: [_river_from(each, channels) for each in batch], batches):
+    width, side = dem.grid.shape[1], tile_side() if is_tiled(dem.heights) else max(dem.grid.shape)
+    by_tile: dict[tuple[int, ...], list[Notch]] = defaultdict(list)
+    for notch in _notches(dem, channels.filled):
+        if notch.log_odds(GENTLEST) >= LEAST_ODDS:
+            by_tile[notch.cell // width // side, notch.cell % width // side].append(notch)
+
+    def follow(notches: list[Notch]) -> list[River | None]:
+        layers = cached(channels.heights), cached(channels.filled), cached(channels.directions)
+        nearby = Channels(*layers, channels.lengths)
+        return [_river_from(notch, nearby) for notch in sorted(notches)]
+
+    for rivers in run_tasks(follow, list(by_tile.values())):
         yield from filter(None, rivers)
 
 

@@ -4,6 +4,7 @@ A `Layer` is a NumPy array if its grid is one tile, and else a `TiledArray`. Eve
 takes either.
 """
 
+from overbank.core.blocks import cached
 from overbank.core.tiles.layers import (
     as_layer,
     cellwise,
@@ -38,6 +39,7 @@ __all__ = [
     "TiledArray",
     "Window",
     "as_layer",
+    "cached",
     "cellwise",
     "fits",
     "focal",

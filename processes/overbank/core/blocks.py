@@ -1,10 +1,11 @@
-"""Layers that GDAL makes, in blocks that depend only on the grid.
+"""Layers that are made in blocks which depend only on the grid.
 
 GDAL's rounding, and its approximation of a projection, depend on the window that it is given. It is
 always given the same windows, so its values are the same however the grid is tiled.
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -20,6 +21,7 @@ from overbank.core.types import Array
 
 BLOCK = CHUNK
 """The side of a block in cells. A tile holds a whole number of blocks."""
+KEPT_BLOCKS = 16
 
 
 def by_blocks(
@@ -50,6 +52,14 @@ def by_blocks(
         return from_windows(read, shape, dtype)
     require_memory("raster", shape, np.dtype(dtype).itemsize)
     return read(whole(shape), on_free_cores)
+
+
+def cached(layer: Layer) -> Layer:
+    """Return a layer that keeps its latest blocks, for a task that reads many small windows."""
+    if not is_tiled(layer):
+        return layer
+    rows, columns = layer.shape
+    return by_blocks(lru_cache(KEPT_BLOCKS)(layer.__getitem__), (rows, columns), layer.dtype, layer)
 
 
 def on_free_cores[Item, Result](

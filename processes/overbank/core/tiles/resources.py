@@ -4,6 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -41,7 +42,9 @@ def on_threads[Item, Result](
         return result
 
     graph = {("tile", place): (partial(run, item),) for place, item in enumerate(items)}
-    return list(get(graph, list(graph), num_workers=min(cores(), _tasks_that_fit(tile_side()))))
+    # If one task fails, leaving the pool waits for the others, which may still be writing.
+    with ThreadPoolExecutor(min(cores(), _tasks_that_fit(tile_side()))) as pool:
+        return list(get(graph, list(graph), pool=pool))
 
 
 @dataclass(frozen=True)
