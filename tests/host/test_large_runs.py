@@ -67,13 +67,13 @@ def overbank_processes():
     ],
 )
 def test_a_stopped_run_resumes_and_leaves_only_its_outputs(tmp_path, ending, flags):
-    values = np.add.outer(np.arange(1500), np.arange(1500)).astype(np.float32)
+    values = np.add.outer(np.arange(2000), np.arange(2000)).astype(np.float32)
     write_tif(tmp_path / "dem.tif", values)
     (tmp_path / "tmp").mkdir()
     environment = install_plugin(tmp_path, "staged", PLUGIN) | {"TMPDIR": str(tmp_path / "tmp")}
     options = {"cwd": tmp_path, "env": environment, "stderr": subprocess.PIPE, "text": True}
     command = [COMMAND, "run", "stages", "--dem", "dem.tif", "--out", "out", *flags]
-    command += ["--max-memory-mb", "600"]
+    command += ["--max-memory-mb", "1000"]
 
     def leftovers():
         return list(tmp_path.glob("*/.overbank-scratch-*"))
@@ -116,11 +116,10 @@ def test_a_small_run_stores_nothing_and_puts_the_budget_back(run, tmp_path):
 def test_a_budget_that_cannot_be_kept_is_refused(run, valley, monkeypatch):
     with pytest.raises(InputError, match="max-memory-mb: a server has its own"):
         run(max_memory_mb=1000, server="http://127.0.0.1:8610")
-    for stated in ("4GB", "100"):
+    for stated, attempt in (("4GB", lambda: hand(valley.dem)), ("4GB", run), ("899", run)):
         monkeypatch.setenv(MAX_MEMORY_MB, stated)
-        for attempt in (run, lambda: hand(valley.dem)):
-            with pytest.raises(InputError, match=f"{MAX_MEMORY_MB}: .* 600 or more"):
-                attempt()
+        with pytest.raises(InputError, match=f"{MAX_MEMORY_MB}: give a whole number of megabytes"):
+            attempt()
 
 
 def test_outputs_that_cannot_fit_on_the_disk_are_refused_first(run, tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from overbank.core.errors import InputError
 from overbank.core.memory import MAX_MEMORY_MB
 from overbank.core.scratch import SCRATCH, sweep, temporary_folder
 from overbank.core.types import RASTER, STACK
-from overbank.engine.limits import require_workable_budget
+from overbank.engine.limits import LEAST_MEMORY_MB, require_workable_budget
 from overbank.engine.runner import Step
 
 # A COG of measurements takes about this much with its overviews, and one of codes far less.
@@ -28,7 +28,7 @@ def memory_budget(megabytes: int | None) -> Iterator[None]:
     earlier = os.environ.get(MAX_MEMORY_MB, "")
     os.environ[MAX_MEMORY_MB] = str(megabytes or earlier)
     try:
-        require_workable_budget()
+        require_workable_budget(LEAST_MEMORY_MB)
         yield
     finally:
         os.environ[MAX_MEMORY_MB] = earlier

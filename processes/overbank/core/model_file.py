@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from overbank.core.errors import FormatError
-from overbank.core.memory import available_memory
+from overbank.core.memory import ALWAYS_ALLOWED, available_memory
 
 
 class PackedArray(BaseModel):
@@ -30,7 +30,7 @@ class PackedArray(BaseModel):
     def unpack(self) -> NDArray[Any]:
         dtype = np.dtype(self.dtype)
         size = int(np.prod(self.shape, dtype=object)) * dtype.itemsize
-        if dtype.kind not in "biuf" or size > available_memory():
+        if dtype.kind not in "biuf" or size > max(available_memory(), ALWAYS_ALLOWED):
             raise ValueError("an array is not numeric or is too large")
         data = zlib.decompressobj().decompress(base64.b64decode(self.data), size + 1)
         return np.frombuffer(bytearray(data), dtype).reshape(self.shape)

@@ -8,18 +8,18 @@ from contextlib import contextmanager
 from overbank.core.errors import InputError, OverbankError
 from overbank.core.memory import MAX_MEMORY_MB
 
-# Python, the libraries and the compiled kernels take most of this.
-LEAST_MEMORY_MB = 600
+# The libraries, kernels and samples of a study take most of this, whatever its grid.
+LEAST_MEMORY_MB = 900
 
 # The Rust codecs and SQLite give the cause only in words.
 FULL_DISK = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
 
 
-def require_workable_budget() -> None:
-    """Refuse a budget in the environment that is not a number, or is too small to work in."""
+def require_workable_budget(least: int) -> None:
+    """Refuse a budget in the environment that is not a number, or is under `least` megabytes."""
     stated = os.environ.get(MAX_MEMORY_MB)
-    if stated and not (stated.isdecimal() and int(stated) >= LEAST_MEMORY_MB):
-        cause = f"give a whole number of megabytes, {LEAST_MEMORY_MB} or more, but got {stated!r}"
+    if stated and not (stated.isdecimal() and int(stated) >= least):
+        cause = f"give a whole number of megabytes, {least} or more, but got {stated!r}"
         raise InputError(MAX_MEMORY_MB, cause)
 
 

@@ -30,7 +30,7 @@ def write(
         data_type, value = outputs[name]
         path = folder / file_name(name, data_type)
         if data_type == RASTER:
-            styles.write(Legend.of(value, raster.write(value, path)), path)
+            styles.write(Legend.of(value, raster.write(value.rename(name), path)), path)
             return
         formats.write(value, data_type, path)
         if data_type == FEATURES and (legend := Legend.of_features(value)):

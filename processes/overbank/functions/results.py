@@ -67,7 +67,7 @@ def call[Outputs](process: Process[Outputs], inputs: dict[str, Any]) -> Outputs:
     """Run a process in this Python process, and store nothing."""
     from overbank.formats.lazy_rasters import in_dask
 
-    require_workable_budget()
+    require_workable_budget(least=1)
     with explaining_full_disk("Make room, or set TMPDIR to a folder on a larger one."):
         result = Runner().run(process, inputs)
     values = [in_dask(getattr(result.outputs, name)) for name in process.outputs]
