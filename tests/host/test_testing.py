@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from overbank.api import (
     Field,
@@ -56,12 +57,19 @@ def noise(site):
     return np.random.default_rng().random(site.grid.shape, np.float32)
 
 
+@factor(units="", source="a test", tiled=True)
+def blur(site):
+    """Look at the neighbours, but ask for no halo."""
+    return tiles.focal(lambda part: ndimage.maximum_filter(part, 3), 0, site.heights)
+
+
 @pytest.mark.parametrize(
     ("kind", "declared", "breach"),
     [
         ("processes", meddle, "process meddle: it changes its inputs"),
         ("processes", bare, "dem needs a Field"),
         ("processes", centre, "centre: its output raster is different when it is made in tiles"),
+        ("factors", blur, "factor blur: it is different when it is made in tiles"),
         ("factors", noise, "factor noise: the same inputs give different results"),
         ("samplers", Sampler("wet", lambda given: given.floods[:9], "Floods"), "the background's"),
         (

@@ -6,12 +6,15 @@ from typing import Annotated, NamedTuple
 from xml.etree import ElementTree
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
 import shapely
 
+from overbank import formats
 from overbank.api import Features, InputError, Table, Verbatim, process
+from overbank.core.types import FEATURES
 from tests.support import centre, features
 
 
@@ -97,3 +100,8 @@ def test_features_that_have_a_style_get_one_for_qgis(tmp_path):
     assert [each.get("value") for each in renderer.iter("category")] == ["1", "2", ""]
     assert renderer.find("*/symbol[@name='1']//*[@name='color']").get("value") == "#0000ff"
     assert len(gpd.list_layers(tmp_path / "rows.gpkg")) == 1
+
+
+def test_a_shape_with_an_infinite_corner_has_no_place():
+    shapes = features(shapely.box(0, 0, 1, 1), shapely.Polygon([(0, 0), (1, 0), (np.inf, 1)]))
+    assert len(formats.normalise(shapes, FEATURES, lambda _: None)) == 1

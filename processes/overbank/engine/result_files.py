@@ -46,6 +46,7 @@ def write(
         for name in filter(counts.get, outputs):
             write_output(name)
         list(others)
+    report(1)
     formats.write(provenance, JSON, folder / (process.id + PROVENANCE))
     extents = [bounds_in_degrees(value, data_type) for data_type, value in outputs.values()]
     if any(extents):

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
@@ -103,7 +104,8 @@ def _placed(features: Features) -> pd.Series:
         raise FormatError("it has no geometry column")
     if features.crs is None:
         raise FormatError("it has no coordinate reference system (CRS); use .set_crs")
-    placed = ~(features.geometry.isna() | features.geometry.is_empty)
+    # A shape that is missing or empty has NaN for its bounds.
+    placed = np.isfinite(features.geometry.bounds).all(axis=1)
     if not placed.any():
         raise FormatError("it holds no feature with coordinates")
     return placed

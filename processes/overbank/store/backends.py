@@ -216,7 +216,7 @@ class BucketBackend(Backend):
         if rest := self.files.find(f"{self.root}/{path}"):
             self.files.rm(rest)
             # S3 answers a batch with success, and lists the failures, which s3fs drops.
-            if left := self.files.find(f"{self.root}/{path}"):
+            if left := _sizes(self.files, f"{self.root}/{path}"):
                 raise OSError(f"the bucket did not delete {len(left):,} of the files of {path}")
         for copies in self.scratch.glob(f"{path.replace('/', '-')}*"):
             shutil.rmtree(copies, ignore_errors=True)
@@ -248,8 +248,10 @@ def _are_in_bucket(bucket: Any, folder: str, files: Mapping[str, Checksum]) -> b
 
 
 def _sizes(bucket: Any, folder: str) -> dict[str, int]:
+    """Some stores list an emptied directory for a while, as if it were a file."""
     found = bucket.find(folder, detail=True)
-    return {path.removeprefix(f"{folder}/"): about["size"] for path, about in found.items()}
+    files = {path: about for path, about in found.items() if about["type"] == "file"}
+    return {path.removeprefix(f"{folder}/"): about["size"] for path, about in files.items()}
 
 
 def _rename_unless_there(draft: Path, target: Path) -> None:
