@@ -9,6 +9,7 @@ from overbank.api.grid import NO_CODE
 from overbank_flood.assessment.class_map import ClassMap
 from overbank_flood.assessment.outlines import outlines
 from overbank_flood.assessment.patches import Patches
+from overbank_flood.assessment.wording import extent
 
 
 def class_polygons(
@@ -44,15 +45,14 @@ def _sieved(patches: Patches, least: float, lowest: int, classes: ClassMap, note
     if least > (mapped := patches.areas.sum()):
         raise InputError(
             "min_area",
-            f"it is in km², and the whole map is {mapped:,.4g} km². A hectare is 0.01.",
+            f"it is in km², and the whole map is {extent(mapped)}. A hectare is 0.01.",
         )
     patches, rose, fell = patches.sieved(least, classes.high)
     high = classes.names[classes.high]
     if rose or fell:
         note(
-            f"min_area: merging the patches under {least:g} km² raised the class of {rose:,.4g} "
-            f"km², and lowered that of {fell:,.4g} km². No land fell from {high} or above to below "
-            "that."
+            f"min_area: merging the patches under {least:g} km² raised the class of {extent(rose)}, "
+            f"and lowered that of {extent(fell)}. No land fell from {high} or above to below that."
         )
     if kept := np.count_nonzero(patches.is_small(least) & (patches.codes >= lowest)):
         note(

@@ -17,7 +17,7 @@ from overbank_flood.assessment.class_map import ClassMap
 from overbank_flood.assessment.inputs import TooManyPolygonsError
 from overbank_flood.assessment.outlines import outlines
 from overbank_flood.assessment.patches import Patches
-from overbank_flood.assessment.wording import percent
+from overbank_flood.assessment.wording import extent, percent
 from overbank_flood.assessment.zones import ReferenceMap
 from overbank_flood.compute import by_strips
 
@@ -169,7 +169,7 @@ def _scores(compared: Array, flooded: Array, threshold: int) -> Document:
 
 def _summary(main: Document, rows: list[Document], compared: float, share: float) -> str:
     land = f"land that is {main['name']} or above"
-    sentences = [f"{compared:,.4g} km² were compared, which is {percent(share)} of the map."]
+    sentences = [f"{extent(compared)} were compared, which is {percent(share)} of the map."]
     if main["hit_rate"] is not None:
         sentences.append(
             f"The {land} holds {percent(main['hit_rate'])} of the reference's flooding."

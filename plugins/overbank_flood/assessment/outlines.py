@@ -7,7 +7,8 @@ from overbank.api import Array
 from overbank_flood.assessment.patches import NO_DATA, Patches, require_room
 from overbank_flood.compute import kernel
 
-BYTES_PER_RING, BYTES_PER_VERTEX, BYTES_PER_SMOOTH_VERTEX = 400, 110, 200
+# These allow for writing the polygons too.
+BYTES_PER_POLYGON, BYTES_PER_VERTEX, BYTES_PER_SMOOTH_VERTEX = 1100, 110, 200
 NORTH, EAST, SOUTH, WEST = range(4)
 
 
@@ -23,7 +24,7 @@ def outlines(patches: Patches, chosen: Array, *, smooth: bool = False) -> Array:
     # A ring keeps its patch on the left, which is the quarter before the heading.
     leaving = edges & np.roll(places[around] >= 0, 1, axis=1)
     per_vertex = BYTES_PER_SMOOTH_VERTEX if smooth else BYTES_PER_VERTEX
-    require_room(BYTES_PER_RING * len(chosen) + per_vertex * int(np.count_nonzero(leaving)))
+    require_room(BYTES_PER_POLYGON * len(chosen) + per_vertex * int(np.count_nonzero(leaving)))
     path, lengths, owners = _rings(around, leaving, columns)
 
     # Each patch's outer ring was found before its holes, and stays so.

@@ -53,6 +53,12 @@ def distance(metres: Array) -> Words:
     return worded(shown, lambda each: f"{each:g} m" if each < 1000 else f"{each / 1000:,g} km")
 
 
+def extent(square_kilometres: float) -> str:
+    """As in 0.0018 km², 719.8 km² and 19,512 km²."""
+    digits = ",.0f" if square_kilometres >= 1000 else ".4g"
+    return f"{square_kilometres:{digits}} km²"
+
+
 def percent(share: float) -> str:
     """A share that is nearly none or nearly all is never called none or all."""
     if 0 < share < 0.005 or 0.995 <= share < 1:
