@@ -58,9 +58,10 @@ export function viewer({ layers, features, featuresFirst, probe }, heading) {
     return shapes;
   }
 
+  const slider = element("label", { class: "control" }, "Opacity", opacity);
   const controls = [
     element("h2", {}, "Layer"),
-    ...(choices.length ? [menu, key, element("label", { class: "control" }, "Opacity", opacity)] : []),
+    ...(choices.length ? [menu, key, slider] : []),
     ...overlays.map((layer) => toggle(map, tiles(layer, 4), layer)),
     ...features.map((layer) => featureToggle(map, layer, draw, featuresFirst)),
   ];
@@ -125,14 +126,14 @@ function toggle(map, tiles, layer) {
 }
 
 function featureToggle(map, layer, draw, checked) {
-  const key = element("div", { class: "legend" });
+  const key = element("div");
   const box = element("input", { type: "checkbox", checked, onchange });
   let drawing;
   async function onchange() {
     try {
       const [shapes, items] = await Promise.all([(drawing ??= draw(layer)), layer.load()]);
-      const about = [keyOf({ ...layer, classed: true }, layer), someOf(items.features.length, items)];
-      fill(key, box.checked && about);
+      const legend = element("div", { class: "legend" }, keyOf({ ...layer, classed: true }, layer));
+      fill(key, box.checked && [legend, someOf(items.features.length, items)]);
       box.checked ? shapes.addTo(map) : shapes.remove();
     } catch (error) {
       fill(key, errorLine(error.message));
