@@ -31,7 +31,7 @@ def test_a_study_answers_which_addresses_which_areas_and_how_it_compares():
 
     areas = result.polygons.area.groupby(result.polygons["class"]).sum().to_dict()
     assert areas == {
-        code: 100**2 * (classes == code).sum() for code in (3, 4, 5) if code in classes
+        code: 100**2 * (classes == code).sum() for code in (4, 5) if code in classes
     }
     assert result.polygons.attrs["simulated"] == "floods"
 

@@ -219,9 +219,9 @@ def study(
 
     stages.start("polygons")
     classes, outlines = labelled(classified.classes), None
-    lowest = min(MEDIUM, len(classified.breaks) + 1)
+    drawing = _polygon_inputs(grid, len(classified.breaks) + 1, context)
     try:
-        outlines = context.run(polygons, classes=classes, lowest=lowest).polygons
+        outlines = context.run(polygons, classes=classes, **drawing).polygons
     except TooManyPolygonsError:
         context.note("polygons: they are too many for this much memory, so none are written.")
 
@@ -287,11 +287,23 @@ def study(
     )
 
 
-MEDIUM = 3
+HIGH = 4
+# Specks are most of a large map's polygons, so a patch under this share of the grid is merged.
+SMALLEST_PATCH = 5e-7
 DERIVING = (
     *("dem", "water", "inflows", "z_unit", "find_sea", "depressions", "extra_names"),
     *("layers", "distances", "categorical", "continuous", "counts"),
 )
+
+
+def _polygon_inputs(grid: Any, classes: int, context: Context) -> dict[str, Any]:
+    least = float(f"{SMALLEST_PATCH * grid.cell_area.sum() * grid.shape[1]:.2g}")
+    if merges := least > grid.cell_area.max():
+        context.note(
+            f"polygons: they are drawn with a min_area of {least:g} km². For every patch, run the "
+            "polygons process on the classes."
+        )
+    return {"lowest": min(HIGH, classes), "min_area": least * merges}
 
 
 def _skipped(given: dict[str, Any], basis: str, compares: bool) -> list[str]:

@@ -57,7 +57,7 @@ class Study(NamedTuple):
     polygons: Annotated[
         Features | None,
         Field(
-            description="A polygon for each patch of the classes from medium up. Absent if they "
+            description="A polygon for each patch of the high and very high classes. Absent if they "
             "would not fit in memory."
         ),
     ]
