@@ -365,7 +365,7 @@ class StudyResult(NamedTuple):
     unrecorded: DataArray
     """1 on floodplain that is over 1 km from any record, and else 0."""
     polygons: GeoDataFrame | None
-    """A polygon for each patch of the classes from medium up. Absent if they would not fit in memory."""
+    """A polygon for each patch of the high and very high classes. Absent if they would not fit in memory."""
     assets: GeoDataFrame | None
     """Each of your assets, in their order, with its class, index and reason."""
     assets_table: DataFrame | None
@@ -2410,8 +2410,8 @@ def study(
     unrecorded : DataArray
         1 on floodplain that is over 1 km from any record, and else 0.
     polygons : GeoDataFrame | None
-        A polygon for each patch of the classes from medium up. Absent if they would not fit
-        in memory.
+        A polygon for each patch of the high and very high classes. Absent if they would not
+        fit in memory.
     assets : GeoDataFrame | None
         Each of your assets, in their order, with its class, index and reason.
     assets_table : DataFrame | None

@@ -8,7 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overbank.api.tiles import is_tiled
+from overbank.core.tiles.resources import using
+from overbank.engine.runner import Runner
+from overbank.store.backends import DiskBackend
+from overbank.store.results import Store
 from overbank_flood import study
 from overbank_flood.pages.maps import View
 from overbank_flood.pages.shading import shade
@@ -19,7 +22,7 @@ MAPS += "flooded", "hillshade", "floodplain", "unrecorded", "agreement"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("basis", ["record", "terrain"])
+@pytest.mark.parametrize("basis", ["record", "model", "terrain"])
 def test_a_tiled_study_is_the_study_of_one_tile(basis):
     heights, flooded = valleys(70, 90)
     inputs = {"dem": raster(heights, 100), "area": features(cell_box(4, 0, 70, 81, 100))}
@@ -27,10 +30,12 @@ def test_a_tiled_study_is_the_study_of_one_tile(basis):
     if basis == "record":
         inputs |= {"floods": raster(flooded * (np.arange(90) < 60), 100), "draws": 2, "folds": 2}
         inputs |= {"surveyed": features(cell_box(0, 0, 70, 55, 100)), "max_floods": 200, "ratio": 3}
+    if basis == "model":
+        inputs |= {"model": study(inputs["dem"]).model, "floods": raster(flooded, 100)}
     expected = study(**inputs)
     with in_tiles(32):
         found = study(**inputs)
-        assert is_tiled(found.susceptibility.data)
+        assert found.susceptibility.chunks
         for name in MAPS:
             np.testing.assert_array_equal(getattr(found, name), getattr(expected, name), name)
     # The classes' areas are added up tile by tile, so their last digits may differ.
@@ -42,6 +47,23 @@ def test_a_tiled_study_is_the_study_of_one_tile(basis):
         pd.testing.assert_frame_equal(getattr(found, name), getattr(expected, name))
     pictures = [re.findall('base64,([^"]+)', each.report) for each in (found, expected)]
     assert pictures[0] == pictures[1] != []
+
+
+@pytest.mark.slow
+def test_a_recipes_comparison_is_the_same_in_tiles_and_from_the_store(tmp_path):
+    dem, floods = (raster(each, 100) for each in valleys(70, 90))
+    inputs = {"dem": dem, "floods": floods, "recipe": "seoul", "folds": 2, "draws": 0}
+    inputs["layers"] = {"rain": raster(np.indices(dem.shape)[1], 100)}
+    halves = cell_box(0, 0, 30, 90, 100), cell_box(30, 0, 66, 90, 100)
+    inputs["layers"]["soil"] = features(*halves, soil=["clay", "peat"])
+    expected = study(**inputs)
+    with using(side=48):
+        found = Runner(store=Store(DiskBackend(tmp_path))).run(study, inputs).outputs
+        np.testing.assert_array_equal(found.classes, expected.classes)
+    tables = (each.comparison.drop(columns="training_seconds") for each in (found, expected))
+    pd.testing.assert_frame_equal(*tables)
+    cells = [re.findall("<td.*?>(.*?)</td>", each.report) for each in (found, expected)]
+    assert cells[0] == cells[1]
 
 
 @given(st.integers(5, 40), st.integers(3, 30), st.integers(0, 10**6))

@@ -17,21 +17,21 @@ class Stage(NamedTuple):
 
 
 STAGES = {
-    "factors": Stage("Deriving factors", 0.5, 450),
+    "factors": Stage("Deriving factors", 0.5, 550),
     "record": Stage("Reading the record", 0.05, 8, passes=6),
-    "sample": Stage("Sampling", 0.2, 40),
-    "cross_validate": Stage("Cross-validating", 2.8, 40),
+    "sample": Stage("Sampling", 0.2, 45),
+    "cross_validate": Stage("Cross-validating", 2.8, 45),
     "train": Stage("Training", 0.3, 0),
     "spread": Stage("Mapping the spread", 0.9, 200),
     "predict": Stage("Mapping", 0.1, 80),
     "classify": Stage("Classing", 0.05, 5),
-    "validate": Stage("Scoring the map", 0.1, 35),
-    "explain": Stage("Explaining", 0.3, 25),
+    "validate": Stage("Scoring the map", 0.1, 15),
+    "explain": Stage("Explaining", 0.3, 20),
     "compare": Stage("Comparing models", 30, 40),
-    "polygons": Stage("Outlining the upper classes", 0.2, 30),
+    "polygons": Stage("Outlining the upper classes", 0.2, 25),
     "assess": Stage("Assessing the assets", 0.5, 30),
     "agreement": Stage("Comparing with the reference", 0.3, 30),
-    "report": Stage("Writing the report", 0.9, 50, passes=16),
+    "report": Stage("Writing the report", 0.9, 70, passes=16),
 }
 
 

@@ -57,8 +57,8 @@ class Study(NamedTuple):
     polygons: Annotated[
         Features | None,
         Field(
-            description="A polygon for each patch of the high and very high classes. Absent if they "
-            "would not fit in memory."
+            description="A polygon for each patch of the high and very high classes. Absent if "
+            "they would not fit in memory."
         ),
     ]
     assets: Annotated[
