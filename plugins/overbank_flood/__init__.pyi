@@ -68,7 +68,7 @@ class CompareResult(NamedTuple):
     """A row of scores for each learner and sampler, the best first."""
     folds: DataFrame
     """Each fold's AUC or R², and its training time in seconds."""
-    cells: DataFrame | GeoDataFrame | None
+    cells: GeoDataFrame | DataFrame | None
     """The cells that samples were taken from. The column 'scoring weight' is the share of the land that each stands for in the scores. Present only with details."""
     predictions: DataFrame | None
     """Each model's prediction for each of its sampler's own samples, with that sample's row in cells and whether it was held back. Present only with details."""
@@ -724,7 +724,7 @@ def compare(
         A row of scores for each learner and sampler, the best first.
     folds : DataFrame
         Each fold's AUC or R², and its training time in seconds.
-    cells : DataFrame | GeoDataFrame | None
+    cells : GeoDataFrame | DataFrame | None
         The cells that samples were taken from. The column 'scoring weight' is the share of
         the land that each stands for in the scores. Present only with details.
     predictions : DataFrame | None

@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from overbank.api import InputError
-from overbank.api.tiles import is_tiled
 from overbank.core.tiles.resources import using
 from overbank_flood import explain, explain_place, predict, sample, train
 from tests.support import cell_box, centre, features, in_tiles, raster, stack, tiled
@@ -31,7 +30,7 @@ def test_any_tiling_gives_the_same_prediction(model, side, prevalence, cut):
     expected = predict(model, LAYERS, **inputs)
     with in_tiles(side):
         found = predict(model, tiled(LAYERS), **inputs)
-        assert is_tiled(found.prediction.data)
+        assert found.prediction.chunks
         for one, other in zip(found, expected, strict=True):
             np.testing.assert_array_equal(one.to_numpy(), other.to_numpy(), strict=True)
 

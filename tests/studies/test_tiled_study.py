@@ -62,8 +62,9 @@ def test_a_recipes_comparison_is_the_same_in_tiles_and_from_the_store(tmp_path):
         np.testing.assert_array_equal(found.classes, expected.classes)
     tables = (each.comparison.drop(columns="training_seconds") for each in (found, expected))
     pd.testing.assert_frame_equal(*tables)
-    cells = [re.findall("<td.*?>(.*?)</td>", each.report) for each in (found, expected)]
-    assert cells[0] == cells[1]
+    papers = (each.report.split("<h2>The factors")[1] for each in (found, expected))
+    cells = [re.findall("<td.*?>(.*?)</td>", sections) for sections in papers]
+    assert cells[0] == cells[1] != []
 
 
 @given(st.integers(5, 40), st.integers(3, 30), st.integers(0, 10**6))

@@ -146,7 +146,7 @@ class Compared(NamedTuple):
         Table, Field(description="Each fold's AUC or R², and its training time in seconds.")
     ]
     cells: Annotated[
-        Table | Features | None,
+        Features | Table | None,
         Field(
             description="The cells that samples were taken from. The column 'scoring weight' is "
             "the share of the land that each stands for in the scores. Present only with details."
