@@ -133,3 +133,10 @@ def test_frequency_ratios_by_hand():
         ("aspect", "E"): 0.625,
     }
     assert index[0, [0, 2, 9]].values.tolist() == [6.5, 2.75, 1.75]
+
+
+def test_more_samples_than_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr("overbank.core.memory.available_memory", lambda: 2**25)
+    record = np.indices((500, 500))[0] < 50
+    with pytest.raises(InputError, match=r"ratio: the 231,000 cells .* 79 MB.* Lower ratio"):
+        sample(stack(a=record), raster(record), ratio=1000)

@@ -30,9 +30,7 @@ def test_a_study_answers_which_addresses_which_areas_and_how_it_compares():
     assert sum(row["count"] for row in result.scores["assets"]["classes"]) == 4
 
     areas = result.polygons.area.groupby(result.polygons["class"]).sum().to_dict()
-    assert areas == {
-        code: 100**2 * (classes == code).sum() for code in (4, 5) if code in classes
-    }
+    assert areas == {code: 100**2 * (classes == code).sum() for code in (4, 5) if code in classes}
     assert result.polygons.attrs["simulated"] == "floods"
 
     high, wet = classes >= 4, FLOODED == 1

@@ -152,5 +152,13 @@ def draw_pool(
     counts = len(labels.floods), len(labels.others)
     wanted = np.max([(0, 0), *(design.wanted(*counts) for design in designs)], axis=0)
     wanted = np.minimum(wanted, counts)
-    require_memory("ratio", (int(wanted.sum()), 1), 300 + 40 * len(factors))
+    count, size = int(wanted.sum()), 300 + 40 * len(factors)
+    try:
+        require_memory("ratio", (1, 1), count * size)
+    except InputError:
+        raise InputError(
+            "ratio",
+            f"the {count:,} cells to sample from need about {count * size / 1e6:,.0f} MB, "
+            "which is more memory than is free. Lower ratio or max_floods, or allow more.",
+        ) from None
     return draw([(factors, labels)], (int(wanted[0]), int(wanted[1])), seed)
