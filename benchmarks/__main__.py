@@ -9,6 +9,8 @@ import click
 SUITES = (
     "terrain",
     "scaling",
+    "tiles",
+    "large",
     "models",
     "study",
     "records",

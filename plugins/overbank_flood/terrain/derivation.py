@@ -20,6 +20,7 @@ class Derivation(BaseModel):
     drop: float = Field(ge=0)
     water: bool
     """Whether rivers and lakes were given."""
+    breached: bool = False
 
     @classmethod
     def of(cls, attributes: Iterable[Mapping[Any, Any]]) -> Self | None:
@@ -36,6 +37,9 @@ class Derivation(BaseModel):
         if other.water != self.water:
             with_water = ("without", "with") if self.water else ("with", "without")
             yield "they were derived {} mapped water and the model's {} it".format(*with_water)
+        if other.breached != self.breached:
+            drained = ("filled", "breached") if self.breached else ("breached", "filled")
+            yield "their DEM was {} and the model's {}".format(*drained)
         for name in ("stream_area", *(["drop"] if self.water else []), "version"):
             if (theirs := getattr(other, name)) != (own := getattr(self, name)):
                 yield f"their {name} is {theirs:g} and the model's {own:g}"

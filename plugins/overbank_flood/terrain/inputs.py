@@ -16,7 +16,7 @@ Dem = Annotated[
     Field(
         title="DEM",
         description="The digital elevation model: one raster of the land's height, or several "
-        "tiles of one grid.",
+        "tiles of one grid, or a folder or zip of them.",
     ),
 ]
 ZUnit = Annotated[

@@ -135,6 +135,7 @@ def derive(
         stream_area=stream_area,
         drop=drop,
         water=water is not None,
+        breached=dem.breaches,
     )
     ordered = sorted(contents.names, key=_scale)
     passes = [_passes(name, ordered) for name in ordered]

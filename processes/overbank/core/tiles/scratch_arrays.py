@@ -6,11 +6,9 @@ import weakref
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import gettempdir
 from typing import Any, Protocol
 
-from overbank.core.scratch import SCRATCH, sweep, temporary_folder
+from overbank.core.scratch import SCRATCH, sweep, temporary_folder, usual_parent
 from overbank.core.tiles.windows import Window
 from overbank.core.types import Array
 
@@ -70,7 +68,7 @@ def on_disk(shape: tuple[int, ...], dtype: Any, chunks: tuple[int, int]) -> Zarr
     """Make an array in the temporary folder. It is deleted once nothing refers to it."""
     from zarr.storage import LocalStore
 
-    parent, cleanup = Path(gettempdir()), ExitStack()
+    parent, cleanup = usual_parent(), ExitStack()
     sweep(parent, SCRATCH)
     folder = cleanup.enter_context(temporary_folder(parent, SCRATCH))
     array = ZarrArray.create(LocalStore(folder), shape, dtype, chunks)
@@ -85,4 +83,4 @@ def _in_own_process(owner: int, action: Callable[[], None]) -> None:
 
 
 def free_disk() -> float:
-    return shutil.disk_usage(gettempdir()).free
+    return shutil.disk_usage(usual_parent()).free
