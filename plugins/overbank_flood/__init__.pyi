@@ -907,7 +907,7 @@ def depth(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     floods : DataArray, GeoDataFrame or path
         The outline of one or more separate floods, as polygons or as a raster with 1 for
         flooded, 0 for dry and no data for unseen.
@@ -982,7 +982,7 @@ def event_study(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     floods : GeoDataFrame or path, optional
         A flood record that has a column of dates or of event names.
     event : str, optional
@@ -1253,7 +1253,7 @@ def factors(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     names : Sequence[str], optional
         The factors to derive. By default they are those of the default study. Example:
         ['slope', 'twi', 'hand'].
@@ -1330,7 +1330,7 @@ def flow(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
@@ -1618,7 +1618,7 @@ def hand(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     stream_area : float, optional
         The upstream area at which a stream begins, in km². By default the streams are the
         water given, or without water they begin at 1 km².
@@ -1717,7 +1717,7 @@ def inundate(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     stage : float, optional
         How far every river rises above its surface in the DEM, in metres. Give either this
         or levels.
@@ -1798,7 +1798,7 @@ def nhand(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     water : DataArray, GeoDataFrame or path
         The rivers and lakes, as lines, polygons, or a raster with 1 for water.
     drop : float, default 5.0
@@ -1857,7 +1857,7 @@ def nhand_study(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     water : DataArray, GeoDataFrame or path
         The rivers and lakes, as lines, polygons, or a raster with 1 for water.
     drop : float, default 5.0
@@ -2272,7 +2272,7 @@ def study(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     floods : DataArray, GeoDataFrame or path, or a list of them, optional
         Where it has flooded (the flood inventory), in one file or several. Each may be
         points, lines, polygons, a table with coordinates, or a raster with 1 for flooded, 0
@@ -2646,7 +2646,7 @@ def watersheds(
     ----------
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
-        one grid.
+        one grid, or a folder or zip of them.
     gauges : GeoDataFrame or path
         The gauges, as points or as a table with coordinates.
     layers : dict from name to DataArray, GeoDataFrame or path, optional
