@@ -17,6 +17,7 @@ SUITES = (
     "skill",
     "events",
     "assess",
+    "depth",
     "even",
     "server",
     "kills",

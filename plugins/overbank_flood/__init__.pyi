@@ -131,7 +131,7 @@ class DepthResult(NamedTuple):
 @type_check_only
 class EventStudyResult(NamedTuple):
     susceptibility: DataArray
-    """How prone each cell is to floods, from 0 to 1. If rain was given, this is under the wettest event that was trained on."""
+    """How prone each cell is to floods, from 0 to 1. If layers vary by event, this is in the wettest event that was trained on, or with no rain the last."""
     classes: DataArray
     """Classes from 1, very low, to 5, very high."""
     scores: dict[str, Any]
@@ -143,7 +143,7 @@ class EventStudyResult(NamedTuple):
     report: str
     """The map and its scores, as one page."""
     factors: Dataset | None
-    """The factors to pass to remap. Present only if rain was given."""
+    """The factors to pass to remap. Present only if any varies by event."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -388,10 +388,10 @@ class TrainResult(NamedTuple):
 
 @type_check_only
 class TransferResult(NamedTuple):
-    table: DataFrame
-    """A row for each storm, with the model's scores and those of the baseline."""
+    table: DataFrame | None
+    """A row for each storm, with the model's scores and those of the baseline. Absent if no peak was observed."""
     estimates: GeoDataFrame
-    """The estimate of each peak and its 90% interval, in metres."""
+    """The estimate of each rise and peak, with its 90% interval, in metres. The inundate process takes it as levels."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -1014,8 +1014,8 @@ def event_study(
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
     layers : dict from name to DataArray, GeoDataFrame or path, optional
-        Your own layers, such as rain or land cover, each under a name. They may be rasters
-        or features, in any CRS.
+        Your own layers, each under a name, as rasters or features in any CRS. One that
+        differs between events is given for each as NAME.EVENT, such as pumps.2011.
     categorical : Sequence[str], optional
         The names of the layers that hold class codes. By default these are the layers of
         text, and those with at most 32 whole values. Example: ['landcover'].
@@ -1062,8 +1062,8 @@ def event_study(
     Returns
     -------
     susceptibility : DataArray
-        How prone each cell is to floods, from 0 to 1. If rain was given, this is under the
-        wettest event that was trained on.
+        How prone each cell is to floods, from 0 to 1. If layers vary by event, this is in
+        the wettest event that was trained on, or with no rain the last.
     classes : DataArray
         Classes from 1, very low, to 5, very high.
     scores : dict[str, Any]
@@ -1075,7 +1075,7 @@ def event_study(
     report : str
         The map and its scores, as one page.
     factors : Dataset | None
-        The factors to pass to remap. Present only if rain was given.
+        The factors to pass to remap. Present only if any varies by event.
 
     Examples
     --------
@@ -1417,9 +1417,10 @@ def frequency_ratio(
 
 def gauge_features(
     gauges: GeoDataFrame | str | PathLike[str],
-    peaks: DataFrame | str | PathLike[str],
+    peaks: DataFrame | str | PathLike[str] | None = None,
     *,
-    level_unit: Literal['m', 'cm', 'ft'],
+    events: Sequence[str] | None = None,
+    level_unit: Literal['m', 'cm', 'ft'] | None = None,
     roles: Mapping[str, str] | None = None,
     columns: Sequence[str] | None = None,
     units: Mapping[str, Literal['m', 'cm', 'ft', 'mm', 'in', 'km2', 'mi2', 'm/s', 'km/h', 'mph', 'kt']] | None = None,
@@ -1432,17 +1433,20 @@ def gauge_features(
 ) -> GaugeFeaturesResult:
     """Describe each gauge in each event, at the gauge and over its watershed.
 
-    Only gauges and peaks are needed; each other input adds features.
+    Only gauges, and peaks or events, are needed; each other input adds features. A gauge
+    may be any site on a river, even one that has never been gauged.
 
     Parameters
     ----------
     gauges : GeoDataFrame or path
         The gauges, each with an identifier, as points or as a table with coordinates.
-    peaks : DataFrame or path
-        A table with a row for each gauge and event, which gives the peak level and
-        optionally the level before.
-    level_unit : Literal['m', 'cm', 'ft']
-        The unit of the peak levels, and of the levels before them.
+    peaks : DataFrame or path, optional
+        A table with a row for each gauge and event. It gives the peak level and the level
+        before, where they are known.
+    events : Sequence[str], optional
+        In place of peaks: the names of storms that have none yet. Example: ['forecast'].
+    level_unit : Literal['m', 'cm', 'ft'], optional
+        The unit of the peaks and the levels before. Needed if there are any.
     roles : Mapping[str, str], optional
         Which column of peaks holds the gauge, the event, the peak and the level before. By
         default each is found by its name. Example: {'gauge': 'site_no', 'peak':
@@ -1480,7 +1484,7 @@ def gauge_features(
 
     Examples
     --------
-    >>> result = gauge_features(gauges='gauges.gpkg', peaks='peaks.csv', level_unit='m')
+    >>> result = gauge_features(gauges='gauges.gpkg')
     >>> result.samples
     >>> result.save('results')
     """
@@ -1986,12 +1990,12 @@ def predict(
 def remap(
     model: Model | str | PathLike[str],
     factors: Dataset | DataArray | str | PathLike[str],
-    rain: DataArray | GeoDataFrame | str | PathLike[str],
+    rain: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     *,
     value: str | None = None,
     layers: Mapping[str, DataArray | str | PathLike[str]] | None = None,
 ) -> RemapResult:
-    """Make a study's map again under new rain.
+    """Make a study's map again under new rain, or with other layers changed.
 
     It keeps the study's class breaks and terrain factors, so the two maps can be compared.
 
@@ -2001,9 +2005,9 @@ def remap(
         A model, as the train process or a study gives it.
     factors : Dataset or path
         The factors output of the study that made the model.
-    rain : DataArray, GeoDataFrame or path
+    rain : DataArray, GeoDataFrame or path, optional
         The new rain, as a raster, polygons or stations, in the unit that the model was
-        trained on.
+        trained on. It is needed if the model learned from rain.
     value : str, optional
         The column that holds the values. By default it is the only column of measurements.
     layers : dict from name to DataArray or path, optional
@@ -2022,7 +2026,7 @@ def remap(
 
     Examples
     --------
-    >>> result = remap(model='model.json', factors='factors', rain='rain.tif')
+    >>> result = remap(model='model.json', factors='factors')
     >>> result.susceptibility
     >>> result.save('results')
     """
@@ -2505,7 +2509,9 @@ def transfer(
 ) -> TransferResult:
     """Apply a gauge model, unchanged, to other storms.
 
-    A storm that it was trained on is marked, because its scores there flatter it.
+    A storm needs no observed peaks, and a site no record. Where the level before is
+    unknown, only the rise is estimated. A storm that it was trained on is marked, because
+    its scores there flatter it.
 
     Parameters
     ----------
@@ -2516,10 +2522,12 @@ def transfer(
 
     Returns
     -------
-    table : DataFrame
-        A row for each storm, with the model's scores and those of the baseline.
+    table : DataFrame | None
+        A row for each storm, with the model's scores and those of the baseline. Absent if
+        no peak was observed.
     estimates : GeoDataFrame
-        The estimate of each peak and its 90% interval, in metres.
+        The estimate of each rise and peak, with its 90% interval, in metres. The inundate
+        process takes it as levels.
 
     Examples
     --------

@@ -8,7 +8,7 @@ import shapely
 from overbank import formats
 from overbank.api import InputError
 from overbank.core.types import MODEL
-from overbank_flood import gauge_features, gauge_study, transfer
+from overbank_flood import gauge_features, gauge_study, inundate, transfer
 from overbank_flood.events.level_scores import level_metrics
 from tests.support import centre, features, overbank, raster, shared
 
@@ -166,6 +166,32 @@ def test_a_model_transfers_to_new_storms_and_knows_less_of_new_gauges(tmp_path, 
     undeclared = gauge_features(gauges, simulated_peaks(["x"], 1), level_unit="m").samples
     with pytest.raises(InputError, match="rain is in no declared unit; the model learned mm"):
         transfer(result.model, undeclared)
+
+
+def test_a_storm_with_no_peaks_is_estimated_at_gauged_and_ungauged_sites_and_mapped(tmp_path):
+    gauges = features(*(centre(10, 100 * place + 30) for place in range(40)), id=range(40))
+    peaks = simulated_peaks([*"abcd"], 0)
+    peaks["peak"] = peaks["before"] + 1 + peaks["rain"] / 50
+    model = gauge_study(gauges, peaks, level_unit="m", learner="lasso", folds=2).model
+    columns = np.arange(100)
+    dem = raster(100 - 0.02 * columns + 0.5 * np.abs(np.arange(21) - 10)[:, np.newaxis])
+
+    # Neither site has a record. With 50 mm of rain, each should rise 2 m.
+    sites = features(centre(10, 30), centre(10, 70), id=["mill", "ford"], rain=[50, 50])
+    table, estimates = transfer(model, gauge_features(sites, events=["forecast"]).samples)
+    assert table is None
+    assert estimates["estimated_rise"].tolist() == pytest.approx([2, 2], abs=0.1)
+    assert estimates["new_gauge"].all()
+    assert estimates["estimated_peak"].isna().all()
+    assert inundate(dem, levels=estimates).depth[10, 50] == pytest.approx(2, abs=0.1)
+
+    # The gauge's zero is at 320 ft, or 97.536 m, and it reads 10 ft before the storm.
+    site = features(centre(10, 30), id=[0], datum_ft=[320])
+    coming = pd.DataFrame({"id": [0], "event": ["next"], "before": [10], "rain": [50]})
+    result = transfer(model, gauge_features(site, coming, level_unit="ft").samples)
+    result.save(tmp_path)
+    level = inundate(dem, levels=tmp_path / "estimates.gpkg").level[10, 30].item()
+    assert level == pytest.approx(97.536 + 3.048 + result.estimates["estimated_rise"][0], abs=0.02)
 
 
 @pytest.mark.slow

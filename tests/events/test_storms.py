@@ -15,7 +15,7 @@ from overbank_flood.events import records
 from overbank_flood.studies.coefficients import grade
 from overbank_flood.studies.simulation import jacksboro
 from overbank_flood.terrain import drainage
-from tests.support import centre, features, overbank, raster, read_tif, shared
+from tests.support import centre, features, in_tiles, overbank, raster, read_tif, shared
 
 LAW = {"(intercept)": -4.0, "elevation": -0.004, "slope": -0.08, "twi": 0.2, "rain": 0.04}
 
@@ -112,6 +112,31 @@ def test_an_event_study_draws_its_samples_with_the_sampler_given(valley):
     model = event_study(valley.dem, **inputs, **sampling, ratio=2, max_floods=50).model
     trained = model.arrays["overbank/samples"][:, 0]
     assert (np.count_nonzero(trained == 0), np.count_nonzero(trained > 350)) == (50, 100)
+
+
+def test_any_layer_may_vary_by_event_and_be_swapped_in_a_new_map(valley):
+    """In each simulated storm, the floodplain floods only in the half that has no pumps."""
+    flooded = read_tif(valley.floods)
+    north = np.indices(flooded.shape)[0] < 60
+    pumped = {"a": north, "b": ~north, "c": north}
+    events = {name: raster(flooded * ~each, 100) for name, each in pumped.items()}
+    layers = {f"pumps.{name}": raster(each * 5.5, 100) for name, each in pumped.items()}
+    inputs = {"events": events, "names": ["hand"], "learner": "logistic", "test_events": ["c"]}
+    result = event_study(valley.dem, layers=layers, **inputs)
+    assert result.scores["coefficients"]["pumps"] < -0.3
+    assert result.scores["mapped_event"] == "b"
+    again = remap(result.model, result.factors, layers={"pumps": layers["pumps.a"]})
+    for found, dry in ((result, ~north), (again, north)):
+        chance = found.susceptibility.to_numpy()
+        assert chance[(flooded == 1) & dry].mean() < chance[(flooded == 1) & ~dry].mean() / 5
+    with in_tiles(64):
+        assert event_study(valley.dem, layers=layers, **inputs).scores == result.scores
+
+    del layers["pumps.c"]
+    with pytest.raises(InputError, match=r"layers \(pumps\): there is none for the events c"):
+        event_study(valley.dem, layers=layers, **inputs)
+    with pytest.raises(InputError, match=r"pumps\.d names none of a, b, c"):
+        event_study(valley.dem, layers=layers | {"pumps.d": layers["pumps.a"]}, **inputs)
 
 
 def test_the_seoul_papers_grades():

@@ -119,6 +119,15 @@ def test_a_tributary_with_a_level_has_that_or_the_backwater():
     assert found[20, 40] == pytest.approx(3, abs=0.1)
 
 
+def test_a_mark_on_a_ditch_does_not_hold_down_the_rivers_flood():
+    """The ditch runs along row 80 to the edge, beyond a rise that the river's flood covers."""
+    rows, columns = np.indices((90, 100))
+    aside = np.interp(rows, [0, 20, 50, 80, 89], [8, 0, 2, 0.5, 8])
+    points = features(centre(20, 20), centre(20, 90), centre(80, 30), rise=[3, 3, 0.3])
+    found = depths(100 - 0.002 * columns + aside, levels=points, inflows=at([0], area_km2=[500]))
+    np.testing.assert_allclose(found[80, 10:], 2.5, atol=0.1)
+
+
 def test_water_that_would_spill_into_another_basin_is_noted(caplog):
     ground = np.where(ROWS > 24, BED + 1.6 - 0.6 * (ROWS - 24), VALLEY)
     found = depths(ground, levels=at([20, 90], rise=[3, 3]))
@@ -130,6 +139,7 @@ def test_water_that_would_spill_into_another_basin_is_noted(caplog):
     ("points", "options"),
     [
         (at([30, 70], **{"Level (ft)": np.array([101.4, 100.6]) / 0.3048}), {}),
+        (at([30, 30, 70], level=[100.2, 101.4, 100.6]), {}),
         (at([30, 70], wse=[10140, 10060]), {"level_unit": "cm"}),
         (at([30, 70], stage=[2.4, 3.6], datum=[99, 97]), {}),
         (at([30, 70], stage_ft=np.array([2.4, 3.6]) / 0.3048, datum_m=[99, 97]), {}),

@@ -1,16 +1,14 @@
 """The processes on gauges. Each imports its science when it runs."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from overbank.api import Context, Features, Field, Model, Table, process
+from overbank.api import Context, Features, Field, InputError, Model, Table, process
 from overbank_flood.events.inputs import (
     GaugeLayers,
     Gauges,
     Landmarks,
-    LevelUnit,
     OptionalDem,
     OwnColumns,
-    Peaks,
     Roles,
     Stations,
     Tracks,
@@ -29,12 +27,29 @@ class GaugeFeatures(NamedTuple):
     ]
 
 
-@process(id="gauge-features", version="1.0.0", title="Features of gauges in each event")
+@process(id="gauge-features", version="1.1.0", title="Features of gauges in each event")
 def gauge_features(
     gauges: Gauges,
-    peaks: Peaks,
+    peaks: Annotated[
+        Table | None,
+        Field(
+            description="A table with a row for each gauge and event. It gives the peak level and "
+            "the level before, where they are known."
+        ),
+    ] = None,
     *,
-    level_unit: LevelUnit,
+    events: Annotated[
+        list[str] | None,
+        Field(
+            min_length=1,
+            description="In place of peaks: the names of storms that have none yet.",
+            examples=[["forecast"]],
+        ),
+    ] = None,
+    level_unit: Annotated[
+        Literal["m", "cm", "ft"] | None,
+        Field(description="The unit of the peaks and the levels before. Needed if there are any."),
+    ] = None,
     roles: Roles = None,
     columns: OwnColumns = None,
     units: Units = None,
@@ -48,11 +63,16 @@ def gauge_features(
 ) -> GaugeFeatures:
     """Describe each gauge in each event, at the gauge and over its watershed.
 
-    Only gauges and peaks are needed; each other input adds features.
+    Only gauges, and peaks or events, are needed; each other input adds features. A gauge may be any
+    site on a river, even one that has never been gauged.
     """
     from overbank_flood.events.gauge_table import add_features
-    from overbank_flood.events.peaks import join
+    from overbank_flood.events.peaks import in_events, join
 
+    if (peaks is None) == (events is None):
+        raise InputError("peaks", "give either peaks, or the names of events that have none yet")
+    if events is not None:
+        peaks = in_events(gauges, events)
     role_columns = {str(role): name for role, name in (roles or {}).items()}
     table = join(gauges, peaks, level_unit, role_columns, columns, context.note)
     sources = layers or {}, stations or {}, tracks, distances or {}
@@ -61,17 +81,22 @@ def gauge_features(
 
 class Transferred(NamedTuple):
     table: Annotated[
-        Table,
+        Table | None,
         Field(
-            description="A row for each storm, with the model's scores and those of the baseline."
+            description="A row for each storm, with the model's scores and those of the baseline. "
+            "Absent if no peak was observed."
         ),
     ]
     estimates: Annotated[
-        Features, Field(description="The estimate of each peak and its 90% interval, in metres.")
+        Features,
+        Field(
+            description="The estimate of each rise and peak, with its 90% interval, in metres. "
+            "The inundate process takes it as levels."
+        ),
     ]
 
 
-@process(id="transfer", version="1.0.0", title="Apply a gauge model to other storms")
+@process(id="transfer", version="1.1.0", title="Apply a gauge model to other storms")
 def transfer(
     model: Annotated[Model, Field(description="A model, as the gauge-study process gives it.")],
     samples: Annotated[
@@ -83,11 +108,14 @@ def transfer(
 ) -> Transferred:
     """Apply a gauge model, unchanged, to other storms.
 
-    A storm that it was trained on is marked, because its scores there flatter it.
+    A storm needs no observed peaks, and a site no record. Where the level before is unknown, only
+    the rise is estimated. A storm that it was trained on is marked, because its scores there
+    flatter it.
     """
     from overbank_flood.events.level_scores import by_storm
     from overbank_flood.events.levels import RiseModel
 
     levels = RiseModel.open(model, context)
     estimates = levels.estimate(samples, context.note)
-    return Transferred(by_storm(estimates, levels.history.events, context.note), estimates)
+    scores = by_storm(estimates, levels.history.events, context.note)
+    return Transferred(scores if len(scores) else None, estimates)

@@ -1,17 +1,29 @@
 """Scores of estimated peaks, on storms and gauges that the model never saw."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Document, Features, InputError, Note, Table
-from overbank_flood.events.levels import Interval, RiseModel, estimates
+from overbank_flood.events.history import History
+from overbank_flood.events.imputation import impute
+from overbank_flood.events.levels import (
+    MAX_CORRELATION,
+    Interval,
+    RiseMetadata,
+    RiseModel,
+    TrainingRows,
+    estimates,
+)
 from overbank_flood.events.splitters import GaugeKFold
 from overbank_flood.modelling import metrics
 from overbank_flood.modelling.cross_validation import Experiment, Fold, cross_validate
 from overbank_flood.modelling.fitting import ModelSpec
+from overbank_flood.sampling.columns import Samples
+from overbank_flood.sampling.selection import Selection
 
+FEWEST_PEAKS = 30
 SCHEMES = {"storms": ("event",), "gauges": ("gauge",), "both": ("event", "gauge")}
 
 
@@ -57,13 +69,45 @@ def by_storm(found: Table, trained: Collection[str], note: Note) -> Table:
     return pd.json_normalize(rows, sep="_")
 
 
+def observed(samples: Features, note: Note) -> Features:
+    """The rows that can be learned from, with their missing features filled in."""
+    if samples["peak"].isna().all():
+        raise InputError("roles", "the peaks have no column of peak levels; say which it is")
+    table = impute(samples.dropna(subset=samples.columns.intersection(["before"])))
+    table = table.dropna(subset="peak")
+    if len(table) < len(samples):
+        note(f"peaks: {len(samples) - len(table):,} rows have no peak; dropped.")
+    if len(table) < FEWEST_PEAKS:
+        raise InputError("peaks", f"it has {len(table)} usable rows, and {FEWEST_PEAKS} are needed")
+    return table
+
+
+def rise_metadata(held: Mapping[str, Features], history: History) -> RiseMetadata:
+    """What a model must keep, with intervals from its errors on what was held out."""
+
+    def interval(*schemes: str) -> Interval:
+        found = next(held[name] for name in schemes if name in held)
+        return Interval.of(found["estimated_rise"].to_numpy(), found["rise"].to_numpy())
+
+    return RiseMetadata(
+        history=history,
+        has_before="before" in next(iter(held.values())),
+        known=interval("storms", "gauges"),
+        new=interval("both", "gauges", "storms"),
+    )
+
+
 def hold_out(
     table: Features, spec: ModelSpec, select: bool, count: int, progress: Callable[[float], None]
 ) -> dict[str, Features]:
     """For each scheme, its rows' estimates by a model that saw nothing of their storm or gauge."""
 
     def estimate(fold: Fold) -> Table:
-        model, _ = RiseModel.fit(table.iloc[fold.train], spec, select)
+        training, selected = TrainingRows.of(table.iloc[fold.train]), []
+        if select:
+            samples = Samples(training.rows, training.names, "rise", "regression")
+            selected = Selection.of(samples, spec.context, MAX_CORRELATION).selected
+        model = RiseModel.fit(training, spec, selected)
         unseen = table.iloc[fold.test]
         found = {"rise": model.rise(unseen), "baseline": model.history.baseline(unseen)}
         return pd.DataFrame(found | {"fold": fold.number}, unseen.index)

@@ -4,7 +4,7 @@ It learns the rise, not the peak: a peak is mostly its gauge's datum, which any 
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,6 @@ from overbank_flood.events.history import History
 from overbank_flood.events.imputation import impute
 from overbank_flood.events.peaks import KEYS
 from overbank_flood.modelling.fitting import FittedModel, ModelSpec
-from overbank_flood.sampling.columns import Samples
-from overbank_flood.sampling.selection import Selection
 
 COVERAGE = 0.9
 # Only near duplicates are dropped. The usual 0.7 would keep just one of usual_rise and nearby_rise.
@@ -52,6 +50,23 @@ class RiseMetadata(BaseModel):
     """For gauges that it was trained on, and for others."""
 
 
+class TrainingRows(NamedTuple):
+    rows: Table
+    """Each peak twice: with its gauge's other events, and as if the gauge were new."""
+    names: list[str]
+    """Of the features that vary."""
+    history: History
+
+    @classmethod
+    def of(cls, table: Features) -> Self:
+        history, plain = History.of(table), pd.DataFrame(table.drop(columns="geometry"))
+        twice = [plain.join(history.describe(table, own=True, as_new=new)) for new in (False, True)]
+        rows = pd.concat(twice[:1] if twice[0].equals(twice[1]) else twice, ignore_index=True)
+        rows.attrs = table.attrs
+        names = [name for name in rows if name not in KEYS and rows[name].nunique() > 1]
+        return cls(rows, names, history)
+
+
 @dataclass(frozen=True)
 class RiseModel:
     fitted: FittedModel
@@ -59,18 +74,12 @@ class RiseModel:
     kept: RiseMetadata | None = None
 
     @classmethod
-    def fit(cls, table: Features, method: ModelSpec, select: bool) -> tuple[Self, Selection | None]:
-        history = History.of(table)
-        rows = training_rows(table, history)
-        names = [name for name in rows if name not in KEYS and rows[name].nunique() > 1]
-        selection = None
-        if select:
-            samples = Samples(rows, names, "rise", "regression")
-            selection = Selection.of(samples, method.context, MAX_CORRELATION)
-            names = selection.selected or names
-        several = table["event"].nunique() > 1
-        groups = pd.factorize(rows["event" if several else "gauge"])[0]
-        return cls(replace(method, names=names).finish(rows, groups), history), selection
+    def fit(cls, training: TrainingRows, spec: ModelSpec, selected: list[str]) -> Self:
+        """On every feature, if none is `selected`."""
+        rows = training.rows
+        groups = pd.factorize(rows["event" if rows["event"].nunique() > 1 else "gauge"])[0]
+        fitted = replace(spec, names=selected or training.names).finish(rows, groups)
+        return cls(fitted, training.history)
 
     @classmethod
     def open(cls, model: Model, context: Context) -> Self:
@@ -90,6 +99,8 @@ class RiseModel:
     def estimate(self, table: Features, note: Note) -> Features:
         """Each peak with its interval, in metres."""
         assert self.kept
+        if self.kept.has_before and "before" not in table and not _has_peaks(table):
+            table = table.assign(before=np.nan)
         self._require_alike(table)
         table = impute(table)
         rows = table.join(self.history.describe(table))
@@ -101,6 +112,8 @@ class RiseModel:
             note(
                 f"{np.count_nonzero(~applies):,} of {len(table):,} rows are unlike any trained on."
             )
+        if "before" in table and (unknown := table["before"].isna().sum()):
+            note(f"{unknown:,} rows have no level before, so their rise is estimated but no peak.")
         return estimates(table, rise, self.history.baseline(table), low, high).assign(
             new_gauge=new, applicability=applies.astype(int)
         )
@@ -122,13 +135,8 @@ class RiseModel:
                 raise InputError("samples", f"{cause}; the model learned {column.units or 'none'}")
 
 
-def training_rows(table: Features, history: History) -> Table:
-    """Each row twice: with its gauge's other events, and as if the gauge were new."""
-    plain = pd.DataFrame(table.drop(columns="geometry"))
-    twice = [plain.join(history.describe(table, own=True, as_new=each)) for each in (False, True)]
-    rows = pd.concat(twice[:1] if twice[0].equals(twice[1]) else twice, ignore_index=True)
-    rows.attrs = table.attrs
-    return rows
+def _has_peaks(table: Features) -> bool:
+    return "peak" in table and bool(table["peak"].notna().any())
 
 
 def estimates(table: Features, rise: Array, baseline: Array, low: Array, high: Array) -> Features:
@@ -139,6 +147,8 @@ def estimates(table: Features, rise: Array, baseline: Array, low: Array, high: A
         estimated_peak=start + rise,
         peak_low=start + low,
         peak_high=start + high,
+        rise_low=low,
+        rise_high=high,
         measured=~table.filter(regex="_doubt$").any(axis=1),
     )
     found.attrs = {}

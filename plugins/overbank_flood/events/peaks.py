@@ -10,7 +10,7 @@ import pandas as pd
 from overbank.api import Features, InputError, Note, Table
 from overbank.api.units import METRES
 from overbank_flood.events.inverse_distance import places_of
-from overbank_flood.events.readings import find_column, one_spelling, readings
+from overbank_flood.events.readings import find_column, gauge_datums, one_spelling, readings
 from overbank_flood.names import plain
 from overbank_flood.sampling.columns import NOT_FACTORS, text_among_numbers
 from overbank_flood.terrain.gauges import IDENTIFIER, KM2
@@ -21,8 +21,7 @@ ROLES = {
     "peak": r"(peak|crest|max)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
     "before": r"(pre|before|initial|antecedent)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
 }
-DATUM = r"(gauge|gage|station)?(datum|zero)(elev|elevation|level|height)?"
-KEYS = ("gauge", "event", "peak", "before", "rise", "geometry")
+KEYS = ("gauge", "event", "peak", "before", "rise", "gauge_zero", "geometry")
 
 METRIC = {
     **{unit: ("m", METRES[unit]) for unit in ("m", "cm", "ft")},
@@ -43,20 +42,28 @@ LABELS = rf"{NOT_FACTORS}|huc.*|.*code"
 HINDSIGHT = r".*(peak|crest|rise|flow|discharge|stage|flood|year|covered).*"
 
 
+def in_events(gauges: Features, events: Sequence[str]) -> Table:
+    """A row for each gauge in each of some events that have no peaks yet."""
+    sites = _sites(gauges, "gauge")
+    own = [name for name in sites if re.fullmatch(ROLES["before"], plain(name))]
+    rows = pd.DataFrame(sites[own]).rename_axis(_identifiers(gauges, "gauge")).reset_index()
+    return rows.merge(pd.DataFrame({"event": events}), "cross")
+
+
 def join(
     gauges: Features,
     peaks: Table,
-    level_unit: str,
+    level_unit: str | None,
     roles: Mapping[str, str],
     columns: Sequence[str] | None,
     note: Note,
 ) -> Features:
-    """With no level before, the rise is the peak itself."""
+    """With no level before, the rise is the peak itself. A row with no peak is one to estimate."""
     found = {
         role: find_column(f"roles ({role})", peaks, roles.get(role), pattern)
         for role, pattern in ROLES.items()
     }
-    for role in ("gauge", "event", "peak"):
+    for role in ("gauge", "event"):
         if not found[role]:
             raise InputError("roles", f"say which of {', '.join(peaks.columns)} is the {role}")
     table = pd.DataFrame(
@@ -64,15 +71,20 @@ def join(
     )
     if table["event"].isna().all():
         raise InputError("peaks", f"{found['event']} names no event")
+    table["peak"] = np.nan
     for role in ("peak", "before"):
-        if found[role]:
+        if found[role] and peaks[found[role]].notna().any():
+            if level_unit is None:
+                raise InputError("level_unit", f"gauge-features needs this input for {found[role]}")
             table[role] = readings("peaks", peaks[found[role]], note) * METRES[level_unit]
     table["rise"] = table["peak"] - table.get("before", 0)
 
     sites = _sites(gauges, str(found["gauge"]))
     own = peaks.drop(columns=[column for column in found.values() if column])
-    static = sites.drop(columns=["geometry", *peaks.columns, *KEYS], errors="ignore")
+    static = sites.drop(columns=[*peaks.columns, *(set(KEYS) - {"gauge_zero"})], errors="ignore")
     own = own.join(static.reindex(table["gauge"]).set_axis(own.index))
+    if (datums := gauge_datums("gauges", own, level_unit, note)) is not None:
+        table["gauge_zero"] = datums
     table = pd.concat([table, _features(own, table, columns, note)], axis=1)
     table = gpd.GeoDataFrame(
         table, geometry=sites.geometry.reindex(table["gauge"]).to_numpy(), crs=sites.crs
@@ -93,9 +105,7 @@ def to_metric(table: Table, sources: Mapping[str, Sequence[str]], units: Mapping
 
 def _sites(gauges: Features, like: str) -> Features:
     """One row for each gauge, by its identifier, with the columns that do not vary."""
-    column = like if like in gauges else find_column("gauges", gauges, None, IDENTIFIER)
-    if column is None:
-        raise InputError("gauges", f"it needs a column of identifiers, such as {like}")
+    column = _identifiers(gauges, like)
     if not (gauges.geom_type == "Point").all():
         raise InputError("gauges", "each must be one point")
     names = _text(gauges[column])
@@ -105,6 +115,13 @@ def _sites(gauges: Features, like: str) -> Features:
     return gpd.GeoDataFrame(
         constant, geometry=gauges.geometry.groupby(names).first(), crs=gauges.crs
     )
+
+
+def _identifiers(gauges: Features, like: str) -> str:
+    column = like if like in gauges else find_column("gauges", gauges, None, IDENTIFIER)
+    if column is None:
+        raise InputError("gauges", f"it needs a column of identifiers, such as {like}")
+    return column
 
 
 def _require_one_place_each(gauges: Features, names: pd.Series) -> None:
@@ -150,7 +167,8 @@ def _complete(table: Features, note: Note) -> Features:
         )
     if not placed.all():
         note(f"peaks: {(~placed).sum():,} rows are of gauges with no position; dropped.")
-    usable = table[placed].dropna(subset=["event", *table.columns.intersection(["before"])])
+    # A peak with no level before has no rise. A site with neither is ungauged, and is kept.
+    usable = table[placed & table["event"].notna() & (table["peak"].isna() | table["rise"].notna())]
     if lost := placed.sum() - len(usable):
         note(f"peaks: {lost:,} rows lack an event or the level before; dropped.")
     usable = usable.drop_duplicates(["gauge", "event", "peak"])

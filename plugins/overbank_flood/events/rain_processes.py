@@ -110,19 +110,19 @@ class Remapped(NamedTuple):
     ]
 
 
-@process(id="remap", version="1.0.0", title="Map again under new rain")
+@process(id="remap", version="1.1.0", title="Map again under new rain")
 def remap(
     model: StoredModel,
     factors: Annotated[
         Stack, Field(description="The factors output of the study that made the model.")
     ],
     rain: Annotated[
-        Raster | Features,
+        Raster | Features | None,
         Field(
             description="The new rain, as a raster, polygons or stations, in the unit that the "
-            "model was trained on."
+            "model was trained on. It is needed if the model learned from rain."
         ),
-    ],
+    ] = None,
     *,
     value: Value = None,
     layers: Annotated[
@@ -134,7 +134,7 @@ def remap(
     ] = None,
     context: Context,
 ) -> Remapped:
-    """Make a study's map again under new rain.
+    """Make a study's map again under new rain, or with other layers changed.
 
     It keeps the study's class breaks and terrain factors, so the two maps can be compared.
     """

@@ -7,10 +7,12 @@ import pandas as pd
 
 from overbank.api import InputError, Note, Table
 from overbank.api.columns import require_clear_marks
+from overbank.api.units import METRES, height_unit
 from overbank_flood.names import folded, plain
 from overbank_flood.terrain.gauges import IDENTIFIER
 
 FILL_VALUES = (-99, -99.9, -999, -999.9, -9999, -32768, -99999)
+DATUM = r"(gauge|gage|station)?(datum|zero)(elev|elevation|level|height)?"
 NOT_READINGS = rf"{IDENTIFIER}|(stn|st)?no|fid|objectid|column1|date|time|year|event|storm"
 
 
@@ -33,6 +35,27 @@ def find_column(label: str, table: Table, name: str | None, pattern: str) -> str
     if len(found) > 1 or (name and not found):
         raise InputError(label, f"choose one of the columns {', '.join(found or columns)}")
     return next(iter(found), None)
+
+
+def words_and_unit(column: str) -> tuple[str, str]:
+    """A name's words, and the unit of height that ends it, if any: `Level (ft)` is level and ft."""
+    words = re.findall(r"[^\W_]+", column)
+    for start in range(1, len(words)):
+        if (unit := height_unit("".join(words[start:]))) in METRES:
+            return plain("".join(words[:start])), unit
+    return plain(column), ""
+
+
+def gauge_datums(label: str, table: Table, unit: str | None, note: Note) -> pd.Series | None:
+    """The elevation of each gauge's zero in metres, if one column of numbers holds it.
+
+    It is in `unit`, unless its name gives another.
+    """
+    named = [name for name in table if re.fullmatch(DATUM, words_and_unit(str(name))[0])]
+    found = [name for name in named if _has_numbers(table[name])]
+    if len(found) != 1 or not (unit := words_and_unit(found[0])[1] or unit):
+        return None
+    return readings(label, table[found[0]], note) * METRES[unit]
 
 
 def value_column(label: str, table: Table, name: str | None, besides: Iterable[str] = ()) -> str:

@@ -15,17 +15,21 @@ from overbank_flood.terrain.layers import align_layer
 def under_new_rain(
     model: Model,
     factors: Stack,
-    rain: Raster | Features,
+    rain: Raster | Features | None,
     column: str | None,
     layers: Mapping[str, Raster],
     context: Context,
 ) -> list[Raster]:
     """The susceptibility, its classes on the model's own breaks, and where the model applies."""
     known, classing = model.metadata.get("factors", ()), model.metadata.get("classing")
-    if "rain" not in known or not isinstance(classing, dict):
+    if not isinstance(classing, dict):
+        raise InputError("model", "it must come from a study, such as one with a layer named rain")
+    if rain is not None and "rain" not in known:
         raise InputError("model", "it must come from a study that had a layer named rain")
+    if rain is None and ("rain" in known or not layers):
+        raise InputError("rain", "give the new rain, or layers if the model learned from no rain")
     grid, land = Grid.of(factors), factors.drop_vars("rain", errors="ignore")
-    changed = {"rain": rain_layer("rain", rain, column, grid, context.note)}
+    changed = {} if rain is None else {"rain": rain_layer("rain", rain, column, grid, context.note)}
     for name, layer in layers.items():
         if name not in known or name not in land:
             raise InputError("layers", f"{name} is not among the model's other factors")

@@ -33,11 +33,15 @@ def from_stations(
     )
 
 
+def is_stations(source: Raster | Features) -> bool:
+    return not isinstance(source, xr.DataArray) and bool((source.geom_type == "Point").all())
+
+
 def rain_layer(
     label: str, rain: Raster | Features, column: str | None, grid: Grid, note: Note
 ) -> Raster:
     """Rain on the grid, from a raster, from polygons, or from stations."""
-    if isinstance(rain, xr.DataArray) or not (rain.geom_type == "Point").all():
+    if not is_stations(rain):
         return align_layer(label, rain, "continuous", grid, note)
     return grid.raster(from_stations(label, rain, column, grid, 2, note))
 

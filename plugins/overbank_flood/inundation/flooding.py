@@ -17,7 +17,7 @@ from overbank_flood.terrain.drainage import D8Drainage
 from overbank_flood.terrain.inputs import STREAM_AREA
 
 # Bytes for each cell: in memory as one tile, and on disk as many.
-MEMORY, DISK = 80, 60
+MEMORY, DISK = 95, 60
 # On a small DEM, a level's river may begin at this share of the largest upstream area.
 LEAST_SHARE = 0.05
 # A river of this many km² passes any embankment across it, though the DEM shows no culvert.

@@ -10,7 +10,7 @@ from functools import cached_property, partial, reduce
 from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
@@ -95,9 +95,12 @@ class Mesh:
     def graph(self, weights: Array) -> csr_array:
         return coo_array((weights, tuple(self.ends)), shape=(self.size,) * 2).tocsr()
 
-    def laplacian(self, weights: Array) -> csr_array:
-        graph = self.graph(weights)
-        return diags_array(self.around(weights)) - graph - graph.T
+    def laplacian(self, weights: Array, held: Array | float = 0) -> csr_array:
+        """For springs of these weights along the links, and springs that hold each node."""
+        (one, other), nodes = self.ends, np.arange(self.size)
+        places = np.concatenate([one, other, nodes]), np.concatenate([other, one, nodes])
+        values = np.concatenate([-weights, -weights, self.around(weights) + held])
+        return csr_array((values, places), shape=(self.size,) * 2)
 
     def across(self, values: Array) -> Array:
         """For each link, the difference between the values at its nodes."""
@@ -140,7 +143,9 @@ def outline_of(wet: Layer, heights: Layer) -> Layer:
 
 def solver(matrix: csr_array) -> Callable[[Array], Array]:
     """For a symmetric, positive definite matrix of the nodes."""
-    return splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve  # type: ignore[no-any-return]
+    # A flood is long and thin, so the factors have no dense blocks to gather into panels.
+    factors = splu(matrix.T, "MMD_AT_PLUS_A", 0, 1, 1, {"SymmetricMode": True})
+    return factors.solve  # type: ignore[no-any-return]
 
 
 def _whole_blocks(window: Window, block: int, shape: tuple[int, ...]) -> Window:

@@ -10,7 +10,7 @@ from overbank.api import Array, Note, Table
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer
 from overbank_flood.inundation.readings import listed
-from overbank_flood.inundation.river_network import RiverNetwork
+from overbank_flood.inundation.river_network import COMPARABLE, RiverNetwork
 
 # A point is compared with this many around it, itself included, if its river has nearly so many.
 NEIGHBOURS = 5
@@ -28,6 +28,12 @@ class Profile(NamedTuple):
     """Whether there are points both upstream and downstream."""
     metres: Array
     """The length of river that the cell stands for."""
+    sizes: Array
+    """The upstream area at the largest point on the cell's river."""
+
+    def of_large_rivers(self) -> "Profile":
+        large = self.sizes >= self.sizes.max() / COMPARABLE
+        return Profile(*(field[large] for field in self))
 
 
 def along_rivers(
@@ -54,7 +60,8 @@ def along_rivers(
         levels[nodes] = _between_and_beyond(along, bed, at, known, backwater, meets_sea)
         place = np.arange(len(nodes))
         between = (place >= at[0]) & ((place <= at[-1]) | ~np.isnan(backwater))
-        parts.append(Profile(cells, levels[nodes], bed, between, steps))
+        sizes = np.full(len(nodes), network.sizes[nodes[at]].max())
+        parts.append(Profile(cells, levels[nodes], bed, between, steps, sizes))
     if outliers:
         rows = listed(np.array(outliers))
         note(f"levels: left out {rows}, as far from the levels upstream and downstream.")

@@ -11,19 +11,32 @@ import shapely
 from overbank.api import Array, Features, InputError, Note
 from overbank.api.align import locate
 from overbank.api.grid import Grid
-from overbank.api.units import METRES, height_unit
-from overbank_flood.events.peaks import DATUM, ROLES
-from overbank_flood.events.readings import find_column, one_spelling, readings
+from overbank.api.units import METRES
+from overbank_flood.events.peaks import ROLES
+from overbank_flood.events.readings import (
+    find_column,
+    gauge_datums,
+    one_spelling,
+    readings,
+    words_and_unit,
+)
 from overbank_flood.events.records import match
-from overbank_flood.names import plain
 
 # The names that say what a column is measured from, in lower case, with no punctuation or unit.
 NAMES = {
     "datum": r"(water|flood|peak|hwm)?(level|elev|elevation)|wse|wsel|watersurface(elevation)?",
-    "gauge": r"(peak)?(stage|(gauge|gage)height)|estimatedpeak",
+    "gauge": r"(peak)?(stage|(gauge|gage)height)|estimatedpeak|peak(low|high)",
     "ground": r"(water|flood)?depth|heightaboveg(rou)?nd",
-    "river": r"(estimated)?rise",
+    "river": r"(estimated)?rise|rise(low|high)",
 }
+FROM_TRANSFER = (
+    "estimated_peak",
+    "peak_low",
+    "peak_high",
+    "estimated_rise",
+    "rise_low",
+    "rise_high",
+)
 MEANINGS = {
     "datum": "elevations on the DEM's datum",
     "gauge": "stages above each gauge's datum",
@@ -69,9 +82,14 @@ class Readings:
         note(f"levels: {column} is read as {MEANINGS[above]}, in {unit}.")
         if above == "gauge":
             metres, above = metres + _datums(points, column, unit, note), "datum"
+        if metres.isna().all():
+            raise InputError("levels", f"no point has both a {column} and a datum")
         if lost := metres.isna().sum():
             note(f"levels: {lost:,} of {len(points):,} points have no value; left out.")
-        placed = locate("levels", points[metres.notna()], grid, note)
+        highest = metres.dropna().groupby(points.geometry.to_wkb()).idxmax().sort_values()
+        if len(highest) < metres.count():
+            note("levels: some points have several readings; the highest at each is used.")
+        placed = locate("levels", points.loc[highest], grid, note)
         places = np.rint(grid.positions(*shapely.get_coordinates(placed.geometry).T)).astype(int)
         cells = np.ravel_multi_index(tuple(places), grid.shape, "clip")
         rows = placed.index.to_numpy()
@@ -116,21 +134,13 @@ def _value_column(points: Features, value: str | None, above: str | None) -> str
 
 def _from_transfer(estimates: Features) -> str:
     """A peak can be placed only by its gauge's datum. A rise needs none."""
-    placed = estimates.reindex(columns=["estimated_peak", "datum"]).notna().all(axis=None)
+    datums = gauge_datums("levels", estimates, "m", lambda _: None)
+    placed = datums is not None and (estimates["estimated_peak"] + datums).notna().all()
     return "estimated_peak" if placed or "before" not in estimates else "estimated_rise"
 
 
-def _parts(column: str) -> tuple[str, str]:
-    """A name's words, and the unit that ends it or else nothing: `Level (ft)` is level and ft."""
-    words = re.findall(r"[^\W_]+", column)
-    for start in range(1, len(words)):
-        if (unit := height_unit("".join(words[start:]))) in METRES:
-            return plain("".join(words[:start])), unit
-    return plain(column), "m" if column.startswith("estimated_") else ""
-
-
 def _reference(column: str) -> str | None:
-    words, _ = _parts(column)
+    words, _ = words_and_unit(column)
     return next((above for above, names in NAMES.items() if re.fullmatch(names, words)), None)
 
 
@@ -142,7 +152,7 @@ def _named_reference(column: str) -> str:
 
 
 def _unit(column: str, declared: str | None, dem_in_metres: bool) -> str:
-    _, named = _parts(column)
+    named = "m" if column in FROM_TRANSFER else words_and_unit(column)[1]
     if named and declared and not np.isclose(METRES[named], METRES[declared], 1e-4):
         raise InputError("level_unit", f"it is {declared}, but the column {column} says {named}")
     if not (declared or named or dem_in_metres):
@@ -153,12 +163,11 @@ def _unit(column: str, declared: str | None, dem_in_metres: bool) -> str:
 
 
 def _datums(points: Features, stages: str, unit: str, note: Note) -> pd.Series:
-    found = [name for name in points if re.fullmatch(DATUM, _parts(name)[0])]
-    if len(found) != 1:
+    if (datums := gauge_datums("levels", points, unit, note)) is None:
         raise InputError(
             "levels",
             f"{stages} is above each gauge's own datum, so the points need one column named datum, "
             "with the elevation of each gauge's zero on the DEM's datum. If the values are "
             "something else, say so with above.",
         )
-    return readings("levels", points[found[0]], note) * METRES[_parts(found[0])[1] or unit]
+    return datums

@@ -1,7 +1,6 @@
 """Spreading the rivers' levels over the land, as far as their water can reach."""
 
 import numpy as np
-from scipy.sparse import diags_array
 from scipy.sparse.csgraph import dijkstra
 
 from overbank.api import Array, InputError
@@ -35,19 +34,29 @@ def from_profile(drainage: D8Drainage, profile: Profile, channels: Layer) -> tup
 
     The water backs up the `channels` even through an embankment, as they must have a culvert.
     """
+    levels, between = _surface(drainage, profile)
+    # A ditch that has a mark of its own must not hold down the flood of the river beside it.
+    if len((large := profile.of_large_rivers()).cells) < len(profile.cells):
+        others, others_between = _surface(drainage, large)
+        between = np.where(np.isnan(levels) | (others > levels), others_between, between)
+        levels = persist(np.fmax(levels, others))
+    flooded = _connected(levels, drainage, updated(channels, profile.cells, True))
+    return flooded, between + 0 * flooded
+
+
+def _surface(drainage: D8Drainage, profile: Profile) -> tuple[Layer, Layer]:
+    """The same, but with no regard yet to whether the water can reach the land."""
     heights = drainage.dem.heights
     blank = full_like(heights, np.nan)
     on_rivers = updated(blank, profile.cells, profile.levels)
     floors = updated(blank, profile.cells, 2 * profile.beds - profile.levels)
-    rivers = ~np.isnan(on_rivers)
-    own, nearest = _carried(drainage, rivers, on_rivers, floors)
+    own, nearest = _carried(drainage, ~np.isnan(on_rivers), on_rivers, floors)
     outline = outline_of(_under(np.fmax(own, nearest), drainage), heights)
     if not (extent := Extent.of(outline, heights)).cells:
         raise InputError("levels", "they are no higher than the rivers in the DEM")
     mesh = Mesh.of(outline, block_side(extent, BLOCKS_ACROSS), corners=False)
     levels, gradients, between = _through_the_water(mesh, profile)
-    flooded = _connected(_or_else(mesh.paint(levels, gradients), own), drainage, rivers | channels)
-    return flooded, mesh.paint(between) + 0 * flooded
+    return _or_else(mesh.paint(levels, gradients), own), np.fmax(mesh.paint(between), 0)
 
 
 def _carried(
@@ -85,7 +94,7 @@ def _through_the_water(mesh: Mesh, profile: Profile) -> tuple[Array, Array, Arra
     reached, nearest = nearest >= 0, nearest.clip(0)
     # At the edge of the data the surface would level out, unless it were held to the river's.
     held = np.where(counts, FIRMLY, mesh.is_open | ~reached)
-    solve = solver(mesh.laplacian(mesh.contacts / mesh.lengths) + diags_array(held))
+    solve = solver(mesh.laplacian(mesh.contacts / mesh.lengths, held))
     # A river does not pass through the middle of its nodes, so allow for the slope between them.
     gradients = mesh.gradients(solve(held * level[nearest]))
     level += (gradients * (mesh.centres - middles)).sum(axis=0)

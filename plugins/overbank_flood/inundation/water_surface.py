@@ -71,14 +71,14 @@ def fit(mesh: Mesh, shore: Shore, cell_size: float) -> WaterSurface:
     levels = np.zeros(mesh.size)
     for _ in range(FITS):
         falls_around = mesh.around(mesh.contacts * falls**2) / (mesh.around(mesh.contacts) + 1e-9)
-        bending = diags_array(rigidity / (1 + falls_around / RIGIDITY_YIELDS**2))
-        matrix = mesh.laplacian(tension / (1 + (falls / TENSION_YIELDS) ** 2))
+        bending = diags_array(rigidity / (1 + falls_around / RIGIDITY_YIELDS**2), format="csr")
+        springs, weights = tension / (1 + (falls / TENSION_YIELDS) ** 2), prior * trust
+        held = np.bincount(nodes, weights, mesh.size) + ~has_shore
+        stretching = mesh.laplacian(springs, held)
         # The water goes on beyond the data, and pulls back there as hard as the surface pulls.
-        pulls = mesh.is_open * (matrix @ levels)
-        weights = prior * trust
-        matrix += curvature @ bending @ curvature
-        matrix += diags_array(np.bincount(nodes, weights, mesh.size) + ~has_shore)
-        levels = solver(matrix)(pulls + np.bincount(nodes, weights * targets, mesh.size))
+        pulls = mesh.is_open * (stretching @ levels - held * levels)
+        solve = solver(stretching + curvature @ bending @ curvature)
+        levels = solve(pulls + np.bincount(nodes, weights * targets, mesh.size))
 
         targets = middles + SLACK * (levels[nodes].clip(lowest, highest) - middles)
         misses = targets - levels[nodes]

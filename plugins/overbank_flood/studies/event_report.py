@@ -37,7 +37,7 @@ def event_report(
             for name, row in rows.items()
         ]
     )
-    under = f" under the rain of {scores['mapped_event']}" if scores["mapped_event"] else ""
+    under = f" in the conditions of {scores['mapped_event']}" if scores["mapped_event"] else ""
     sections = [
         Section(
             "The map",

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 from overbank.api import (
+    Around,
     Context,
     Document,
     Features,
@@ -36,8 +37,8 @@ class EventStudy(NamedTuple):
     susceptibility: Annotated[
         Raster,
         Field(
-            description="How prone each cell is to floods, from 0 to 1. If rain was given, this is "
-            "under the wettest event that was trained on."
+            description="How prone each cell is to floods, from 0 to 1. If layers vary by event, "
+            "this is in the wettest event that was trained on, or with no rain the last."
         ),
     ]
     classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
@@ -51,11 +52,11 @@ class EventStudy(NamedTuple):
     report: Annotated[Page, Field(description="The map and its scores, as one page.")]
     factors: Annotated[
         Stack | None,
-        Field(description="The factors to pass to remap. Present only if rain was given."),
+        Field(description="The factors to pass to remap. Present only if any varies by event."),
     ]
 
 
-@process(id="event-study", version="2.0.0", title="Study tested on other flood events")
+@process(id="event-study", version="2.1.0", title="Study tested on other flood events")
 def event_study(
     dem: terrain.Dem,
     floods: Annotated[
@@ -97,7 +98,14 @@ def event_study(
     surveyed: Surveyed = None,
     water: terrain.Water = None,
     inflows: terrain.Inflows = None,
-    layers: terrain.Layers = None,
+    layers: Annotated[
+        dict[str, Raster | Features] | None,
+        Field(
+            description="Your own layers, each under a name, as rasters or features in any CRS. "
+            "One that differs between events is given for each as NAME.EVENT, such as pumps.2011."
+        ),
+        Around("dem"),
+    ] = None,
     categorical: terrain.Categorical = None,
     continuous: terrain.Continuous = None,
     distances: terrain.Distances = None,
@@ -127,21 +135,20 @@ def event_study(
     from overbank_flood.sampling.design import SamplingDesign
     from overbank_flood.sampling.record import Record
     from overbank_flood.studies.coefficients import coefficients
+    from overbank_flood.studies.event_layers import EventLayers
     from overbank_flood.studies.event_report import event_report
     from overbank_flood.studies.event_validation import Events, hold_out
     from overbank_flood.studies.land import Land
 
     if (floods is None) == (events is None):
         raise InputError("floods", "give either floods or events")
-    if "rain" in (layers or ()):
-        raise InputError("layers", "give rain as the input rain, with a layer for each event")
     chosen = Record.of([floods] if events is None else list(events.values()), floods_where).chosen
     if events is None:
         events, chosen = records.split(floods, event, date_order, context.note, chosen), {}
     if len(events) < 2:
         raise InputError("floods", "it must hold at least two events")
     tested = records.held_out(events, test_events, test_from)
-    rain = records.by_event("rain", rain, events) if rain else {}
+    varying = EventLayers.of(layers or {}, rain, categorical or (), events)
     sampling = {"sampler": sampler, "ratio": ratio, "max_floods": max_floods}
     plan = RECIPES[recipe].overridden(
         names=names, learner=learner, parameters=parameters, **sampling
@@ -149,13 +156,14 @@ def event_study(
 
     context.progress(0, "Deriving factors", until=0.2)
     deriving = {"dem": dem, "water": water, "inflows": inflows, "z_unit": z_unit}
-    deriving |= {"find_sea": find_sea, "layers": layers, "distances": distances}
-    deriving |= {"categorical": categorical, "continuous": continuous}
+    deriving |= {"find_sea": find_sea, "layers": varying.fixed or None, "distances": distances}
+    deriving |= {"categorical": varying.fixed_among(categorical)}
+    deriving |= {"continuous": varying.fixed_among(continuous)}
     land = Land.derive(plan.names, deriving, area, surveyed, context)
 
-    context.progress(0.2, "Reading the events")
+    context.progress(0.2, "Reading the events", until=0.3)
     by_event = {name: Record([source], chosen) for name, source in events.items()}
-    storms = Events.read(by_event, rain, land, context.note)
+    storms = Events.read(by_event, varying, land, context)
     trained = [name for name in storms.events if name not in tested]
     aside = [name for name in storms.events if name in tested]
     flood_cells = int(storms.flooded(trained).sum())
@@ -179,7 +187,7 @@ def event_study(
     model = flood_classes.classed_by(plan.method, fitted, cells)
 
     context.progress(0.75, "Mapping", until=0.9)
-    shown = storms.wettest(trained) if rain else None
+    shown = storms.to_map(trained)
     factors, mapped = storms.factors(shown or trained[0]), land.raster(land.mapped)
     index = context.run(predict, model=model, factors=factors, area=mapped).prediction
     classing = flood_classes.classify_inputs(model, plan.method, plan.floor)
@@ -204,5 +212,5 @@ def event_study(
         table=held_out.by_event.sort_values("event", ignore_index=True),
         model=replace(model, metadata=model.metadata | {"simulated": simulated}),
         report=event_report(title, scores, held_out, classes, land.layers["elevation"], outlined),
-        factors=land.without_rain() if rain else None,
+        factors=storms.for_remap(shown) if shown else None,
     )

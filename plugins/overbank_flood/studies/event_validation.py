@@ -7,10 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Document, Features, InputError, Note, Raster, Stack, Table
+from overbank.api import Array, Context, Document, Features, InputError, Raster, Stack, Table
 from overbank.api.grid import NO_CODE
 from overbank_flood.events.splitters import EventKFold
-from overbank_flood.events.surfaces import rain_layer
 from overbank_flood.modelling.cross_validation import Experiment, Fold, cross_validate
 from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.modelling.metrics import skill
@@ -21,6 +20,7 @@ from overbank_flood.sampling.flood_columns import UnclearColumnError
 from overbank_flood.sampling.labels import Labels
 from overbank_flood.sampling.pool import Pool, draw
 from overbank_flood.sampling.record import Record
+from overbank_flood.studies.event_layers import EventLayers
 from overbank_flood.studies.land import Land
 
 # Each event is also scored alone, on this share of the usual number of cells.
@@ -33,12 +33,13 @@ class Event(NamedTuple):
     flooded: Array
     dry: Array
     unknown: Array
-    rain: Raster | None
+    layers: Mapping[str, Raster]
+    """The factors that differ from one event to the next."""
 
 
 @dataclass(frozen=True)
 class Events:
-    """With rain, a cell counts once in each event. Without, any events together are one record."""
+    """If any layer varies, a cell counts once in each event. Otherwise they are one record."""
 
     land: Land
     events: Mapping[str, Event]
@@ -47,11 +48,13 @@ class Events:
     def read(
         cls,
         records: Mapping[str, Record],
-        rain: Mapping[str, Raster | Features],
+        varying: EventLayers,
         land: Land,
-        note: Note,
+        context: Context,
     ) -> Self:
-        grid, known, events = land.grid, land.sampled, {}
+        grid, known, note, events = land.grid, np.asarray(land.sampled), context.note, {}
+        if twice := set(varying.sources) & set(land.layers):
+            raise InputError("layers", f"{twice.pop()} is the name of a factor; choose another")
         for name, record in records.items():
             is_raster = not isinstance(record.sources[0], pd.DataFrame)
             try:
@@ -64,9 +67,13 @@ class Events:
                 np.flatnonzero(known & each) for each in (marks == 1, np.isnan(marks))
             )
             # A storm that is known to have flooded nothing teaches what little rain does.
-            if len(flooded) or (rain and is_raster):
-                fell = rain_layer(f"rain ({name})", rain[name], None, grid, note) if rain else None
-                events[name] = Event(flooded, dry[known.flat[dry]], unknown, fell)
+            if len(flooded) or (varying.sources and is_raster):
+                layers = varying.of_event(name, land.layers["elevation"], context)
+                events[name] = Event(flooded, dry[known.flat[dry]], unknown, layers)
+        for name in varying.sources:
+            if len({each.layers[name].attrs.get("labels") for each in events.values()}) > 1:
+                cause = "its classes differ from one event to the next. Give them as numbers."
+                raise InputError(f"layers ({name})", cause)
         if sum(len(each.flooded) > 0 for each in events.values()) < 2:
             raise InputError(
                 "floods", "fewer than two of its events flood any surveyed cell of the DEM"
@@ -76,21 +83,28 @@ class Events:
         return cls(land, events)
 
     @property
-    def has_rain(self) -> bool:
-        return any(each.rain is not None for each in self.events.values())
+    def varying(self) -> list[str]:
+        """The names of the factors that differ from one event to the next."""
+        return list(next(iter(self.events.values())).layers)
 
     @property
     def names(self) -> list[str]:
         """Of the factors."""
-        return [*self.land.names, *(["rain"] if self.has_rain else [])]
+        return [*self.land.names, *self.varying]
 
     def factors(self, name: str) -> Stack:
-        rain = self.events[name].rain
-        return self.land.factors if rain is None else self.land.factors.assign(rain=rain.variable)
+        layers = self.events[name].layers
+        return self.land.factors.assign({key: each.variable for key, each in layers.items()})
 
-    def wettest(self, names: Sequence[str]) -> str:
-        sampled = self.land.sampled
+    def to_map(self, names: Sequence[str]) -> str | None:
+        """The wettest of these events, or with no rain the last. None if they do not differ."""
+        if "rain" not in self.varying:
+            return names[-1] if self.varying else None
+        sampled = np.asarray(self.land.sampled)
         return max(names, key=lambda name: np.nanmean(self.factors(name)["rain"].values[sampled]))
+
+    def for_remap(self, name: str) -> Stack:
+        return replace(self.land, factors=self.factors(name)).without_rain()
 
     def flooded(self, names: Sequence[str]) -> Array:
         cells = np.zeros(self.land.grid.shape, bool)
@@ -110,7 +124,7 @@ class Events:
         share: float = 1,
     ) -> Pool:
         """All are drawn at one rate, so that a wetter event keeps its larger share of floods."""
-        groups = [[name] for name in names] if self.has_rain else [list(names)]
+        groups = [[name] for name in names] if self.varying else [list(names)]
         records = [(self.factors(group[0]), self._labels(group)) for group in groups]
         floods, others = (
             sum(int(np.count_nonzero(labels.codes == code)) for _, labels in records)
@@ -123,7 +137,7 @@ class Events:
         return draw(records, design.wanted(floods, others) if design else (0, 0), seed, share)
 
     def _labels(self, names: Sequence[str]) -> Labels:
-        codes = np.where(self.land.sampled, np.uint8(0), np.uint8(NO_CODE))
+        codes = np.where(np.asarray(self.land.sampled), np.uint8(0), np.uint8(NO_CODE))
         for name in names:
             codes.flat[self.events[name].unknown] = NO_CODE
         codes[self.flooded(names)] = 1
@@ -157,8 +171,8 @@ def hold_out(
     sizes = {name: len(event.flooded) for name, event in events.events.items()}
     table = pd.DataFrame({"event": list(sizes), "flood_cells": list(sizes.values())})
     specs = {"model": spec}
-    if events.has_rain:
-        specs["without_rain"] = replace(spec, names=events.land.names)
+    if "rain" in events.varying:
+        specs["without_rain"] = replace(spec, names=[name for name in spec.names if name != "rain"])
     index, hand = (events.land.layers[name].to_numpy() for name in ("floodplain_index", "hand"))
 
     def evaluate(fold: Fold) -> HeldOut:

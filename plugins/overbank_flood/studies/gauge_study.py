@@ -24,7 +24,9 @@ from overbank_flood.modelling.inputs import (
     SearchSpace,
     Trials,
 )
+from overbank_flood.modelling.processes import explain
 from overbank_flood.sampling.inputs import SEED, Seed
+from overbank_flood.sampling.processes import screen
 from overbank_flood.studies.inputs import Title
 from overbank_flood.terrain.inputs import ZUnit
 
@@ -53,7 +55,7 @@ class GaugeStudy(NamedTuple):
     report: Annotated[Page, Field(description="The scores, plots and explanation, as one page.")]
 
 
-@process(id="gauge-study", version="1.1.0", title="Study of peak levels at gauges")
+@process(id="gauge-study", version="1.2.0", title="Study of peak levels at gauges")
 def gauge_study(
     gauges: given.Gauges,
     peaks: given.Peaks,
@@ -86,15 +88,20 @@ def gauge_study(
 
     The MLP is tuned by Bayesian search unless you say otherwise; other learners are not tuned.
     """
+    from overbank_flood.events import level_scores
+    from overbank_flood.events.levels import MAX_CORRELATION, RiseModel, TrainingRows
+    from overbank_flood.modelling.explanation import ShapResult
     from overbank_flood.modelling.fitting import ModelSpec
     from overbank_flood.modelling.search import Search
-    from overbank_flood.studies.gauge_experiment import experiment
+    from overbank_flood.studies.gauge_report import gauge_report
 
     context.progress(0, "Describing the gauges", until=0.1)
     record = {"gauges": gauges, "peaks": peaks, "level_unit": level_unit, "roles": roles}
     around = {"layers": layers, "stations": stations, "tracks": tracks, "distances": distances}
     own = {"columns": columns, "units": units, "dem": dem, "z_unit": z_unit}
     samples = context.run(gauge_features, **record, **around, **own).samples
+    table = level_scores.observed(samples, context.note)
+
     if learner == "mlp" and search is None and parameters is None:
         search, parameters = "bayesian", NETWORK
         space = space or {
@@ -102,4 +109,34 @@ def gauge_study(
         }
     tuning = Search.of(search, space, trials, search_folds)
     spec = ModelSpec(learner, parameters or {}, [], seed, context, tuning, "regression", "rise")
-    return GaugeStudy(*experiment(samples, spec, select, folds, title))
+    held = level_scores.hold_out(
+        table, spec, select, folds, lambda done: context.progress(0.1 + 0.75 * done, "Scoring")
+    )
+    estimates = next(iter(held.values())).reset_index(drop=True)
+    storms = level_scores.by_storm(estimates, (), context.note).drop(columns="trained_on")
+
+    context.progress(0.85, "Selecting features", until=0.87)
+    training, screened = TrainingRows.of(table), None
+    if select:
+        rows = {"samples": training.rows, "names": training.names, "target": "rise"}
+        screened = context.run(screen, **rows, task="regression", max_correlation=MAX_CORRELATION)
+
+    # The train process would tune on spatial blocks, and this model must be tuned across storms.
+    context.progress(0.87, f"Fitting {learner}")
+    levels = RiseModel.fit(training, spec, screened.selected if screened else [])
+    model = levels.stored(level_scores.rise_metadata(held, training.history))
+
+    context.progress(0.92, "Explaining", until=0.96)
+    explained = context.run(
+        explain, model=model, samples=training.rows, max_samples=200, draw=False, seed=seed
+    )
+    effects = ShapResult.from_shap(levels.fitted, explained.values)
+
+    scores: Document = {name: level_scores.score(found) for name, found in held.items()}
+    scores |= {
+        "features": levels.fitted.metadata.factors,
+        "parameters": levels.fitted.metadata.parameters,
+        "notes": list(context.notes),
+    }
+    report = gauge_report(title, scores, held, storms, screened, effects, explained.importance)
+    return GaugeStudy(model, scores, storms, estimates, report)

@@ -1,22 +1,18 @@
-"""The experiment of "Transferability of machine-learning-based modeling frameworks across flood
-events for hindcasting maximum river water depths in coastal watersheds", and its report."""
+"""The gauge study's report, after "Transferability of machine-learning-based modeling frameworks
+across flood events for hindcasting maximum river water depths in coastal watersheds"."""
 
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from overbank.api import Document, Features, InputError, Model, Page, Table
-from overbank_flood.events import level_scores
-from overbank_flood.events.imputation import impute
-from overbank_flood.events.levels import COVERAGE, Interval, RiseMetadata, RiseModel, training_rows
+from overbank.api import Document, Features, Page, Table
+from overbank_flood.events.levels import COVERAGE
 from overbank_flood.modelling import plots
 from overbank_flood.modelling.explanation import ShapResult
-from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.pages import Section, render
-from overbank_flood.sampling.selection import Selection
+from overbank_flood.sampling.processes import Screened
 from overbank_flood.studies import charts
 
-FEWEST_PEAKS = 30
 HELD_OUT = {"storms": "new storms", "gauges": "new gauges", "both": "new storms at new gauges"}
 METRICS = {
     "r2": "R²",
@@ -30,49 +26,23 @@ RISE = "The scores are of the rise above the level before the storm."
 NO_RISE = "No level before the storm was given, so the rise is the peak itself."
 
 
-def experiment(
-    samples: Features, spec: ModelSpec, select: bool, folds: int, title: str
-) -> tuple[Model, Document, Table, Features, Page]:
-    context, table = spec.context, impute(samples).dropna(subset="peak")
-    if len(table) < len(samples):
-        context.note(f"peaks: {len(samples) - len(table):,} rows have no peak; dropped.")
-    if len(table) < FEWEST_PEAKS:
-        raise InputError("peaks", f"it has {len(table)} usable rows, and {FEWEST_PEAKS} are needed")
-    held = level_scores.hold_out(
-        table, spec, select, folds, lambda done: context.progress(0.1 + 0.75 * done, "Scoring")
-    )
-    context.progress(0.85, f"Fitting {spec.learner}")
-    levels, selection = RiseModel.fit(table, spec, select)
-
-    def interval(*schemes: str) -> Interval:
-        found = next(held[name] for name in schemes if name in held)
-        return Interval.of(found["estimated_rise"].to_numpy(), found["rise"].to_numpy())
-
-    kept = RiseMetadata(
-        history=levels.history,
-        has_before="before" in table,
-        known=interval("storms", "gauges"),
-        new=interval("both", "gauges", "storms"),
-    )
-    scores: Document = {name: level_scores.score(found) for name, found in held.items()}
-    metadata = levels.fitted.metadata
-    scores |= {
-        "features": metadata.factors,
-        "parameters": metadata.parameters,
-        "notes": list(context.notes),
-    }
-    headline = next(iter(held.values()))
-    storms = level_scores.by_storm(headline, (), context.note).drop(columns="trained_on")
-    account = ShapResult.of(levels.fitted, training_rows(table, levels.history), None, spec.seed)
+def gauge_report(
+    title: str,
+    scores: Document,
+    held: Mapping[str, Features],
+    storms: Table,
+    screened: Screened | None,
+    effects: ShapResult,
+    importance: Table,
+) -> Page:
     sections = [
-        *_trust(scores, held, kept.has_before),
+        *_trust(scores, held, "before" in next(iter(held.values()))),
         _storms(storms),
-        *([_selection(selection)] if selection else []),
-        *plots.sections(account, account.importance(account.table), None, None),
+        *([_selection(screened)] if screened else []),
+        *plots.sections(effects, importance, None, None),
         *([Section("Notes on the data", scores["notes"])] if scores["notes"] else []),
     ]
-    page = render("document.html", title=title, sections=sections)
-    return levels.stored(kept), scores, storms, headline.reset_index(drop=True), page
+    return render("document.html", title=title, sections=sections)
 
 
 def _trust(scores: Document, held: Mapping[str, Features], has_before: bool) -> Iterator[Section]:
@@ -142,11 +112,11 @@ def _storms(storms: Table) -> Section:
     return Section("Storm by storm", [storms[list(columns)].rename(columns=columns)])
 
 
-def _selection(selection: Selection) -> Section:
+def _selection(selection: Screened) -> Section:
     fates = selection.vif.merge(
         selection.pca[["factor", "rank"]].astype({"rank": "Int64"}), how="left"
     )
-    fates = fates.assign(dropped=fates["dropped"].astype(object).fillna("kept"))[
+    fates = fates.assign(dropped=fates["dropped"].astype(object).fillna("kept").astype(str))[
         ["factor", "vif", "rank", "dropped"]
     ]
     return Section(
