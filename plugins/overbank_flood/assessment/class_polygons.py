@@ -51,8 +51,9 @@ def _sieved(patches: Patches, least: float, lowest: int, classes: ClassMap, note
     high = classes.names[classes.high]
     if rose or fell:
         note(
-            f"min_area: merging the patches under {least:g} km² raised the class of {extent(rose)}, "
-            f"and lowered that of {extent(fell)}. No land fell from {high} or above to below that."
+            f"min_area: merging the patches under {least:g} km² raised the class of "
+            f"{extent(rose)}, and lowered that of {extent(fell)}. No land fell from {high} or "
+            "above to below that."
         )
     if kept := np.count_nonzero(patches.is_small(least) & (patches.codes >= lowest)):
         note(
