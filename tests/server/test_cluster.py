@@ -26,6 +26,11 @@ def path_of(job):
     return job[job.index("/jobs") :]
 
 
+def scratch_files(cluster):
+    found = cluster.bucket.find("floods/store/scratch-arrays", detail=True)
+    return [path for path, about in found.items() if about["type"] == "file"]
+
+
 def finished(server, process, inputs):
     job = server.submit(process, inputs)
     status = server.wait(job)
@@ -78,14 +83,14 @@ def test_a_chains_steps_run_side_by_side_and_either_server_dismisses(cluster, ga
 def test_scratch_arrays_are_in_the_bucket_until_their_job_ends(cluster, gates):
     job = path_of(cluster.first.submit("smooth", {"gate": str(gates[0].path), "side": 5000}))
     gates[0].open(*cluster.workers.values())
-    eventually(lambda: len(cluster.bucket.find("floods/store/scratch-arrays")) > 20)
+    eventually(lambda: len(scratch_files(cluster)) > 20)
     cluster.second.delete(job)
-    eventually(lambda: not cluster.bucket.find("floods/store/scratch-arrays"))
+    eventually(lambda: not scratch_files(cluster))
     gates[0].open()
     job = finished(cluster.first, "smooth", {"gate": str(gates[0].path), "side": 5000})
     expected = highest(heights(np.s_[0:5000, 0:5000])).sum(dtype=int)
     assert cluster.second.get(f"{job}/results").json()["total"] == expected
-    eventually(lambda: not cluster.bucket.find("floods/store/scratch-arrays"))
+    eventually(lambda: not scratch_files(cluster))
 
 
 def test_dismissal_removes_a_result_from_the_bucket(cluster):

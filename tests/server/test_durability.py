@@ -1,5 +1,8 @@
 """Jobs through dismissal, failure, limits and `kill -9`."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -40,6 +43,17 @@ def test_short_jobs_never_wait_behind_a_long_one(server, gates):
     jobs.append(server.submit("add", {"first": sums[0], "second": sums[1]}))
     eventually(lambda: all("finished" in server.get(job).json() for job in jobs), 60)
     assert not gates[0].path.exists()
+
+
+def test_a_long_jobs_status_has_the_time_left(server, gates):
+    job = server.submit("misbehave", gates[0].inputs)
+    server.wait(job, lambda status: status["progress"] == 40)
+    database = server.folder / "overbank-workspace/jobs.sqlite"
+    with closing(sqlite3.connect(database, 30)) as connection, connection:
+        connection.execute("UPDATE jobs SET started = started - 4000 WHERE id = ?", [job[-36:]])
+    assert server.get(job).json()["secondsLeft"] == pytest.approx(6000, rel=0.05)
+    gates[0].open()
+    assert "secondsLeft" not in server.wait(job)
 
 
 def test_dismissal_removes_the_results_that_no_other_job_has(server, hand):

@@ -106,7 +106,7 @@ def test_tiles_fit_the_workers_and_only_a_few_are_sent_at_a_time(pair, gates):
     assert [key.split("-")[0] for key in tasks(pair)] == ["Work", *["compute"] * 4]
     assert len(arrays(pair)) == 1
     gates[0].open(*pair.workers.values())
-    eventually(lambda: len(gates[0].starts()) > 30)
+    pair.server.wait(job, lambda status: status["progress"] > 70)
     gates[0].open()
     assert outcome(pair, job) == ({"total": total(), "tiles": 36}, ["first", "second", "server"])
     eventually(lambda: not arrays(pair) and not tasks(pair))
@@ -154,7 +154,7 @@ def test_a_killed_workers_tiles_go_to_the_other(pair, gates):
     job = held(pair, gates[0])
     pair.workers["first"].kill()
     gates[0].open(pair.workers["second"])
-    eventually(lambda: len(gates[0].starts()) > 30)
+    pair.server.wait(job, lambda status: status["progress"] > 70)
     gates[0].open()
     assert outcome(pair, job) == ({"total": total(), "tiles": 36}, ["second", "server"])
 

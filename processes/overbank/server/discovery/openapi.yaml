@@ -136,6 +136,7 @@ components:
         message: {type: string}
         input: {type: string, description: The input that made it fail}
         progress: {type: integer, minimum: 0, maximum: 100}
+        secondsLeft: {type: integer, description: An estimate for a job that has run for a while}
         created: {type: string, format: date-time}
         started: {type: string, format: date-time}
         finished: {type: string, format: date-time}

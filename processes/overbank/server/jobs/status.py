@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from overbank.engine.database.queue import Report
 from overbank.engine.database.tables import UNFINISHED, Job
+from overbank.engine.progress import seconds_left
 from overbank.server.service import Caller
 from overbank.server.web import pages
 from overbank.server.web.errors import ProblemError
@@ -78,7 +79,9 @@ def records(job: Job) -> list[StepRecord]:
 
 def document(caller: Caller, job: Job) -> dict[str, Any]:
     reported = reports(job)
-    done = int(100 * sum(report.progress for report in reported) / job.calls)
+    done = sum(report.progress for report in reported) / job.calls
+    elapsed = time.time() - job.started if job.started and job.status == "running" else 0
+    left = seconds_left(done, elapsed)
     times = {name: getattr(job, name) for name in ("created", "started", "finished", "updated")}
     return {
         "type": "process",
@@ -88,7 +91,8 @@ def document(caller: Caller, job: Job) -> dict[str, Any]:
         "status": job.status,
         "message": job.message,
         **({"input": job.bad_input} if job.bad_input else {}),
-        "progress": 100 if job.status == "successful" else min(done, 99),
+        "progress": 100 if job.status == "successful" else min(int(100 * done), 99),
+        **({} if left is None else {"secondsLeft": round(left)}),
         **{name: _instant(each) for name, each in times.items() if each},
         "notes": list(dict.fromkeys(note for report in reported for note in report.notes)),
         "steps": [step for each in reported if each.record for step in _steps(each.record, job)],
