@@ -161,7 +161,7 @@ def test_memory_time_and_the_queue_have_limits(tmp_path, gates):
     ("settings", "budget", "limit"),
     [
         ("workers: 4", 3600, 14400),
-        ("workers: 100", 1024, 14400),
+        ("workers: 100", 2048, 14400),
         ("workers: 4, max_memory_mb: 900", 900, 900),
     ],
 )

@@ -33,8 +33,8 @@ from overbank.server.job_limits import JobLimits
 from overbank.store.cache import DEFAULT_MB
 
 LOOPBACK = ("127.0.0.1", "localhost")
-# With less than this, a job process has hardly more than its libraries take.
-LEAST_BUDGET_MB = 1024
+# Libraries and tables take about 1 GB of a study's memory, whatever its grid.
+LEAST_BUDGET_MB = 2048
 
 PYGEOAPI_DEFAULTS: dict[str, Any] = {
     "server": {
