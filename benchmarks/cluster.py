@@ -13,8 +13,8 @@ from benchmarks.timing import print_table
 from tests.server.harness import DaskCluster, Server
 from tests.support import eventually, valleys, write_tif
 
-SIDE, MEMORY_MB = 4000, 1000
-"""As one tile, a study takes about 128 bytes a cell: 2 GB for this grid."""
+SIDE = 4000
+WORKER_MB, JOB_MB = 1000, 1500
 OUTPUTS = ("susceptibility", "classes", "scores")
 TASKS_BEFORE_THE_KILL = 10
 
@@ -22,12 +22,12 @@ type Row = dict[str, Any]
 
 
 def run(_: Path) -> None:
-    title = f"A study of {SIDE:,} x {SIDE:,} simulated cells, with {MEMORY_MB:,} MB a process"
+    title = f"A study of {SIDE:,} x {SIDE:,} simulated cells, on workers of {WORKER_MB:,} MB"
     with TemporaryDirectory() as name:
-        print_table(title, trials(Path(name), SIDE, MEMORY_MB))
+        print_table(title, trials(Path(name), SIDE))
 
 
-def trials(folder: Path, side: int, memory_mb: int, undisturbed: bool = True) -> Iterator[Row]:
+def trials(folder: Path, side: int, undisturbed: bool = True) -> Iterator[Row]:
     """On one machine with no limit; on the pair if `undisturbed`; and with one of them killed."""
     layers = zip(("dem", "floods"), valleys(side, side), strict=True)
     files = {name: write_tif(folder / f"{name}.tif", each, cell=100) for name, each in layers}
@@ -35,17 +35,15 @@ def trials(folder: Path, side: int, memory_mb: int, undisturbed: bool = True) ->
         row, expected = _study(server, files, lambda: None)
     yield {"Run": "One machine, with no limit", **row, "Tasks": "", "Same bytes": ""}
     for kills in [False, True] if undisturbed else [True]:
-        row, found = _on_the_pair(_made(folder / f"pair-{kills}"), files, memory_mb, kills)
-        title = "Two workers, one killed" if kills else "Two workers"
+        row, found = _on_the_pair(_made(folder / f"pair-{kills}"), files, kills)
+        title = f"A job of {JOB_MB:,} MB and two workers" + (", one killed" if kills else "")
         yield {"Run": title, **row, "Same bytes": found == expected}
 
 
-def _on_the_pair(
-    folder: Path, files: dict[str, Path], memory_mb: int, kills: bool
-) -> tuple[Row, list[str]]:
+def _on_the_pair(folder: Path, files: dict[str, Path], kills: bool) -> tuple[Row, list[str]]:
     with (
-        DaskCluster(folder, memory_mb) as cluster,
-        Server(folder, workers=1, max_memory_mb=memory_mb, **cluster.settings) as server,
+        DaskCluster(folder, WORKER_MB) as cluster,
+        Server(folder, workers=1, max_memory_mb=JOB_MB, **cluster.settings) as server,
         Client(cluster.settings["scheduler"], set_as_default=False) as client,
     ):
         client.wait_for_workers(2)
@@ -76,11 +74,12 @@ def _study(
     status = eventually(lambda: "finished" in (now := server.get(job).json()) and now, 3600)
     assert status["status"] == "successful", status
     (process,) = server.job_processes()
+    step = server.get(f"{job}/provenance").json()["steps"][0]
     row = {
         "Seconds": round(time.monotonic() - start),
         "Attempts": server.log.read_text().count("Attempt "),
         "Job's peak, MB": _peak_mb(process.pid),
-        "Computed by": sorted(server.get(f"{job}/provenance").json()["steps"][0]["workers"]),
+        "Computed by": ", ".join(sorted(step["workers"])),
     }
     contents = (server.get(f"{job}/results/{name}").raise_for_status().content for name in OUTPUTS)
     return row, [hashlib.sha256(content).hexdigest() for content in contents]

@@ -56,6 +56,20 @@ def test_a_study_gives_the_same_map_as_on_one_machine(cluster, server):
     assert not list(cluster.first.folder.rglob("*.sqlite"))
 
 
+def test_a_grid_over_the_budget_is_routed_by_tile_through_the_bucket(cluster, tmp_path):
+    dem = write_tif(tmp_path / "dem.tif", valleys(2400, 2400)[0].round(), compress="zstd")
+    # With a database of its own, so that no server with a larger budget takes the job.
+    apart = cluster.settings | {"database": None, "store": "s3://floods/apart", "workers": 1}
+    maps = []
+    with Server(cluster.folder, max_memory_mb=800, **apart) as small:
+        for each in (cluster.first, small):
+            job = finished(each, "hand", {"dem": each.upload(dem)})
+            maps.append(read_tif(io.BytesIO(each.get(f"{job}/results/hand").content)))
+        assert len(small.get(f"{job}/provenance").json()["steps"][0]["workers"]) > 1
+    np.testing.assert_array_equal(*maps)
+    assert np.nanmax(maps[0]) > 10
+
+
 def test_folds_spread_over_the_workers(cluster, server, tmp_path):
     layers = zip(("dem.tif", "floods.tif"), valleys(600, 600), strict=True)
     files = [write_tif(tmp_path / name, each) for name, each in layers]

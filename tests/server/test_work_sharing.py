@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from distributed import Client
 
+from benchmarks.cluster import JOB_MB, WORKER_MB, trials
 from overbank.engine.database.queue import Claim
 from overbank.engine.workers.parcels import Parcel
 from overbank.engine.workers.shared_arrays import FOLDER, SharedArrays
@@ -172,3 +173,11 @@ def test_a_job_outlives_the_whole_cluster_and_uses_it_again(pair, gates, lost):
     gates[0].open()
     assert outcome(pair, job)[0]["total"] == total()
     assert f"job={job.rpartition('/')[2]} overbank: Attempt 2" not in pair.server.log.read_text()
+
+
+@pytest.mark.slow
+def test_a_study_too_large_for_either_worker_gives_the_same_map_though_one_is_killed(tmp_path):
+    alone, shared = trials(tmp_path, 2800, undisturbed=False)
+    assert alone["Job's peak, MB"] > JOB_MB > WORKER_MB
+    assert shared["Computed by"] == "first, second, server"
+    assert (shared["Attempts"], shared["Same bytes"]) == (1, True)

@@ -1,6 +1,5 @@
 """A job process, which runs calls one at a time. It exits when its server does."""
 
-import errno
 import logging
 import os
 import pickle
@@ -20,9 +19,11 @@ from overbank.core.memory import MAX_CELLS, MAX_MEMORY_MB
 from overbank.core.tiles.resources import using
 from overbank.engine.calls import run_call
 from overbank.engine.database.retention import Retention
+from overbank.engine.limits import is_full_disk
 from overbank.engine.registry import installed
 from overbank.engine.runner import Runner
 from overbank.engine.workers import logs
+from overbank.engine.workers.allocator import release_freed_memory
 from overbank.engine.workers.cluster import Cluster
 from overbank.engine.workers.deployment import Deployment
 from overbank.engine.workers.shared_arrays import SharedArrays
@@ -50,6 +51,7 @@ def main() -> None:
     while True:
         pickle.dump(_outcome(deployment, cluster, *messages.get()), replies)
         replies.flush()
+        release_freed_memory()
 
 
 def _receive(requests: BinaryIO, messages: SimpleQueue[Any]) -> None:
@@ -119,7 +121,6 @@ def _run(deployment: Deployment, cluster: Cluster | None, task: CallTask, scratc
 
 def _for_clients(error: BaseException) -> OverbankError:
     """Replace an unexpected error with a general one, since its text may hold private paths."""
-    full = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
-    if any(words in f"{error} {error.__cause__}" for words in full):
+    if is_full_disk(error):
         return OverbankError("The server's disk is full.")
     return OverbankError(f"Internal error ({type(error).__name__}); see the server's log.")

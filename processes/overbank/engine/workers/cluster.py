@@ -6,13 +6,13 @@ import threading
 import time
 from typing import Any
 
-from overbank.core.tiles.resources import OTHER_BYTES
-
 logger = logging.getLogger("overbank")
 
 SECONDS_BETWEEN_LOOKS, SECONDS_TO_ANSWER = 1, 10
 # By default, Dask pauses a worker that uses more than this share of its memory limit.
 USABLE_SHARE = 0.8
+# Dask, the libraries and the compiled kernels take this much of it.
+IDLE_BYTES = 700 * 2**20
 
 
 class Cluster:
@@ -35,7 +35,7 @@ class Cluster:
         """The memory that a task may take on the smallest worker, if all its threads are busy."""
         return min(
             (
-                (USABLE_SHARE * worker["memory_limit"] - OTHER_BYTES) / worker["nthreads"]
+                (USABLE_SHARE * worker["memory_limit"] - IDLE_BYTES) / worker["nthreads"]
                 for worker in self.workers
                 if worker["memory_limit"]
             ),

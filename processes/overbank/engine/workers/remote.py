@@ -1,21 +1,21 @@
 """What runs on a Dask worker: one part of a job's shared work."""
 
-import ctypes
 import threading
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
+from math import inf
 from typing import Any, NamedTuple
+
+import psutil
 
 from overbank.core.tiles.resources import as_tile_task
 from overbank.engine.registry import installed
 from overbank.engine.runner import Runner, Step
+from overbank.engine.workers.allocator import release_freed_memory, reuse_freed_memory
 from overbank.engine.workers.parcels import Parcel
 from overbank.formats.sandbox import confine_gdal
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 _opening = threading.Lock()
 
@@ -54,22 +54,22 @@ def compute(work: Work, part: int) -> Answer | str:
     """Return a part's result, or why there is none. Dask would log an error with its inputs."""
     from distributed import get_worker
 
-    worker = str(get_worker().name)
+    worker = get_worker()
     try:
         with _opening:
             step, function, items = work.opened
         result = Parcel.of(as_tile_task(function, work.tile_side, items[part]), work.most_bytes)
     except Exception as error:
-        return f"{worker} failed with {error!r}"
-    return Answer(result, list(step.notes) if step else [], worker)
+        return f"{worker.name} failed with {error!r}"
+    finally:
+        # Dask pauses a worker near its limit, and would wait for ever for this memory to come back.
+        if psutil.Process().memory_info().rss > (worker.memory_manager.memory_limit or inf) / 2:
+            release_freed_memory()
+    return Answer(result, list(step.notes) if step else [], str(worker.name))
 
 
 @cache
 def _prepare_worker() -> None:
     confine_gdal()
     warnings.filterwarnings("ignore", module="zarrs")
-    # Dask has glibc give back every array's memory at once, so each new one starts with page
-    # faults. These are the highest values that glibc would reach by itself.
-    with suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 64 * 2**20)
+    reuse_freed_memory()
