@@ -7,7 +7,7 @@ they do not depend on the order of adding.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,34 +41,52 @@ class FlowOrder:
         in_parallel(lambda cells: walk(cells, *arguments), self.headwaters)
 
 
+class Accumulation(NamedTuple):
+    area: Array
+    order: FlowOrder
+    at_entries: Array
+    """The exact sum of the weights at each of `entries`."""
+
+
 def accumulate(
-    directions: Array, weights: Array, entries: Array, inflows: Array
-) -> tuple[Array, FlowOrder]:
-    """The total that drains through each cell, its own row's weight included.
+    directions: Array, weights: Array, unit: float, entries: Array, inflows: Array
+) -> Accumulation:
+    """Sum the rows' weights down the flow, and give the sums in `unit`s.
 
     `inflows` are added at the flat indices `entries`, which are in order.
     """
     columns = directions.shape[1]
-    area = np.empty(directions.shape, np.float64)
+    area = np.empty(directions.shape, np.float32)
     waiting = np.empty(directions.shape, np.uint8)
     cells = np.empty((directions.shape[0], columns + 1), np.uint32)
-    flat = directions.ravel(), offsets(columns), waiting.ravel(), area.ravel()
+    flat = directions.ravel(), offsets(columns), waiting.ravel()
 
-    def within(rows: slice) -> tuple[Array, Array]:
-        start, stop = rows.start * columns, rows.stop * columns
-        _count_inflows(framed(directions, rows, NO_DATA), weights[rows], waiting[rows], area[rows])
-        here = slice(*np.searchsorted(entries, [start, stop]))
-        area.ravel()[entries[here]] += inflows[here]
-        return _sum_strip(*flat, start, stop, columns, cells[rows].ravel())
+    def within(rows: slice) -> tuple[Array, ...]:
+        start, sums = rows.start * columns, np.empty(area[rows].shape)
+        _count_inflows(framed(directions, rows, NO_DATA), weights[rows], waiting[rows], sums)
+        here = slice(*np.searchsorted(entries, [start, start + sums.size]))
+        sums.ravel()[entries[here] - start] += inflows[here]
+        finished, crossings = _sum_strip(*flat, sums.ravel(), start, columns, cells[rows].ravel())
+        np.multiply(sums, unit, out=area[rows], dtype=np.float32)
+        # Only the sums that will be added to others need be kept exact.
+        wanted = waiting[rows].ravel() > 0
+        wanted[crossings - start] = wanted[entries[here] - start] = True
+        exact = np.flatnonzero(wanted)
+        return finished, crossings, exact + start, sums.take(exact)
 
-    headwaters, crossings = zip(*in_parallel(within, strips(directions.shape)), strict=True)
+    headwaters, *parts = zip(*in_parallel(within, strips(directions.shape)), strict=True)
+    crossings, exact, sums = map(np.concatenate, parts)
+    slots = area.ravel().view(np.uint32)
+    slots[exact] = np.arange(len(exact))
     trunks = np.empty(directions.size - sum(map(len, headwaters)), np.uint32)
-    _sum_trunks(*flat, np.concatenate(crossings), trunks)
-    return area, FlowOrder(list(headwaters), trunks)
+    _sum_trunks(*flat, slots, sums, crossings, trunks)
+    area.ravel()[exact] = np.multiply(sums, unit, dtype=np.float32)
+    order = FlowOrder(list(headwaters), trunks)
+    return Accumulation(area, order, sums[np.searchsorted(exact, entries)])
 
 
 @kernel
-def _count_inflows(frame: Array, weights: Array, waiting: Array, area: Array) -> None:
+def _count_inflows(frame: Array, weights: Array, waiting: Array, sums: Array) -> None:
     for row in range(waiting.shape[0]):
         weight = weights[row]
         for column in range(waiting.shape[1]):
@@ -78,9 +96,7 @@ def _count_inflows(frame: Array, weights: Array, waiting: Array, area: Array) ->
                 count += frame[place] == OPPOSITE[way]
             waiting[row, column] = count
         for column in range(waiting.shape[1]):
-            area[row, column] = (
-                np.float32(np.nan) if frame[row + 1, column + 1] == NO_DATA else weight
-            )
+            sums[row, column] = np.nan if frame[row + 1, column + 1] == NO_DATA else weight
 
 
 @kernel
@@ -88,15 +104,15 @@ def _sum_strip(
     directions: Array,
     moves: Array,
     waiting: Array,
-    area: Array,
+    sums: Array,
     start: int,
-    stop: int,
     columns: int,
     queue: Array,
 ) -> tuple[Array, Array]:
     """Kahn's sort. Returns the cells finished, and those of them that drain to another strip."""
     crossings = np.empty(2 * columns, np.uint32)
     size = done = crossed = 0
+    stop = start + len(sums)
     # Writing first and then counting or not is much faster than a branch that cannot be guessed.
     for cell in range(start, stop):
         queue[at(size)] = cell
@@ -111,7 +127,7 @@ def _sum_strip(
             crossings[crossed] = cell
             crossed += 1
             continue
-        area[at(below)] += area[cell]
+        sums[at(below - start)] += sums[at(cell - start)]
         left = waiting[at(below)] - 1
         waiting[at(below)] = left
         queue[at(size)] = below
@@ -121,16 +137,25 @@ def _sum_strip(
 
 @kernel
 def _sum_trunks(
-    directions: Array, moves: Array, waiting: Array, area: Array, crossings: Array, trunks: Array
+    directions: Array,
+    moves: Array,
+    waiting: Array,
+    slots: Array,
+    sums: Array,
+    crossings: Array,
+    trunks: Array,
 ) -> None:
-    """Follow each crossing down until it meets a cell that still waits for another inflow."""
+    """Follow each crossing down until it meets a cell that still waits for another inflow.
+
+    `slots` gives the place in `sums` of each cell on the way.
+    """
     size = 0
     for crossing in crossings:
-        cell, total = at(crossing), area[crossing]
+        cell, total = at(crossing), sums[slots[crossing]]
         while directions[cell] < FLAT:
             cell = at(np.int64(cell) + moves[directions[cell]])
-            total += area[cell]
-            area[cell] = total
+            total += sums[slots[cell]]
+            sums[slots[cell]] = total
             waiting[cell] -= 1
             if waiting[cell]:
                 break

@@ -71,10 +71,9 @@ def _nearest_in_columns(
 
     def outermost(tile: Window) -> Array:
         """For a tile's first and last marked cell in each column: its row, and its values."""
-        marks = marked[tile]
-        rows = np.array([marks.argmax(axis=0), len(marks) - 1 - marks[::-1].argmax(axis=0)])
+        rows = _first_and_last(marked[tile])
         values = [np.take_along_axis(layer[tile], rows, axis=0) for layer in layers]
-        return np.stack([np.where(marks.any(axis=0), rows + tile[0].start, NONE), *values], axis=1)
+        return np.stack([np.where(rows >= 0, rows + tile[0].start, NONE), *values], axis=1)
 
     seams = Seams.of(marked)
     own = list(zip(seams.tiles, seams.map(outermost), strict=True))
@@ -111,6 +110,18 @@ def _nearest_in_columns(
 
     kinds = [np.int32, *[np.float32] * len(layers)]
     return persist_tiles(down_columns, kinds, marked, *layers, chunk=chunk)
+
+
+@kernel
+def _first_and_last(marked: Array) -> Array:
+    """Each column's first and last marked row, or -1 if it has none."""
+    found = np.full((2, marked.shape[1]), -1, np.int32)
+    first, last = found[0], found[1]
+    for row in range(len(marked)):
+        for column, is_marked in enumerate(marked[row]):
+            last[column] = np.int32(row) if is_marked else last[column]
+            first[column] = last[column] if first[column] < 0 else first[column]
+    return found
 
 
 @kernel

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from overbank.api import Array
-from overbank.api.tiles import Layer, Window, grown, persist_tiles, run_tasks, within
+from overbank.api.tiles import Layer, Window, grown, is_tiled, persist_tiles, run_tasks, within
 from overbank_flood.compute import at, framed, in_parallel, inline, kernel, strips
 from overbank_flood.terrain.neighbours import EASTWARD, FLAT, NO_DATA, SOUTHWARD, offsets
 from overbank_flood.terrain.seams import Seams
@@ -32,7 +32,7 @@ def drain_flats(filled: Layer, directions: Layer) -> Layer:
 
     def drain(tile: Window) -> list[Array]:
         window = grown(tile, 2, filled.shape)
-        surface, ways = filled[window], undrained[window].copy()
+        surface, ways = filled[window], _to_change(undrained, window)
         (low, _), (high, _) = in_parallel(lambda each: _search(*each, seams, tile), searches)
 
         def choose(rows: slice) -> None:
@@ -43,6 +43,11 @@ def drain_flats(filled: Layer, directions: Layer) -> Layer:
         return [ways[within(tile, window)]]
 
     return persist_tiles(drain, [np.uint8], filled)[0]
+
+
+def _to_change(layer: Layer, window: Window) -> Array:
+    """One tile uses its layers only once, so it needs no copy."""
+    return layer[window].copy() if is_tiled(layer) else layer
 
 
 def _with_flats(directions: Array) -> list[slice]:
@@ -87,7 +92,7 @@ def _search(marks: Layer, known: Array, seams: Seams, tile: Window) -> tuple[Arr
     This gives the steps modulo 4 in the tile and two rings, and in full for the seams' cells.
     """
     window = grown(tile, 2, marks.shape)
-    steps = marks[window].copy()
+    steps = _to_change(marks, window)
     # No cell on the grid's edge is flat, so this only stops the search from leaving the window.
     steps[[0, -1]] = steps[:, [0, -1]] = OFF_FLAT
     numbers, places = seams.within(grown(tile, 1, marks.shape), window)

@@ -15,7 +15,7 @@ from overbank.api import Array
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, Window, persist_tiles, tilewise
 from overbank_flood.compute import at, by_strips, kernel
-from overbank_flood.terrain.accumulation import FlowOrder, accumulate
+from overbank_flood.terrain.accumulation import Accumulation, FlowOrder, accumulate
 from overbank_flood.terrain.neighbours import FLAT, OUTLET, STEPS, offsets, step_lengths
 from overbank_flood.terrain.seams import Seams, patched
 
@@ -99,16 +99,16 @@ class FlowNetwork:
         unit = grid.cell_area.max()
         weights = (grid.cell_area / unit).astype(np.float32)
 
-        def total(window: Window, inflows: Array) -> tuple[Tile, Array, FlowOrder]:
+        def total(window: Window, inflows: Array) -> tuple[Tile, Accumulation]:
             tile = read(window)
             entering = tile.places, inflows[tile.numbers]
-            return tile, *accumulate(tile.directions, weights[window[0]], *entering)
+            return tile, accumulate(tile.directions, weights[window[0]], unit, *entering)
 
         def link(window: Window) -> tuple[Array, ...]:
-            tile, own, order = total(window, np.broadcast_to(0.0, seams.count))
-            _, exits = tile.follow(order, np.zeros(own.shape, bool))
+            tile, (area, order, own) = total(window, np.broadcast_to(0.0, seams.count))
+            _, exits = tile.follow(order, np.zeros(area.shape, bool))
             onward = np.where(exits >= 0, tile.beyond[exits], -1)
-            return tile.numbers, onward, tile.beyond, own.take(tile.places)
+            return tile.numbers, onward, tile.beyond, own
 
         onward, inflows = np.full(seams.count, -1), np.zeros(seams.count)
         for numbers, entries, beyond, own in seams.map(link):
@@ -117,8 +117,7 @@ class FlowNetwork:
         inflows = _summed_downstream(inflows, onward)
 
         def finish(window: Window) -> tuple[Any, ...]:
-            _, cells, order = total(window, inflows)
-            area = by_strips(partial(np.multiply, unit, dtype=np.float32), cells)
+            _, (area, order, _) = total(window, inflows)
             return area, order.cells.reshape(area.shape) if seams.tiles else order
 
         area, order = persist_tiles(finish, [np.float32, np.uint32], directions)

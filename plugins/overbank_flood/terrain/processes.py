@@ -270,7 +270,8 @@ def factors(
         raise InputError("names", "the list is empty, and there are no layers")
     surface = stacking.surface_for(contents, dem, z_unit, find_sea, depressions, context)
     outside = None if area is None else stacking.cells_outside(area, surface)
-    derived, _ = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)
+    derived = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)[0]
+    context.progress(0.9, "Cutting out the area", until=0.99, passes=contents.size)
     stacking.cut_out(derived, surface, outside, contents.layers)
     bands = ("red", "nir") if "ndvi" in (extra_names or ()) else ()
     return Factors(stacking.as_stack(derived, surface, without=bands))

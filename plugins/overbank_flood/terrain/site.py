@@ -76,6 +76,10 @@ class DemSite:
         value: Value = self._latest[key]
         return value
 
+    def forget(self) -> None:
+        """Drop what `once` and `latest` have kept, to free its memory or its disk."""
+        self._kept, self._latest = {}, {}
+
     def note(self, message: str) -> None:
         self.dem.note(message)
 

@@ -116,7 +116,6 @@ def derive(
         for name, layer in contents.layers.items()
     }
     wet = None if water is None else mask("water", water, grid, note, dem.heights)
-    own = {name: layer.copy(data=persist(layer.data)) for name, layer in own.items()}
     arrays = {name: layer.data for name, layer in own.items()}
     site = DemSite(
         dem,
@@ -139,13 +138,14 @@ def derive(
     )
     ordered = sorted(contents.names, key=_scale)
     passes = [_passes(name, ordered) for name in ordered]
-    ends = 0.1 + 0.9 * np.cumsum([0, *passes]) / max(sum(passes), 1)
+    ends = 0.1 + 0.8 * np.cumsum([0, *passes]) / max(sum(passes), 1)
     for name, count, (start, end) in zip(ordered, passes, pairwise(ends), strict=True):
         context.progress(start, f"Deriving {name}", until=end, passes=count)
         factor = context.factors[name]
         about = {"description": factor.description, "source": factor.source}
         about["derivation"] = derivation.model_dump_json()
         layers[name] = grid.raster(site.factor(name), units=factor.units, kind=factor.kind, **about)
+    site.forget()
     layers = {name: layers[name] for name in contents.names} | own
     for name, source in contents.distances.items():
         metres = distance_to(f"distances ({name})", source, grid, note, dem.heights)
@@ -180,7 +180,7 @@ def cut_out(
         # Slope and its kin already lack a value just where the DEM does.
         if outside is None and name in Shapes._fields and name not in own:
             continue
-        layer.data = blank.paint(layer.data, np.nan)
+        layer.data = persist(blank.paint(layer.data, np.nan))
         if name in own and (gaps := np.count_nonzero(np.isnan(layer.data)) - blank.lengths.sum()):
             dem.note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")
 
