@@ -364,8 +364,8 @@ class StudyResult(NamedTuple):
     """1 where terrain says that the land is floodplain, and else 0."""
     unrecorded: DataArray
     """1 on floodplain that is over 1 km from any record, and else 0."""
-    polygons: GeoDataFrame | None
-    """A polygon for each patch of the high and very high classes. Absent if they would not fit in memory."""
+    polygons: GeoDataFrame
+    """A polygon for each patch of the high and very high classes. A map with very many patches is drawn in blocks of cells, and a note says so."""
     assets: GeoDataFrame | None
     """Each of your assets, in their order, with its class, index and reason."""
     assets_table: DataFrame | None
@@ -1919,6 +1919,7 @@ def polygons(
     lowest: int | None = None,
     min_area: float = 0,
     smooth: bool = False,
+    generalise: bool = False,
 ) -> PolygonsResult:
     """Turn a map of classes into valid polygons, with no gaps or overlaps.
 
@@ -1933,6 +1934,9 @@ def polygons(
         No land of a high class ever falls below high.
     smooth : bool, default False
         Whether to cut the cells' corners. Every cell's centre keeps its class.
+    generalise : bool, default False
+        Whether a map with very many patches is drawn in blocks of cells, each in its
+        highest class. The polygons then always fit in memory, and cover more land.
 
     Returns
     -------
@@ -2413,9 +2417,9 @@ def study(
         1 where terrain says that the land is floodplain, and else 0.
     unrecorded : DataArray
         1 on floodplain that is over 1 km from any record, and else 0.
-    polygons : GeoDataFrame | None
-        A polygon for each patch of the high and very high classes. Absent if they would not
-        fit in memory.
+    polygons : GeoDataFrame
+        A polygon for each patch of the high and very high classes. A map with very many
+        patches is drawn in blocks of cells, and a note says so.
     assets : GeoDataFrame | None
         Each of your assets, in their order, with its class, index and reason.
     assets_table : DataFrame | None

@@ -10,6 +10,7 @@ from scipy import ndimage
 from overbank.api import InputError
 from overbank.api.grid import Grid
 from overbank_flood import polygons
+from overbank_flood.assessment import blocks
 from tests.support import cell_box, in_tiles, raster, tiled
 
 N = np.nan
@@ -116,3 +117,20 @@ def test_polygons_that_cannot_fit_in_memory_are_refused(monkeypatch):
     monkeypatch.setattr("overbank.core.memory.available_memory", lambda: 10**8)
     with pytest.raises(InputError, match=r"its patches are so many .* with lowest"):
         polygons(chessboard)
+    found = polygons(chessboard, generalise=True).polygons
+    assert found[["class", "block_cells"]].to_numpy().tolist() == [[2, 2]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_very_many_patches_are_drawn_in_blocks_of_their_highest_class(seed, monkeypatch):
+    classes = speckled(seed)
+    assert polygons(classes, generalise=True).polygons.equals(polygons(classes).polygons)
+    monkeypatch.setattr(blocks, "MOST_RUNS", 40)
+    monkeypatch.setattr(blocks, "RUNS_PER_ROW", 0)
+    found = polygons(classes, lowest=4, generalise=True).polygons
+    (side,) = found["block_cells"].unique()
+    highest = classes.coarsen(x=side, y=side, boundary="pad").max().to_numpy()
+    expected = np.kron(highest, np.ones((side, side)))[:23, :31]
+    np.testing.assert_array_equal(burned(found, classes), np.where(expected >= 4, expected, N))
+    with in_tiles(8):
+        assert polygons(tiled(classes), lowest=4, generalise=True).polygons.equals(found)

@@ -6,8 +6,7 @@ import shapely
 
 from overbank.api import InputError
 from overbank_flood import study
-from overbank_flood.assessment import class_polygons
-from overbank_flood.assessment.inputs import TooManyPolygonsError
+from overbank_flood.assessment import blocks
 from overbank_flood.studies.land import Land
 from tests.support import cell_box, centre, features, raster, valleys
 
@@ -43,15 +42,14 @@ def test_a_study_answers_which_addresses_which_areas_and_how_it_compares():
 
 
 def test_no_map_is_lost_to_its_polygons_or_to_a_reference_beyond_the_area(monkeypatch):
-    def refuse(*_):
-        raise TooManyPolygonsError("classes", "too many")
-
-    monkeypatch.setattr(class_polygons, "class_polygons", refuse)
+    monkeypatch.setattr(blocks, "MOST_RUNS", 3)
+    monkeypatch.setattr(blocks, "RUNS_PER_ROW", 0)
     north, south = features(cell_box(0, 0, 20, 60, 100)), raster(np.eye(9), 100, north=5_536_000)
     result = study(DEM, area=north, reference=south)
-    assert result.polygons is result.agreement is None
+    assert result.agreement is None
+    assert result.polygons["block_cells"].min() > 1
     assert result.susceptibility.count() == 20 * 60
-    assert "so none are written" in result.report
+    assert "is drawn in its highest class" in result.report
     assert "so the map was not compared with it" in result.report
 
 

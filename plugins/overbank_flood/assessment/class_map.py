@@ -61,6 +61,10 @@ class ClassMap:
             raise InputError(name, f"the map's highest class is {max(self.names)}")
         return default if code is None else min(each for each in self.names if each >= code)
 
+    def down_to(self, lowest: int) -> Layer:
+        """The codes, with all the classes below `lowest` as one."""
+        return np.maximum(self.codes, np.uint8(max(lowest - 1, 0)))
+
     def style(self, column: str, lowest: int = 0) -> dict[str, str]:
         """The attributes that colour features by a column of classes, as the raster is coloured."""
         blank = self.grid.part(slice(0, 1), slice(0, 1)).raster(np.zeros((1, 1), np.uint8))

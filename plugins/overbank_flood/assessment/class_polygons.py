@@ -1,30 +1,32 @@
 """The polygons of a map's classes."""
 
+from math import ceil
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from overbank.api import Context, Features, InputError, Note
+from overbank.api import Features, InputError, Note
 from overbank.api.grid import NO_CODE
+from overbank.api.reductions import cross_tabulate
+from overbank_flood.assessment.blocks import block_side, in_blocks
 from overbank_flood.assessment.class_map import ClassMap
+from overbank_flood.assessment.inputs import TooManyPolygonsError
 from overbank_flood.assessment.outlines import outlines
 from overbank_flood.assessment.patches import Patches
 from overbank_flood.assessment.wording import extent
 
 
 def class_polygons(
-    classes: ClassMap, lowest: int | None, min_area: float, smooth: bool, context: Context
+    classes: ClassMap, lowest: int, min_area: float, smooth: bool, note: Note
 ) -> Features:
-    lowest = classes.chosen("lowest", lowest, min(classes.names))
     # The classes that are not drawn count as one, which spares the work of outlining them.
-    patches = Patches.of(np.maximum(classes.codes, np.uint8(max(lowest - 1, 0))), classes.grid)
+    patches = Patches.of(classes.down_to(lowest), classes.grid)
     if min_area:
-        context.progress(0.6, "Merging small patches")
-        patches = _sieved(patches, min_area, lowest, classes, context.note)
-    context.progress(0.7, "Tracing polygons")
+        patches = _sieved(patches, min_area, lowest, classes, note)
     drawn = np.flatnonzero((patches.codes >= lowest) & (patches.codes != NO_CODE))
     if not len(drawn):
-        context.note(f"No land is in class {lowest} or above, so there are no polygons.")
+        note(f"No land is in class {lowest} or above, so there are no polygons.")
     areas = patches.areas.round(10)
     drawn = drawn[np.argsort(-areas[drawn], kind="stable")]
     codes = pd.Series(patches.codes[drawn], dtype=np.int64)
@@ -39,6 +41,34 @@ def class_polygons(
     )
     polygons.attrs = classes.style("class", lowest)
     return polygons
+
+
+def generalised_polygons(
+    classes: ClassMap, lowest: int, min_area: float, smooth: bool, note: Note
+) -> Features:
+    """As `class_polygons`, but in blocks of cells if the patches are very many."""
+    side = usual = block_side(classes, lowest)
+    while True:
+        notes: list[str] = []
+        try:
+            found = class_polygons(in_blocks(classes, side), lowest, min_area, smooth, notes.append)
+            break
+        except TooManyPolygonsError:
+            side = ceil(1.5 * side)
+    if side > 1:
+        found.insert(found.columns.get_loc("geometry"), "block_cells", side)
+        cause = "for this much memory" if side > usual else "to draw cell by cell"
+        table = cross_tabulate(classes.grid, code=classes.codes)
+        true = table["area_km2"][table["code"].between(lowest, NO_CODE - 1)].sum()
+        note(
+            f"polygons: the patches are too many {cause}, so each block of {side} x {side} cells "
+            f"is drawn in its highest class. The polygons hold all {extent(true)} of land that is "
+            f"{classes.names[lowest]} or above, but cover {extent(found['area_km2'].sum())}. Take "
+            "areas from the classes, and clip those to draw a district exactly."
+        )
+    for each in notes:
+        note(each)
+    return found
 
 
 def _sieved(patches: Patches, least: float, lowest: int, classes: ClassMap, note: Note) -> Patches:

@@ -122,7 +122,7 @@ def require_room(needed: int) -> None:
             "classes",
             f"its patches are so many that their polygons need about {needed / 1e9:,.1f} GB of "
             "memory, which is more than is free. Draw only the upper classes, with lowest, or "
-            "clip the raster or resample it to larger cells.",
+            "set generalise, or clip the raster.",
         ) from None
 
 

@@ -119,14 +119,24 @@ def polygons(
             description="Whether to cut the cells' corners. Every cell's centre keeps its class."
         ),
     ] = False,
+    generalise: Annotated[
+        bool,
+        Field(
+            description="Whether a map with very many patches is drawn in blocks of cells, each in "
+            "its highest class. The polygons then always fit in memory, and cover more land."
+        ),
+    ] = False,
     context: Context,
 ) -> Polygons:
     """Turn a map of classes into valid polygons, with no gaps or overlaps."""
     from overbank_flood.assessment.class_map import ClassMap
-    from overbank_flood.assessment.class_polygons import class_polygons
+    from overbank_flood.assessment.class_polygons import class_polygons, generalised_polygons
 
-    context.progress(0, "Finding patches", until=0.6, passes=3)
-    return Polygons(class_polygons(ClassMap.of(classes), lowest, min_area, smooth, context))
+    context.progress(0, "Finding patches", until=0.7, passes=3 + 2 * generalise)
+    class_map = ClassMap.of(classes)
+    lowest = class_map.chosen("lowest", lowest, min(class_map.names))
+    draw = generalised_polygons if generalise else class_polygons
+    return Polygons(draw(class_map, lowest, min_area, smooth, context.note))
 
 
 class Agreement(NamedTuple):

@@ -9,7 +9,6 @@ from overbank_flood.assessment.inputs import (
     REASON_FACTORS,
     OptionalAssets,
     OptionalReference,
-    TooManyPolygonsError,
     Zones,
 )
 from overbank_flood.assessment.processes import agreement, assess, polygons
@@ -218,12 +217,9 @@ def study(
         comparison = context.run(compare_methods, folds=folds, block_size=block_size, **comparing)
 
     stages.start("polygons")
-    classes, outlines = labelled(classified.classes), None
+    classes = labelled(classified.classes)
     drawing = _polygon_inputs(grid, len(classified.breaks) + 1, context)
-    try:
-        outlines = context.run(polygons, classes=classes, **drawing).polygons
-    except TooManyPolygonsError:
-        context.note("polygons: they are too many for this much memory, so none are written.")
+    outlines = context.run(polygons, classes=classes, generalise=True, **drawing).polygons
 
     assessed = agreed = None
     if assets is not None:

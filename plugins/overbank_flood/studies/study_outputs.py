@@ -55,10 +55,10 @@ class Study(NamedTuple):
         Field(description="1 on floodplain that is over 1 km from any record, and else 0."),
     ]
     polygons: Annotated[
-        Features | None,
+        Features,
         Field(
-            description="A polygon for each patch of the high and very high classes. Absent if "
-            "they would not fit in memory."
+            description="A polygon for each patch of the high and very high classes. A map with "
+            "very many patches is drawn in blocks of cells, and a note says so."
         ),
     ]
     assets: Annotated[
