@@ -15,6 +15,7 @@ SUITES = (
     "study",
     "records",
     "skill",
+    "breaching",
     "events",
     "assess",
     "depth",
