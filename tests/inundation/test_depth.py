@@ -112,6 +112,17 @@ def test_an_outline_with_no_shore_is_refused(floods, cause):
         depth(raster(VALLEY), floods)
 
 
+def test_an_outline_that_climbs_the_valleys_sides_is_not_relied_on(caplog):
+    """In the east its edge wanders up and down by 8 m, as that of an evacuated district might."""
+    rows, columns = np.indices((61, 400))
+    aside = np.abs(rows - 30)
+    edge = np.where(columns < 200, 15, 15 + 8 * np.sin(columns / 4))
+    reliable = depth(raster(100.0 + aside), raster(aside <= edge)).reliable
+    assert (reliable[30, :150] == 1).all()
+    assert (reliable[30, 250:] == 0).all()
+    assert "a shore that follows no level" in caplog.text
+
+
 def test_one_wet_cell_has_a_depth_that_is_not_relied_on():
     result = depth(raster([[3, 3, 3], [3, 1, 3], [3, 3, 3]]), raster(np.diag([0, 1, 0])))
     assert (result.depth[1, 1], result.reliable[1, 1]) == (pytest.approx(1), 0)

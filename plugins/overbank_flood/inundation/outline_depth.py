@@ -74,8 +74,9 @@ def from_outline(
     if (doubtful := mesh.areas[~surface.is_reliable].sum() / extent.cells) > 0:
         unknown = np.isnan(surface.levels).any()
         context.note(
-            f"floods: {_share(doubtful)} of it has too little shore to fix its level, and is 0 in "
-            f"reliable.{' A flood with no shore at all has no depth.' if unknown else ''}"
+            f"floods: {_share(doubtful)} of it has too little shore to fix its level, or a shore "
+            "that follows no level. It is 0 in reliable, and its depths may be metres out."
+            + (" A flood with no shore at all has no depth." if unknown else "")
         )
     above = sum(map_tiles(lambda tile: np.count_nonzero(levels[tile] < heights[tile]), levels))
     if above > MOST_ABOVE_WATER * extent.cells:
@@ -86,7 +87,7 @@ def from_outline(
     return (
         results.depth_raster(grid, depths),
         results.level_raster(grid, levels),
-        results.reliable_raster(grid, reliable, "too little shore", "enough shore"),
+        results.reliable_raster(grid, reliable, "too little sound shore", "enough shore"),
     )
 
 

@@ -37,7 +37,7 @@ class Depth(NamedTuple):
         Raster,
         Field(
             description="Within the outline: 1 where there is enough shore to fix the level, and "
-            "0 where there is too little."
+            "0 where there is too little, or it follows no level."
         ),
     ]
 

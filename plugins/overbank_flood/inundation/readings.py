@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from overbank.api import Array, Features, InputError, Note
+from overbank.api import Array, Features, InputError, Note, Table
 from overbank.api.align import locate
 from overbank.api.grid import Grid
 from overbank.api.units import METRES
@@ -29,6 +29,7 @@ NAMES = {
     "ground": r"(water|flood)?depth|heightaboveg(rou)?nd",
     "river": r"(estimated)?rise|rise(low|high)",
 }
+NOT_LEVELS = r"x|y|lon|lng|long(itude)?|lat(itude)?|(east|north)ing|.*id|.*datum|year"
 FROM_TRANSFER = (
     "estimated_peak",
     "peak_low",
@@ -125,11 +126,19 @@ def _value_column(points: Features, value: str | None, above: str | None) -> str
     columns = list(points.columns.drop("geometry"))
     found = [name for name in columns if _reference(name)]
     found = [name for name in found if _reference(name) == above] or found
+    if not found and len(numeric := _numeric(points[columns])) == 1:
+        return numeric[0]
     if len(found) != 1:
         choices = ", ".join(found or columns) or "none"
         hint = "" if found else ". A column named level, stage, depth or rise is found by itself."
         raise InputError("value", f"say which column of levels to use; they have {choices}{hint}")
     return str(found[0])
+
+
+def _numeric(table: Table) -> list[str]:
+    """The columns of numbers that are not plainly coordinates, datums or identifiers."""
+    names = table.select_dtypes("number").columns
+    return [name for name in names if not re.fullmatch(NOT_LEVELS, words_and_unit(name)[0])]
 
 
 def _from_transfer(estimates: Features) -> str:

@@ -1,5 +1,7 @@
 """A flood's shore: each wet cell beside a dry one, and what the pair says of the water's level."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,7 +41,7 @@ class Shore(NamedTuple):
         share = np.uint32(min(MOST_PAIRS / max(pairs, 1), 1) * (2**32 - 1))
 
         def in_tile(tile: Window) -> list[Array]:
-            shore = _in_tile(outline, heights, tile)
+            shore = _Pairs.of(outline, heights, tile).shore
             # Fibonacci hashing, so that the choice does not depend on the tiles.
             kept = shore.cells.astype(np.uint32) * np.uint32(2654435769) <= share
             return [field[kept] for field in shore]
@@ -63,44 +65,63 @@ class Extent(NamedTuple):
     @classmethod
     def of(cls, outline: Layer, heights: Layer) -> Self:
         def in_tile(tile: Window) -> list[Any]:
-            rise = _in_tile(outline, heights, tile).rise
+            rise = _Pairs.of(outline, heights, tile).rise
             return [np.count_nonzero(outline[tile] == WET), len(rise), rise.sum(dtype=int)]
 
         return cls(*map(int, np.sum(map_tiles(in_tile, outline), axis=0)))
 
 
-def _in_tile(outline: Layer, heights: Layer, tile: Window) -> Shore:
-    wider = grown(tile, BEYOND, outline.shape)
-    codes, ground = outline[wider], heights[wider]
-    (down, across), width = within(tile, wider), codes.shape[1]
-    flat, parts = codes.ravel(), []
-    for south, east in ((0, 1), (1, 0)):
-        step = south * width + east
-        firsts = np.flatnonzero(flat[:-step] ^ flat[step:] == WET ^ DRY)
-        firsts = firsts[firsts % width + east < width]
-        way = np.where(flat[firsts] == WET, 1, -1)
-        rows, columns = np.divmod(firsts + step * (way < 0), width)
-        parts.append(np.array([rows, columns, south * way, east * way]))
-    pairs = np.hstack(parts)
-    own = (pairs[0] >= down.start) & (pairs[0] < down.stop)
-    rows, columns, south, east = pairs[
-        :, own & (pairs[1] >= across.start) & (pairs[1] < across.stop)
-    ]
+@dataclass(frozen=True)
+class _Pairs:
+    """Those whose wet cell is in one tile. The arrays are of the tile and its surroundings."""
 
-    def at(values: Array, ahead: int, aside: int = 0) -> Array:
+    codes: Array
+    ground: Array
+    cells: Array
+    """Each wet cell's flat index on the whole grid."""
+    places: Array
+    """Its row and column here, and the steps south and east to its dry cell, as four rows."""
+
+    @classmethod
+    def of(cls, outline: Layer, heights: Layer, tile: Window) -> Self:
+        wider = grown(tile, BEYOND, outline.shape)
+        codes, (down, across) = outline[wider], within(tile, wider)
+        flat, width, parts = codes.ravel(), codes.shape[1], []
+        for south, east in ((0, 1), (1, 0)):
+            step = south * width + east
+            firsts = np.flatnonzero(flat[:-step] ^ flat[step:] == WET ^ DRY)
+            firsts = firsts[firsts % width + east < width]
+            way = np.where(flat[firsts] == WET, 1, -1)
+            rows, columns = np.divmod(firsts + step * (way < 0), width)
+            parts.append(np.array([rows, columns, south * way, east * way]))
+        rows, columns, *_ = pairs = np.hstack(parts)
+        own = (rows >= down.start) & (rows < down.stop)
+        own &= (columns >= across.start) & (columns < across.stop)
+        cells = (rows + wider[0].start) * outline.shape[1] + columns + wider[1].start
+        return cls(codes, heights[wider], cells[own], pairs.compress(own, axis=1))
+
+    def at(self, values: Array, ahead: int, aside: int = 0) -> Array:
+        rows, columns, south, east = self.places
         places = rows + ahead * south + aside * east, columns + ahead * east + aside * south
-        return np.asarray(values.take(np.ravel_multi_index(places, codes.shape, "clip")))
+        return np.asarray(values.take(np.ravel_multi_index(places, values.shape, "clip")))
 
-    wet, dry = at(ground, 0), at(ground, 1)
-    # Heights in whole feet or metres are often equal in two cells, and seldom in four.
-    wide = np.nan_to_num(at(ground, 2) - at(ground, -INSIDE)) / 3
-    along = np.nan_to_num(sum(at(ground, ahead, 1) - at(ground, ahead, -1) for ahead in (0, 1))) / 4
-    second, third = (at(codes, ahead) == WET for ahead in (2, BEYOND))
-    return Shore(
-        (rows + wider[0].start) * outline.shape[1] + columns + wider[1].start,
-        wet,
-        dry,
-        np.hypot(np.maximum(np.abs(dry - wet), np.abs(wide)), along),
-        np.sign(dry - wet + wide).astype(np.int8),
-        np.where(second, SPECKLE[0], 1) * np.where(third, SPECKLE[1], 1),
-    )
+    @cached_property
+    def banks(self) -> tuple[Array, Array, Array]:
+        """The heights of the two cells, and the slope over four cells in the same line."""
+        inner, wet, dry, outer = (self.at(self.ground, ahead) for ahead in (-INSIDE, 0, 1, 2))
+        # Heights in whole feet or metres are often equal in two cells, and seldom in four.
+        return wet, dry, np.nan_to_num(outer - inner) / 3
+
+    @property
+    def rise(self) -> Array:
+        wet, dry, wide = self.banks
+        return np.asarray(np.sign(dry - wet + wide), np.int8)
+
+    @property
+    def shore(self) -> Shore:
+        (wet, dry, wide), ground = self.banks, self.ground
+        along = sum(self.at(ground, ahead, 1) - self.at(ground, ahead, -1) for ahead in (0, 1))
+        steepness = np.hypot(np.maximum(np.abs(dry - wet), np.abs(wide)), np.nan_to_num(along) / 4)
+        second, third = (self.at(self.codes, ahead) == WET for ahead in (2, BEYOND))
+        solidity = np.where(second, SPECKLE[0], 1) * np.where(third, SPECKLE[1], 1)
+        return Shore(self.cells, wet, dry, steepness, self.rise, solidity)

@@ -39,6 +39,8 @@ SLACK = 0.7
 # Water is near enough to a sound shore within this many metres, if that shore is long enough to
 # go round a circle that reaches it, and has this many pairs.
 FARTHEST, FEWEST_PAIRS = 1000, 10
+# A level is not fixed if most of the shore within this many links misses it by this many metres.
+NEARBY, MISFIT = 3, 1.5
 
 
 class WaterSurface(NamedTuple):
@@ -91,8 +93,9 @@ def fit(mesh: Mesh, shore: Shore, cell_size: float) -> WaterSurface:
     np.fmin.at(low, floods, lowest.astype(float))
     np.fmax.at(high, floods, highest.astype(float))
     sound = nodes[(trust > 0.5) & (shore.rise > 0) & (shore.solidity == 1)]
+    levels = levels.clip(low[mesh.floods], high[mesh.floods])
     return WaterSurface(
-        levels.clip(low[mesh.floods], high[mesh.floods]), _near_shore(mesh, sound, cell_size)
+        levels, _near_shore(mesh, sound, cell_size) & ~_misfits(mesh, shore, nodes, levels)
     )
 
 
@@ -116,3 +119,12 @@ def _near_shore(mesh: Mesh, sound: Array, cell_size: float) -> Array:
     distances = dijkstra(mesh.graph(mesh.lengths), False, np.unique(sound), min_only=True)
     reach = np.minimum(pairs / (2 * np.pi), FARTHEST / cell_size)
     return np.asarray((pairs >= FEWEST_PAIRS) & (distances <= reach))
+
+
+def _misfits(mesh: Mesh, shore: Shore, nodes: Array, levels: Array) -> Array:
+    """The nodes whose shore follows no level, as where an outline climbs a valley's side."""
+    beyond = np.abs(levels[nodes] - (shore.wet + shore.dry) / 2) - np.abs(shore.dry - shore.wet) / 2
+    votes = np.bincount(nodes, shore.solidity * np.where(beyond > MISFIT, 1, -1), mesh.size)
+    for _ in range(NEARBY):
+        votes = votes + np.bincount(mesh.ends.ravel(), votes[mesh.ends[::-1].ravel()], mesh.size)
+    return np.asarray(votes > 0)
