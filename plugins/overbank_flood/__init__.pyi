@@ -17,7 +17,7 @@ class AgreementResult(NamedTuple):
     """1 where both maps flood (a hit), 2 where only the reference does (a miss), 3 where only the classes do (a false alarm), and 0 where neither does."""
     scores: dict[str, Any]
     """The CSI, hit rate and false alarm ratio for each zone and threshold."""
-    differences: GeoDataFrame | None
+    differences: GeoDataFrame
     """The largest misses and false alarms, with their areas and positions."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
@@ -124,7 +124,7 @@ class DepthResult(NamedTuple):
     level: DataArray
     """The height of the water's surface on the DEM's datum, in metres. Dry land has no value."""
     reliable: DataArray
-    """Within the outline: 1 where there is enough shore to fix the level, and 0 where there is too little."""
+    """Within the outline: 1 where there is enough shore to fix the level, and 0 where there is too little, or it follows no level."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -455,7 +455,7 @@ def agreement(
         only the classes do (a false alarm), and 0 where neither does.
     scores : dict[str, Any]
         The CSI, hit rate and false alarm ratio for each zone and threshold.
-    differences : GeoDataFrame | None
+    differences : GeoDataFrame
         The largest misses and false alarms, with their areas and positions.
 
     Examples
@@ -931,7 +931,7 @@ def depth(
         value.
     reliable : DataArray
         Within the outline: 1 where there is enough shore to fix the level, and 0 where
-        there is too little.
+        there is too little, or it follows no level.
 
     Examples
     --------

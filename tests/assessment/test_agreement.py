@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from sklearn.metrics import jaccard_score
 
 from overbank.api import InputError
@@ -135,3 +136,24 @@ def test_the_csi_is_scikit_learns_jaccard_score_whatever_the_tiles(seed):
         np.testing.assert_array_equal(by_tile.map, whole.map)
     assert by_tile.scores == whole.scores
     pd.testing.assert_frame_equal(by_tile.differences, whole.differences)
+
+
+@pytest.mark.parametrize("crs", [None, 4326])
+def test_a_shape_with_an_infinite_coordinate_is_left_out(crs):
+    reference = features(WEST_TWO, WEST_TWO)
+    reference = reference.to_crs(crs) if crs else reference
+    corners = shapely.get_coordinates(reference.geometry[1])
+    corners[1, 0] = np.inf
+    reference.loc[1, "geometry"] = shapely.Polygon(corners)
+    assert agreement(CLASSES, reference).scores["csi"] == pytest.approx(3 / 7)
+
+
+def test_differences_too_many_for_memory_are_drawn_in_blocks(monkeypatch, caplog):
+    rows, columns = np.indices((512, 512))
+    missed = (rows < 40) & (columns < 60)
+    classes = raster(np.where(~missed & ((rows + columns) % 2 == 1), 5, 1))
+    monkeypatch.setattr("overbank.core.memory.available_memory", lambda: 4 * 10**7)
+    result = agreement(classes, raster(missed))
+    assert result.differences.geometry[0].equals(cell_box(0, 0, 40, 60))
+    assert cells(result.scores, "flooded") == [0, 2400, (512**2 - 2400) // 2]
+    assert "each block of 2 x 2 cells" in caplog.text

@@ -208,3 +208,10 @@ def test_measures_are_those_of_geos_whatever_the_tiles(seed):
     with in_tiles(4 + 3 * seed):
         by_tile = assess(assets, **{name: tiled(each) for name, each in inputs.items()}).assets
     pd.testing.assert_frame_equal(by_tile, rows, atol=1e-6)
+
+
+def test_rows_that_cannot_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr("overbank.core.memory.available_memory", lambda: 5 * 10**7)
+    outline = shapely.segmentize(cell_box(0, 0, 1, 1), 0.1)
+    with pytest.raises(InputError, match=r"assets: its 1,000 rows need about 0\.1 GB"):
+        assess(features(*[outline] * 1000), CLASSES)

@@ -8,7 +8,7 @@ import pytest
 
 from overbank.api import InputError
 from overbank_flood import assess, factors, train
-from tests.support import centre, features, raster, stack
+from tests.support import centre, features, in_tiles, raster, stack
 
 RIVER = {"main_river_height": 1.2, "main_river_area": 512, "main_river_distance": 80, "hand": 1.2}
 FAR_RIVER = {"main_river_height": 31, "main_river_area": 32, "main_river_distance": 2440}
@@ -81,7 +81,26 @@ def test_heights_and_distances_in_a_v_valley():
     classes = dem.copy(data=np.where(np.abs(columns - 100) < 4, 5, 1))
     assert assess(homes, classes, factors=factors(dem).factors).assets["reason"].tolist() == [
         "1.2 m above a river, 80 m away",
-        "30 m above a river, at most 2 km away",
+        "30 m above a river, 2 km away",
+    ]
+
+
+@pytest.mark.parametrize("side", [7, 64])
+def test_the_distance_is_in_a_straight_line_to_a_river_of_the_size_told(side):
+    """All water takes 900 m to reach a river. A large one is in row 0, and a lesser in row 9."""
+    rows = np.indices((30, 20))[0]
+    layers = stack(
+        main_river_distance=np.where(np.isin(rows, [0, 9]), 0, 900),
+        main_river_area=np.where(np.isin(rows, [9, 14]), 32, 512),
+        main_river_height=np.ones(rows.shape),
+    )
+    homes = features(centre(8, 3), centre(14, 15), centre(20, 19))
+    with in_tiles(side):
+        found = assess(homes, raster(np.full(rows.shape, 5)), factors=layers).assets
+    assert found["reason"].tolist() == [
+        "1 m above a large river, 240 m away",
+        "1 m above a river, 150 m away",
+        "1 m above a large river, 600 m away",
     ]
 
 

@@ -14,10 +14,12 @@ from overbank.api.grid import NO_CODE, Grid
 from overbank.api.reprojection import note_ballpark
 from overbank.api.tiles import focal, layer_of
 from overbank.api.units import METRES, height_unit
-from overbank_flood.assessment import reasons
+from overbank_flood.assessment import reasons, river_distance
 from overbank_flood.assessment.class_map import BYTES_PER_CELL, ClassMap, speaking_of_the_map
 from overbank_flood.assessment.footprints import Cover, Footprints
 from overbank_flood.assessment.inputs import REASON_FACTORS
+from overbank_flood.assessment.memory import require_room_for_assets
+from overbank_flood.assessment.water_reasons import STRAIGHT
 from overbank_flood.assessment.wording import rounded
 from overbank_flood.compute import by_strips
 from overbank_flood.modelling.fitting import FittedModel
@@ -44,6 +46,7 @@ def assessed(
     context: Context,
 ) -> tuple[Features, Document]:
     """The assets with the new columns, and their counts by class."""
+    require_room_for_assets(assets)
     context.progress(0.2, "Laying the assets on the map", until=0.6, passes=4)
     with speaking_of_the_map(context.note) as note:
         note_ballpark("assets", assets.crs, classes.grid, note)
@@ -162,6 +165,9 @@ def _causes(
         if not inside.all():
             context.note("factors: they do not cover every asset, so some reasons give no cause.")
         columns = {name: values_at(factors[name], own) for name in names}
+        if set(river_distance.NEEDS) <= set(names):
+            areas = columns["main_river_area"]
+            columns[STRAIGHT] = river_distance.straight_distances(factors, own, areas)
         table = pd.DataFrame(columns, np.flatnonzero(inside)).reindex(table.index)
         table.attrs = {name: factors[name].attrs for name in names}
     return reasons.causes(table, classes.codes.take(cells), classes, fitted, context)

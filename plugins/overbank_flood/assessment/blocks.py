@@ -1,6 +1,7 @@
 """Generalising a map of classes to square blocks of cells, so that its polygons are fewer."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from math import ceil, sqrt
 
@@ -10,6 +11,7 @@ from affine import Affine
 from overbank.api import Array
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.tiles import (
+    Layer,
     Window,
     from_windows,
     grown,
@@ -21,6 +23,7 @@ from overbank.api.tiles import (
     whole,
 )
 from overbank_flood.assessment.class_map import ClassMap
+from overbank_flood.assessment.memory import TooManyPolygonsError
 
 MOST_RUNS = 1_000_000
 """The changes of class along rows whose polygons take a few seconds, and about 0.5 GB."""
@@ -43,12 +46,14 @@ def block_side(classes: ClassMap, lowest: int) -> int:
     return max(ceil((sum(map_tiles(runs, codes)) / most) ** (1 / THINNING)), 1)
 
 
-def in_blocks(classes: ClassMap, side: int) -> ClassMap:
-    """The map in which each block has the highest class of its cells."""
+def in_blocks(
+    codes: Layer, grid: Grid, side: int, summary: Callable[[Array, int], Array]
+) -> tuple[Layer, Grid]:
+    """The map with one code for each block. `summary` is `highest` or `central`."""
     if side == 1:
-        return classes
-    codes, (rows, columns) = classes.codes, classes.grid.shape
-    shape, step = (ceil(rows / side), ceil(columns / side)), max(tile_side() // side, 1)
+        return codes, grid
+    shape = ceil(grid.shape[0] / side), ceil(grid.shape[1] / side)
+    step = max(tile_side() // side, 1)
 
     def read(window: Window) -> Array:
         blocks = np.empty(shape_of(window), np.uint8)
@@ -57,17 +62,29 @@ def in_blocks(classes: ClassMap, side: int) -> ClassMap:
                 slice((outer.start + own.start) * side, min((outer.start + own.stop) * side, size))
                 for outer, own, size in zip(window, part, codes.shape, strict=True)
             )
-            blocks[part] = _highest(codes[down, across], side)
+            cells = codes[down, across]
+            margins = [(0, -size % side) for size in cells.shape]
+            blocks[part] = summary(np.pad(cells, margins, constant_values=NO_CODE), side)
         return blocks
 
-    grid = Grid(classes.grid.crs, classes.grid.transform @ Affine.scale(side), shape)
     blocks = from_windows(read, shape, np.uint8) if is_tiled(codes) else read(whole(shape))
-    return replace(classes, grid=grid, codes=blocks)
+    return blocks, Grid(grid.crs, grid.transform @ Affine.scale(side), shape)
 
 
-def _highest(codes: Array, side: int) -> Array:
+def highest(codes: Array, side: int) -> Array:
     # One more than its code, with no data wrapped round to 0.
-    values = np.pad(codes + np.uint8(1), [(0, -size % side) for size in codes.shape])
-    values = reduce(np.maximum, (values[row::side] for row in range(side)))
+    values = reduce(np.maximum, (codes[row::side] + np.uint8(1) for row in range(side)))
     values = reduce(np.maximum, (values[:, column::side] for column in range(side)))
     return np.asarray(values + np.uint8(NO_CODE))
+
+
+def central(codes: Array, side: int) -> Array:
+    return codes[side // 2 :: side, side // 2 :: side]
+
+
+def first_that_fits[Drawn](draw: Callable[[int], Drawn], side: int) -> tuple[Drawn, int]:
+    """Draw in blocks of this side, or in larger ones if memory is short. Also return the side."""
+    while True:
+        with suppress(TooManyPolygonsError):
+            return draw(side), side
+        side = ceil(1.5 * side)

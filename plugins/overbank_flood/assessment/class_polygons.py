@@ -1,6 +1,6 @@
 """The polygons of a map's classes."""
 
-from math import ceil
+from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
@@ -9,9 +9,8 @@ import pandas as pd
 from overbank.api import Features, InputError, Note
 from overbank.api.grid import NO_CODE
 from overbank.api.reductions import cross_tabulate
-from overbank_flood.assessment.blocks import block_side, in_blocks
+from overbank_flood.assessment.blocks import block_side, first_that_fits, highest, in_blocks
 from overbank_flood.assessment.class_map import ClassMap
-from overbank_flood.assessment.inputs import TooManyPolygonsError
 from overbank_flood.assessment.outlines import outlines
 from overbank_flood.assessment.patches import Patches
 from overbank_flood.assessment.wording import extent
@@ -47,14 +46,15 @@ def generalised_polygons(
     classes: ClassMap, lowest: int, min_area: float, smooth: bool, note: Note
 ) -> Features:
     """As `class_polygons`, but in blocks of cells if the patches are very many."""
-    side = usual = block_side(classes, lowest)
-    while True:
-        notes: list[str] = []
-        try:
-            found = class_polygons(in_blocks(classes, side), lowest, min_area, smooth, notes.append)
-            break
-        except TooManyPolygonsError:
-            side = ceil(1.5 * side)
+    notes: list[str] = []
+
+    def draw(side: int) -> Features:
+        notes.clear()
+        codes, grid = in_blocks(classes.codes, classes.grid, side, highest)
+        blocks = replace(classes, codes=codes, grid=grid)
+        return class_polygons(blocks, lowest, min_area, smooth, notes.append)
+
+    found, side = first_that_fits(draw, usual := block_side(classes, lowest))
     if side > 1:
         found.insert(found.columns.get_loc("geometry"), "block_cells", side)
         cause = "for this much memory" if side > usual else "to draw cell by cell"

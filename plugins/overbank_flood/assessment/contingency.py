@@ -13,8 +13,8 @@ from overbank.api.grid import NO_CODE
 from overbank.api.reductions import cross_tabulate
 from overbank.api.tiles import Layer, persist
 from overbank_flood import symbology
+from overbank_flood.assessment.blocks import central, first_that_fits, in_blocks
 from overbank_flood.assessment.class_map import ClassMap
-from overbank_flood.assessment.inputs import TooManyPolygonsError
 from overbank_flood.assessment.outlines import outlines
 from overbank_flood.assessment.patches import Patches
 from overbank_flood.assessment.wording import extent, percent
@@ -98,20 +98,29 @@ class Comparison:
             "table": table,
         }
 
-    def differences(self, count: int, note: Note) -> Features | None:
+    def differences(self, count: int, note: Note) -> Features:
         """The `count` largest patches of misses and of false alarms, the largest first."""
-        grid = self.classes.grid
         wrong = np.where(self.outcomes >= MISS, self.outcomes, np.uint8(NO_CODE))
-        try:
-            patches = Patches.of(wrong, grid)
-            areas = patches.areas.round(10)
-            order = np.argsort(-areas, kind="stable")
-            largest = [order[patches.codes[order] == kind][:count] for kind in (MISS, FALSE_ALARM)]
-            chosen = order[np.isin(order, np.concatenate(largest))]
-            shapes = gpd.array.GeometryArray(outlines(patches, chosen), grid.crs)
-        except TooManyPolygonsError:
-            note("The disagreements are too many to outline in this much memory; see the map.")
-            return None
+
+        def draw(side: int) -> Features:
+            return self._largest(
+                Patches.of(*in_blocks(wrong, self.classes.grid, side, central)), count
+            )
+
+        found, side = first_that_fits(draw, 1)
+        if side > 1:
+            note(
+                f"differences: they are too many for this much memory, so each block of {side} x "
+                f"{side} cells is drawn as its central cell. The map and the scores are exact."
+            )
+        return found
+
+    def _largest(self, patches: Patches, count: int) -> Features:
+        grid, areas = patches.grid, patches.areas.round(10)
+        order = np.argsort(-areas, kind="stable")
+        largest = [order[patches.codes[order] == kind][:count] for kind in (MISS, FALSE_ALARM)]
+        chosen = order[np.isin(order, np.concatenate(largest))]
+        shapes = gpd.array.GeometryArray(outlines(patches, chosen), grid.crs)
         labels = json.loads(symbology.AGREEMENT["labels"])
         codes = patches.codes[chosen].astype(np.int64)
         columns = {

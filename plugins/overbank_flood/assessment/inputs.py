@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from overbank.api import Features, Field, InputError, Raster, Verbatim
+from overbank.api import Features, Field, Raster, Verbatim
 from overbank_flood.terrain.catalogue import INDEX_PARTS
 
 REASON_FACTORS = (
@@ -10,10 +10,6 @@ REASON_FACTORS = (
     *("main_river_height", "main_river_area", "main_river_distance"),
 )
 """The factors from which reasons are worded. All are among the default factors."""
-
-
-class TooManyPolygonsError(InputError):
-    """The map fits in memory a tile at a time, but its polygons would not."""
 
 
 Classes = Annotated[

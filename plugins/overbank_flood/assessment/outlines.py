@@ -4,7 +4,8 @@ import numpy as np
 import shapely
 
 from overbank.api import Array
-from overbank_flood.assessment.patches import NO_DATA, Patches, require_room
+from overbank_flood.assessment.memory import require_room_for_polygons
+from overbank_flood.assessment.patches import NO_DATA, Patches
 from overbank_flood.compute import kernel
 
 # These allow for writing the polygons too.
@@ -24,7 +25,9 @@ def outlines(patches: Patches, chosen: Array, *, smooth: bool = False) -> Array:
     # A ring keeps its patch on the left, which is the quarter before the heading.
     leaving = edges & np.roll(places[around] >= 0, 1, axis=1)
     per_vertex = BYTES_PER_SMOOTH_VERTEX if smooth else BYTES_PER_VERTEX
-    require_room(BYTES_PER_POLYGON * len(chosen) + per_vertex * int(np.count_nonzero(leaving)))
+    require_room_for_polygons(
+        BYTES_PER_POLYGON * len(chosen) + per_vertex * int(np.count_nonzero(leaving))
+    )
     path, lengths, owners = _rings(around, leaving, columns)
 
     # Each patch's outer ring was found before its holes, and stays so.

@@ -12,10 +12,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from overbank.api import Array, InputError, require_memory
+from overbank.api import Array
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.tiles import Layer, Window, map_tiles
-from overbank_flood.assessment.inputs import TooManyPolygonsError
+from overbank_flood.assessment.memory import require_room_for_polygons
 
 BYTES_PER_RUN = 180
 NO_DATA = 0
@@ -113,19 +113,6 @@ class Patches:
         return own[beside != NO_DATA], self.codes[beside[beside != NO_DATA]]
 
 
-def require_room(needed: int) -> None:
-    """Refuse polygons that would take this many bytes, if so many are not free."""
-    try:
-        require_memory("classes", (1, 1), needed)
-    except InputError:
-        raise TooManyPolygonsError(
-            "classes",
-            f"its patches are so many that their polygons need about {needed / 1e9:,.1f} GB of "
-            "memory, which is more than is free. Draw only the upper classes, with lowest, or "
-            "set generalise, or clip the raster.",
-        ) from None
-
-
 def _runs(codes: Layer) -> tuple[Array, Array]:
     """The position at which each run starts, and its code. The first is no data before the map."""
     columns = codes.shape[1]
@@ -144,7 +131,7 @@ def _runs(codes: Layer) -> tuple[Array, Array]:
         row, column = np.divmod(cells, part.shape[1])
         return (row + tile[0].start) * (columns + 1) + column + tile[1].start, part.take(cells)
 
-    require_room(BYTES_PER_RUN * sum(map_tiles(count, codes)))
+    require_room_for_polygons(BYTES_PER_RUN * sum(map_tiles(count, codes)))
     before = np.array([-1]), np.array([NO_CODE], np.uint8)
     starts, values = map(np.concatenate, zip(before, *map_tiles(find, codes), strict=True))
     order = np.argsort(starts, kind="stable")

@@ -152,7 +152,7 @@ class Agreement(NamedTuple):
         Field(description="The CSI, hit rate and false alarm ratio for each zone and threshold."),
     ]
     differences: Annotated[
-        Features | None,
+        Features,
         Field(description="The largest misses and false alarms, with their areas and positions."),
     ]
 

@@ -26,6 +26,8 @@ STAND_INS = {
     "river_distance_1km2": "river_distance",
 }
 """Factors that say much the same as another, and are used in its absence."""
+STRAIGHT = "main river, in a straight line"
+"""A column that is worked out from the factors. Without it, the distance is along the flow."""
 LARGE_RIVER = 100
 """In km²."""
 NEAR = 100
@@ -88,9 +90,11 @@ class Lie:
     def river(self) -> Cause:
         """The first main river on the way down. Without one, the factors are an outlet's."""
         metres, area, way = (self[f"main_river_{each}"] for each in ("height", "area", "distance"))
-        strength = _potential(area, metres + way / 2000) * ~_under(area, MAIN_RIVER_AREA)
+        strength = _potential(area, metres + way / 2000) * ~under(area, MAIN_RIVER_AREA)
         name = either(area >= LARGE_RIVER, "a large river", "a river")
-        where = either(way <= NEAR, ", ", ", at most ") + distance(way) + " away"
+        straight = self[STRAIGHT]
+        is_exact = (way <= NEAR) | (straight <= 1.01 * way)
+        where = either(is_exact, ", ", ", at most ") + distance(np.fmin(straight, way)) + " away"
         words = either(way == 0, "on or beside " + name, above(metres) + name + where)
         return Cause(strength, words)
 
@@ -103,7 +107,7 @@ class Lie:
         # A low class must not be put down to a far river, if a stream is nearer in height.
         strength = np.where(self.prone, strength, np.fmax(strength, 1.01 * self.river.strength))
         # Flow that meets no stream ends at the sea, or at the edge of the data.
-        meets_none = _under(self["main_river_area"], derivation.stream_area if derivation else 1)
+        meets_none = under(self["main_river_area"], derivation.stream_area if derivation else 1)
         is_river = (np.abs(hand - self["main_river_height"]) < 0.01) & (self.river.strength > 0)
         return Cause(strength * ~(np.isnan(hand) | is_river | meets_none), above(hand) + name)
 
@@ -157,6 +161,6 @@ def _potential(area: Array | float, metres: Array) -> Array:
     return np.asarray(np.log1p(rise / (np.maximum(metres, 0) + 2)))
 
 
-def _under(area: Array, least: float) -> Array:
+def under(area: Array, least: float) -> Array:
     """`main_river_area` is rounded to a power of two."""
     return np.asarray(area * np.sqrt(2) < least)

@@ -48,7 +48,7 @@ def _agreement(agreed: Agreement, *, trained: bool) -> Section:
     )
     # The first zone is all of them together. Each of the others has only the usual threshold.
     shown = (rows["zone"] == rows["zone"][0]) | (rows["threshold"] == scores["threshold"])
-    largest = None if agreed.differences is None else agreed.differences[:MOST_DIFFERENCES]
+    largest = agreed.differences[:MOST_DIFFERENCES]
     parts = [
         " ".join([scores["summary"], *scores["warnings"]]),
         "A disagreement does not say which of the two is wrong. A reference may allow for "
@@ -58,7 +58,7 @@ def _agreement(agreed: Agreement, *, trained: bool) -> Section:
         maps.numbered_map(agreed.map, largest),
         table[shown],
     ]
-    if largest is not None and len(largest):
+    if len(largest):
         parts += ["The largest disagreements, as numbered on the map:", _differences(largest)]
     return Section("Agreement with the reference", parts)
 

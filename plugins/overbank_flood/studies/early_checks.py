@@ -9,6 +9,7 @@ from overbank.api import InputError, Note
 from overbank.api.align import locate
 from overbank.api.grid import Grid
 from overbank_flood.assessment.class_map import ClassMap
+from overbank_flood.assessment.memory import require_room_for_assets
 from overbank_flood.assessment.zones import ReferenceMap
 from overbank_flood.sampling.record import Record
 from overbank_flood.studies.recipes import OVERRIDES
@@ -22,6 +23,7 @@ def check_inputs(given: dict[str, Any], basis: str, grid: Grid, note: Note) -> N
     if given["floods"]:
         Record.of(given["floods"], given["floods_where"]).check(grid, note)
     if given["assets"] is not None:
+        require_room_for_assets(given["assets"])
         locate("assets", given["assets"], grid, lambda _: None)
     if given["reference"]:
         # Reading it onto a few large cells finds whatever reading it onto the map would.
