@@ -70,6 +70,9 @@ def _trial(kills: int) -> tuple[list[tuple[str, ...]], dict[str, object]]:
         listed = server.get(f"/jobs?limit=10000&status={EVERY_STATUS}").json()["jobs"]
         statuses, log = Counter(job["status"] for job in listed), server.log.read_text()
         server.log.write_text("")
+    for job in listed:
+        if job["status"] == "failed":
+            print(f"{job['processID']} failed: {job['message']}")
     return outcomes, {
         "Kills": ", ".join(f"{count} {victim}" for victim, count in victims.items()),
         "Jobs accepted": len(listed),
