@@ -2,8 +2,10 @@
 
 import pickle
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
+import pyogrio
 import pytest
 from distributed import Client
 
@@ -11,6 +13,7 @@ from benchmarks.cluster import JOB_MB, WORKER_MB, trials
 from overbank.engine.database.queue import Claim
 from overbank.engine.workers.parcels import Parcel
 from overbank.engine.workers.shared_arrays import FOLDER, SharedArrays
+from overbank.engine.workers.work_sharing import WorkSharing
 from overbank.store.backends import DiskBackend
 from overbank_flood.compute import kernel
 from tests.server.harness import DaskCluster, Server, has_ended, with_tiled_plugin
@@ -54,6 +57,13 @@ def test_a_shared_array_is_missed_once_it_goes_and_never_read_as_zeros(tmp_path,
     monkeypatch.setattr(type(copy), "_opened", lambda self: opened.pop() if opened else real(self))
     with pytest.raises((FileNotFoundError, ValueError)):
         copy[window]
+
+
+def test_the_job_takes_its_tiles_from_the_first_to_leave_the_last_to_the_workers(monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
+    sharing, taken = WorkSharing(SimpleNamespace(threads=0), print), []
+    results = sharing.schedule(lambda item: taken.append(item) or -item, range(25), lambda: None)
+    assert (taken, results) == (list(range(25)), list(range(0, -25, -1)))
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +124,7 @@ def test_tiles_fit_the_workers_and_only_a_few_are_sent_at_a_time(pair, gates):
 
 
 @pytest.mark.slow
-def test_shared_work_brings_back_its_notes(pair, gates):
+def test_shared_work_brings_back_its_notes_and_runs_with_gdal_confined(pair, gates):
     job = held(pair, gates[0], "squares")
     gates[0].open(*pair.workers.values())
     eventually(lambda: len(gates[0].starts()) == 10 and not tasks(pair))
@@ -123,6 +133,9 @@ def test_shared_work_brings_back_its_notes(pair, gates):
     assert outcome(pair, job) == ({"squares": squares}, ["first", "second", "server"])
     assert sorted(pair.server.get(job).json()["notes"]) == [f"Squared {n}." for n in range(10)]
     assert len(gates[0].starts()) == 10
+    with Client(pair.settings["scheduler"], set_as_default=False) as client:
+        for drivers in client.run(pyogrio.list_drivers).values():
+            assert ("GPKG" in drivers, "OGR_VRT" in drivers) == (True, False)
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from overbank.core.memory import available_memory
@@ -43,8 +44,12 @@ class WorkSharing:
         self, task: Callable[[Item], Result], items: Sequence[Item], finished: Callable[[], None]
     ) -> list[Result]:
         """The `Scheduler` of a job's tiles."""
+        parts = range(len(items))
+        # Dask's threads take their tasks in an order of their own, so each takes the next part.
+        in_order = iter(parts)
         with self.share(None, task, items, finished) as result:
-            return on_threads(result, range(len(items)), lambda: None)
+            done = on_threads(lambda _: (part := next(in_order), result(part)), parts, lambda: None)
+        return [each for _, each in sorted(done, key=itemgetter(0))]
 
     @contextmanager
     def share[Item, Result](
