@@ -73,7 +73,8 @@ def ground_positions(points: Array, crs: pyproj.CRS, middle: Array) -> Array:
     """Coordinates on a plane that is true to scale around `middle`."""
     x, y = middle
     if not crs.is_geographic:
-        unit = crs.axis_info[0].unit_conversion_factor
+        # A stored CRS loses the last digits of its foot, which would move cells to another block.
+        unit = round(crs.axis_info[0].unit_conversion_factor, 12)
         one_cell = Grid(CRS.from_user_input(crs), Affine(1, 0, x, 0, -1, y), (1, 1))
         if np.allclose(one_cell.cell_size, unit):
             return np.asarray(points * unit)
