@@ -22,6 +22,7 @@ SUITES = (
     "even",
     "server",
     "kills",
+    "cluster",
 )
 
 
