@@ -9,11 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from overbank.api.tiles import is_tiled
+from overbank.api.tiles import from_windows, is_tiled
 from overbank.core.tiles.resources import using
 from overbank_flood import factors, flow, hand, nhand, watersheds
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.catalogue import FACTORS
+from overbank_flood.terrain.channels import Channels
+from overbank_flood.terrain.neighbours import step_lengths
 from tests.support import centre, features, in_tiles, raster, tiled, valleys
 
 DEGREES = {"cell": 0.01, "crs": "EPSG:4326", "west": 10, "north": 65}
@@ -139,3 +141,19 @@ def test_a_wide_window_is_taken_over_blocks_to_within_one_of_them(radius):
         ndimage.uniform_filter(each, size, mode="constant") for each in (heights, heights**0)
     )
     np.testing.assert_allclose(mean, total / count, atol=0.005 * np.ptp(heights))
+
+
+def test_a_search_along_a_river_reads_no_further_on_the_sides_where_it_does_not_go():
+    heights = np.full((700, 700), 50, np.float32)
+    heights[350, 350:690], heights[350, 690] = 10, 5
+    widest = []
+
+    def read(window):
+        widest.append(heights[window].size)
+        return heights[window]
+
+    watched, ways = from_windows(read, heights.shape, np.float32), np.zeros((700, 700), np.uint8)
+    channels = Channels(heights, watched, ways, step_lengths(np.ones(700), np.ones(700)))
+    path = channels.breach(350 * 700 + 350, budget=10, apart=1000)
+    np.testing.assert_array_equal(path, 350 * 700 + np.arange(350, 691))
+    assert max(widest) < heights.size / 10

@@ -15,8 +15,8 @@ from overbank_flood.compute import kernel
 from overbank_flood.terrain.least_cut import Goal, least_cut
 from overbank_flood.terrain.neighbours import STEPS, offsets
 
-# A search reads so many cells each way, and more only if it gets as far as those.
-REACHES = (32, 128, 512, 2047)
+# A search reads so many cells each way, and more only on the sides where it gets as far as those.
+FIRST_REACH, LONGEST_REACH = 32, 2047
 WALK_REACH = 128
 
 
@@ -39,16 +39,18 @@ class Channels:
 
         There are none if the cut would exceed `budget`, in metres deep times metres long.
         """
-        for reach in REACHES:
-            window, start = _around(entry, reach, self.filled.shape)
+        reaches = np.full(4, FIRST_REACH)
+        while True:
+            window, start = _around(entry, reaches, self.filled.shape)
             layers = self.heights, self.filled, self.directions
             heights, filled, ways = (np.ascontiguousarray(layer[window]) for layer in layers)
             level = float(filled.flat[start])
-            goal = Goal(level, level, -np.inf, float(apart), float(budget), reach)
+            goal = Goal(level, level, -np.inf, float(apart), float(budget), int(reaches.max()))
             path, farthest = least_cut(start, heights, filled, ways, self.lengths[window[0]], goal)
-            if farthest < reach:
-                break
-        return _on_grid(path, window, self.filled.shape)
+            del heights, filled, ways
+            if not (cramped := (farthest >= reaches) & (reaches < LONGEST_REACH)).any():
+                return _on_grid(path, window, self.filled.shape)
+            reaches[cramped] = np.minimum(4 * reaches[cramped], LONGEST_REACH)
 
     def redirect(self, path: Array) -> None:
         moves = offsets(self.filled.shape[1])
@@ -73,11 +75,12 @@ def downstream(directions: Layer, cell: int, most: float = np.inf) -> Array:
     return np.concatenate(parts)[: int(min(count, most))]
 
 
-def _around(cell: int, reach: int, shape: tuple[int, ...]) -> tuple[Window, int]:
+def _around(cell: int, reach: int | Array, shape: tuple[int, ...]) -> tuple[Window, int]:
     """The window round a cell, and that cell's flat index in it."""
+    north, south, west, east = np.broadcast_to(reach, 4).tolist()
     row, column = divmod(int(cell), shape[1])
-    top, left = max(row - reach, 0), max(column - reach, 0)
-    bottom, right = min(row + reach + 1, shape[0]), min(column + reach + 1, shape[1])
+    top, left = max(row - north, 0), max(column - west, 0)
+    bottom, right = min(row + south + 1, shape[0]), min(column + east + 1, shape[1])
     return (slice(top, bottom), slice(left, right)), (row - top) * (right - left) + column - left
 
 

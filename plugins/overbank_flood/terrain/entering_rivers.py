@@ -14,7 +14,7 @@ import numpy as np
 from overbank.api import Array
 from overbank.api.tiles import Layer, cached, is_tiled, run_tasks, tile_side
 from overbank_flood.compute import kernel
-from overbank_flood.terrain.channels import Channels, downstream
+from overbank_flood.terrain.channels import LONGEST_REACH, Channels, downstream
 from overbank_flood.terrain.dem import Dem
 
 # All in metres. Two notches are at least SPACING apart, and lower ground on the edge is looked for
@@ -48,7 +48,9 @@ class River(NamedTuple):
 
 
 def entering_rivers(dem: Dem, channels: Channels) -> Iterator[River]:
-    width, side = dem.grid.shape[1], tile_side() if is_tiled(dem.heights) else max(dem.grid.shape)
+    # A search may read as much as the largest tile, so with smaller ones they take turns.
+    at_once = is_tiled(dem.heights) and tile_side() >= LONGEST_REACH
+    width, side = dem.grid.shape[1], tile_side() if at_once else max(dem.grid.shape)
     by_tile: dict[tuple[int, ...], list[Notch]] = defaultdict(list)
     for notch in _notches(dem, channels.filled):
         if notch.log_odds(GENTLEST) >= LEAST_ODDS:

@@ -30,14 +30,17 @@ class Goal(NamedTuple):
 @kernel
 def least_cut(
     start: int, heights: Array, filled: Array, directions: Array, lengths: Array, goal: Goal
-) -> tuple[Array, int]:
-    """Dijkstra's search. It gives the way's flat indices, if any, and how far it looked."""
+) -> tuple[Array, Array]:
+    """Dijkstra's search. It gives the way's flat indices, if any, and how far it looked.
+
+    That is in cells to the north, south, west and east.
+    """
     rows, columns = heights.shape
     top, left = divmod(start, columns)
     # For each cell within reach, one more than the direction by which the search came to it.
     came_by = np.zeros((2 * goal.reach + 1, 2 * goal.reach + 1), np.uint8)
     came_by[goal.reach, goal.reach] = 1 + OUTLET
-    queue, path, farthest = [(0.0, start)], [start], 0
+    queue, path, farthest = [(0.0, start)], [start], np.zeros(4, np.int64)
     while queue:
         cost, cell = heapq.heappop(queue)
         row, column = divmod(cell, columns)
@@ -69,5 +72,6 @@ def least_cut(
                 if onward < goal.budget and not np.isnan(filled[place]):
                     came_by[goal.reach + south, goal.reach + east] = 1 + way
                     heapq.heappush(queue, (onward, place[0] * columns + place[1]))
-                    farthest = max(farthest, steps)
+                    for side, cells in enumerate((-south, south, -east, east)):
+                        farthest[side] = max(farthest[side], cells)
     return np.empty(0, np.int64), farthest

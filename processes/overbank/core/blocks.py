@@ -21,7 +21,7 @@ from overbank.core.types import Array
 
 BLOCK = CHUNK
 """The side of a block in cells. A tile holds a whole number of blocks."""
-KEPT_BLOCKS = 16
+KEPT_BLOCKS = 9
 
 
 def by_blocks(
