@@ -80,7 +80,7 @@ def surface_for(
     context: Context,
 ) -> Dem:
     """The DEM: as one tile if a factor needs whole arrays, and otherwise as the budget allows."""
-    context.progress(0, "Checking the DEM", until=0.05, passes=10)
+    context.progress(0, "Checking the DEM", until=0.02, passes=4)
     memory, disk = contents.bytes_per_cell, contents.disk_per_cell
     if whole := [name for name in contents.names if not context.factors[name].tiled]:
         try:
@@ -110,7 +110,7 @@ def derive(
     context: Context,
 ) -> tuple[dict[str, Raster], DemSite]:
     grid, note = dem.grid, context.note
-    context.progress(0.05, "Aligning layers", until=0.1, passes=1 + len(contents.layers))
+    context.progress(0.02, "Aligning layers", until=0.04, passes=1 + len(contents.layers))
     own = {
         name: align_layer(name, layer, contents.quantities.get(name), grid, note, dem.heights)
         for name, layer in contents.layers.items()
@@ -137,8 +137,8 @@ def derive(
         breached=dem.breaches,
     )
     ordered = sorted(contents.names, key=_scale)
-    passes = [_passes(name, ordered) for name in ordered]
-    ends = 0.1 + 0.8 * np.cumsum([0, *passes]) / max(sum(passes), 1)
+    passes = [_passes(name, ordered, site) for name in ordered]
+    ends = 0.04 + 0.86 * np.cumsum([0, *passes]) / max(sum(passes), 1)
     for name, count, (start, end) in zip(ordered, passes, pairwise(ends), strict=True):
         context.progress(start, f"Deriving {name}", until=end, passes=count)
         factor = context.factors[name]
@@ -155,11 +155,12 @@ def derive(
     return layers, site
 
 
-def _passes(name: str, ordered: Sequence[str]) -> int:
+def _passes(name: str, ordered: Sequence[str], site: DemSite) -> int:
     """About how often a factor goes over the grid. The first also routes the water."""
     if name in INDEX_PARTS and "floodplain_index" in ordered:
-        return 1
-    return (50 if name == "floodplain_index" else 4) + 20 * (name == ordered[0])
+        return 0
+    routing = 22 + 10 * site.dem.breaches + 8 * (site.water is not None)
+    return (56 if name == "floodplain_index" else 3) + routing * (name == ordered[0])
 
 
 def _scale(name: str) -> str:
