@@ -3,16 +3,19 @@
 import errno
 import json
 import os
+import re
 import signal
 import subprocess
+import sys
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from overbank.api import InputError, OverbankError, Raster, process
+from overbank.api import Context, InputError, OverbankError, Raster, process, tiles
 from overbank.cli.run import run_request
 from overbank.core import scratch
 from overbank.core.memory import MAX_MEMORY_MB
@@ -23,9 +26,9 @@ from overbank.engine.registry import Registry
 from overbank.engine.runner import Runner
 from overbank.store.manifest import StepRecord
 from overbank.terminal import Terminal
-from overbank_flood import hand
+from overbank_flood import hand, study
 from tests.host.test_tiled_inputs import Given
-from tests.support import COMMAND, eventually, install_plugin, read_tif, write_tif
+from tests.support import COMMAND, eventually, install_plugin, raster, read_tif, valleys, write_tif
 
 PLUGIN = """
 import time
@@ -116,7 +119,7 @@ def test_a_small_run_stores_nothing_and_puts_the_budget_back(run, tmp_path):
 def test_a_budget_that_cannot_be_kept_is_refused(run, valley, monkeypatch):
     with pytest.raises(InputError, match="max-memory-mb: a server has its own"):
         run(max_memory_mb=1000, server="http://127.0.0.1:8610")
-    for stated, attempt in (("4GB", lambda: hand(valley.dem)), ("4GB", run), ("899", run)):
+    for stated, attempt in (("4GB", lambda: hand(valley.dem)), ("4GB", run), ("349", run)):
         monkeypatch.setenv(MAX_MEMORY_MB, stated)
         with pytest.raises(InputError, match=f"{MAX_MEMORY_MB}: give a whole number of megabytes"):
             attempt()
@@ -128,6 +131,54 @@ def test_outputs_that_cannot_fit_on_the_disk_are_refused_first(run, tmp_path, mo
     with using(side=100), pytest.raises(InputError, match="out: 3 rasters of 120 x 150 cells need"):
         run()
     assert not list(tmp_path.iterdir())
+
+
+def test_the_disk_is_estimated_once_and_not_again_as_the_run_fills_it():
+    def asking(first, then):
+        @process(id="later", version="1", tiled=True)
+        def later(dem: Raster) -> Given:
+            tiles.layer_of("later", dem, memory=1, disk=then)
+            return Given(None, None)
+
+        @process(id="whole", version="1", tiled=True)
+        def whole(dem: Raster, *, context: Context) -> Given:
+            tiles.layer_of("dem", dem, memory=1, disk=first)
+            free.append(0)
+            return context.run(later, dem=dem)
+
+        free = [100 * 50]
+        with using(side=5, free_scratch=lambda: free[-1]):
+            Runner().run(whole, {"dem": raster(np.ones((10, 10)))})
+
+    asking(50, 30)
+    for first, then, refused in ((51, 30, "dem"), (30, 50, "later")):
+        with pytest.raises(InputError, match=f"{refused}: 10 x 10 cells need about .* of disk"):
+            asking(first, then)
+
+
+def test_a_study_that_its_budget_cannot_hold_is_refused_before_any_step(valley, monkeypatch):
+    monkeypatch.setattr("overbank.core.memory.available_memory", lambda: 150e6)
+    monkeypatch.setattr("overbank_flood.studies.land.Land.derive", lambda *_: pytest.fail("began"))
+    with pytest.raises(OverbankError, match="Allow it 1,000 MB"):
+        study(valley.dem, valley.floods)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_hand_keeps_within_a_small_budget(tmp_path):
+    write_tif(tmp_path / "dem.tif", valleys(2000, 2000)[0])
+    # The first run may have kernels to compile, and has no budget.
+    with using(side=1000):
+        expected = hand(tmp_path / "dem.tif").hand.to_numpy()
+    command = [COMMAND, "run", "hand", "--dem", "dem.tif", "--out", "out", "--max-memory-mb", "512"]
+    peak = 0
+    with subprocess.Popen(command, cwd=tmp_path) as running:
+        while running.poll() is None:
+            status = Path(f"/proc/{running.pid}/status").read_text()
+            peak = max([peak, *map(int, re.findall(r"VmHWM:\s+(\d+)", status))])
+            time.sleep(0.05)
+    assert 200 < peak / 1024 <= 512
+    np.testing.assert_array_equal(read_tif(tmp_path / "out/hand.tif"), expected)
 
 
 def test_a_disk_that_fills_up_is_named_as_the_cause(run, tmp_path, monkeypatch):

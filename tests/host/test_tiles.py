@@ -96,5 +96,5 @@ def test_scratch_files_last_as_long_as_their_layer(tmp_path, monkeypatch):
 def test_a_layer_that_cannot_fit_is_not_read_whole(monkeypatch):
     monkeypatch.setenv(MAX_MEMORY_MB, "2000")
     vast = tiles.from_windows(lambda _: pytest.fail("it was read"), (10**5, 10**5), np.float32)
-    with pytest.raises(InputError, match=r"need about 80\.0 GB of memory"):
+    with pytest.raises(InputError, match=r"need about 40\.0 GB of memory"):
         np.asarray(vast)

@@ -1,11 +1,12 @@
 """What a study can find wrong with its inputs before the long work begins."""
 
+import math
 from typing import Any
 
 import numpy as np
 from affine import Affine
 
-from overbank.api import InputError, Note
+from overbank.api import InputError, Note, OverbankError, require_memory
 from overbank.api.align import locate
 from overbank.api.grid import Grid
 from overbank_flood.assessment.class_map import ClassMap
@@ -16,10 +17,15 @@ from overbank_flood.studies.recipes import OVERRIDES
 
 COARSE = 64
 
+# In bytes: what a study has yet to load, and what it takes to learn from each cell up to a limit.
+KERNELS, LEARNING_LIBRARIES = 130e6, 70e6
+LEARNING_PER_CELL, MOST_LEARNING = 200, 290e6
+
 
 def check_inputs(given: dict[str, Any], basis: str, grid: Grid, note: Note) -> None:
     """Refuse an input that has no use, is unclear or misses the DEM."""
     _refuse_unusable(given, basis)
+    _require_least_memory(basis, grid)
     if given["floods"]:
         Record.of(given["floods"], given["floods_where"]).check(grid, note)
     if given["assets"] is not None:
@@ -32,6 +38,19 @@ def check_inputs(given: dict[str, Any], basis: str, grid: Grid, note: Note) -> N
         coarse = Grid(grid.crs, grid.transform @ scale, (COARSE, COARSE))
         blank = ClassMap.of(coarse.raster(np.ones(coarse.shape, np.float32)))
         ReferenceMap.of(given["reference"], given["zones"], None, blank, lambda _: None)
+
+
+def _require_least_memory(basis: str, grid: Grid) -> None:
+    """Tiles make the grid fit, but not the libraries or the samples."""
+    learning = LEARNING_LIBRARIES + min(LEARNING_PER_CELL * math.prod(grid.shape), MOST_LEARNING)
+    needed = KERNELS + learning * (basis == "record")
+    try:
+        require_memory("dem", (1, 1), needed)
+    except InputError:
+        raise OverbankError(
+            f"this study needs about {needed / 1e6:,.0f} MB more than its libraries and inputs "
+            "take, however small its tiles are, and less is free. Allow it 1,000 MB of memory."
+        ) from None
 
 
 def _refuse_unusable(given: dict[str, Any], basis: str) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from overbank.core.allocator import keep_little_freed_memory
 from overbank.core.errors import InputError
 from overbank.core.memory import MAX_MEMORY_MB
 from overbank.core.scratch import SCRATCH, sweep, temporary_folder
@@ -20,6 +21,8 @@ from overbank.engine.runner import Step
 
 # A COG of measurements takes about this much with its overviews, and one of codes far less.
 FILE_BYTES_PER_CELL = 3
+# The allocator holds up to 400 MB that a study has freed. A smaller budget cannot spare that.
+TIGHT_MB = 2000
 
 
 @contextmanager
@@ -29,6 +32,8 @@ def memory_budget(megabytes: int | None) -> Iterator[None]:
     os.environ[MAX_MEMORY_MB] = str(megabytes or earlier)
     try:
         require_workable_budget(LEAST_MEMORY_MB)
+        if int(os.environ[MAX_MEMORY_MB] or TIGHT_MB) < TIGHT_MB:
+            keep_little_freed_memory()
         yield
     finally:
         os.environ[MAX_MEMORY_MB] = earlier

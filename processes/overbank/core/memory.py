@@ -1,5 +1,6 @@
 """The memory budget, and refusing work that cannot fit in it before that work starts."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from overbank.core.allocator import release_freed_memory
 from overbank.core.errors import InputError
 
 CONTROL_GROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
@@ -36,7 +38,18 @@ def machine_memory() -> int:
 
 def available_memory() -> int:
     """Return the bytes that this process may still allocate."""
-    return int(min(max(memory_budget() - psutil.Process().memory_info().rss, 0), machine_memory()))
+    release_if_tight()
+    return int(min(max(memory_budget() - _resident(), 0), machine_memory()))
+
+
+def release_if_tight() -> None:
+    """Give freed memory back to the system once it takes a real share of the budget."""
+    if memory_budget() < math.inf and _resident() > memory_budget() / 2:
+        release_freed_memory()
+
+
+def _resident() -> int:
+    return int(psutil.Process().memory_info().rss)
 
 
 def _left_in_control_groups() -> Iterator[int]:
@@ -73,8 +86,14 @@ def require_memory(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> 
     require_cells(name, shape)
     needed = shape[0] * shape[1] * bytes_per_cell
     if needed > ALWAYS_ALLOWED and needed > (available := available_memory()):
+        advice = "Raise the memory budget, clip" if memory_budget() < math.inf else "Clip"
         raise InputError(
             name,
-            f"{shape[0]:,} x {shape[1]:,} cells need about {needed / 1e9:,.1f} GB of memory and "
-            f"{available / 1e9:,.1f} GB is free. Clip the raster or resample it to larger cells.",
+            f"{shape[0]:,} x {shape[1]:,} cells need about {in_units(needed)} of memory and "
+            f"{in_units(available)} is free. {advice} the raster or resample it to larger cells.",
         )
+
+
+def in_units(size: float) -> str:
+    """A number of bytes, as in "40 MB" or "2.5 GB"."""
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from overbank.core.errors import InputError, OverbankError
 from overbank.core.memory import MAX_MEMORY_MB
 
-# The libraries, kernels and samples of a study take most of this, whatever its grid.
-LEAST_MEMORY_MB = 900
+# The libraries of the lightest processes take most of this, whatever the grid.
+LEAST_MEMORY_MB = 350
 
 # The Rust codecs and SQLite give the cause only in words.
 FULL_DISK = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")

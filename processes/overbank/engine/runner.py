@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -100,7 +100,7 @@ class Runner:
         step, start = Step(self, process, parent), time.perf_counter()
         self.listener.step(step.record)
         try:
-            with following_passes(lambda share: step.passes(share)):
+            with following_passes(lambda share: step.passes(share)), _one_estimate(parent):
                 step.load(checked)
                 for function in () if parent else self.on_loaded:
                     function(step)
@@ -166,6 +166,12 @@ class Runner:
         if self.restores and self.restores in keys and not store.is_intact(self.restores):
             return None
         return manifest if all(map(store.find, keys)) else None
+
+
+def _one_estimate(parent: "Step | None") -> AbstractContextManager[None]:
+    from overbank.core.tiles.resources import estimating_disk_once
+
+    return nullcontext() if parent else estimating_disk_once()
 
 
 class Step:

@@ -12,13 +12,21 @@ from functools import cache, partial
 from typing import Any, Protocol
 
 from overbank.core.errors import InputError
-from overbank.core.memory import available_memory, machine_memory, memory_budget
+from overbank.core.memory import (
+    available_memory,
+    in_units,
+    machine_memory,
+    memory_budget,
+    release_if_tight,
+)
 from overbank.core.tiles.scratch_arrays import CHUNK, NewArray, free_disk, on_disk
 
 # Larger tiles are no quicker, so a large machine runs more of them at once.
 SIDES = (4 * CHUNK, 2 * CHUNK, CHUNK)
-# A tile's task may take this much for each of its cells. Libraries and tables take the rest.
-WORKING_BYTES_PER_CELL, OTHER_BYTES = 64, 500 * 2**20
+# A tile's task may take this much for each of its cells.
+WORKING_BYTES_PER_CELL = 64
+# What libraries and tables take: while water is routed, and while a study learns.
+OTHER_BYTES = 500 * 2**20, 1000 * 2**20
 
 _thread = threading.local()
 
@@ -65,6 +73,9 @@ progress: ContextVar[Callable[[float], None]] = ContextVar("progress", default=l
 """Told the share of its tiles that a pass over a grid has finished. Each pass ends with a 1."""
 
 
+_disk_allowed: ContextVar[float | None] = ContextVar("disk_allowed", default=None)
+
+
 def current() -> Resources:
     return _current[-1]
 
@@ -94,19 +105,37 @@ def fits(shape: tuple[int, ...], bytes_per_cell: float) -> bool:
     # Kernels number a tile's cells in 32 bits.
     if cells <= CHUNK**2 or cells >= 2**31:
         return cells <= CHUNK**2
-    return cells * bytes_per_cell + OTHER_BYTES / 2 < 0.9 * available_memory()
+    if not bytes_per_cell:
+        return True
+    return cells * bytes_per_cell + _other_bytes() / 2 < 0.9 * available_memory()
+
+
+@contextmanager
+def estimating_disk_once() -> Iterator[None]:
+    """Let a run's estimate of disk stand for its later steps, unless one of them needs more.
+
+    Those steps find less free, but only by what the estimate had allowed for.
+    """
+    token = _disk_allowed.set(0)
+    try:
+        yield
+    finally:
+        _disk_allowed.reset(token)
 
 
 def require_disk(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> None:
-    """Refuse the input `name` if the scratch arrays of a grid of this shape would not fit."""
-    needed, free = shape[0] * shape[1] * bytes_per_cell, current().free_scratch()
-    if needed > free:
+    """Refuse the input `name` if the files of work on a grid of this shape would not fit."""
+    needed, allowed = shape[0] * shape[1] * bytes_per_cell, _disk_allowed.get()
+    if needed <= (allowed or 0):
+        return
+    if needed > (free := current().free_scratch()):
         raise InputError(
             name,
-            f"{shape[0]:,} x {shape[1]:,} cells need about {needed / 1e9:,.1f} GB of disk for "
-            f"scratch files, and {free / 1e9:,.1f} GB is free. Make room, clip the raster or "
-            "resample it to larger cells.",
+            f"{shape[0]:,} x {shape[1]:,} cells need about {in_units(needed)} of disk, and "
+            f"{in_units(free)} is free. Make room, clip the raster or resample it to larger cells.",
         )
+    if allowed is not None:
+        _disk_allowed.set(needed)
 
 
 def cores() -> int:
@@ -129,6 +158,7 @@ def run_tasks[Item, Result](task: Callable[[Item], Result], items: Sequence[Item
     """
     if len(items) < 2 or in_tile_task():
         return [task(item) for item in items]
+    release_if_tight()
     tell, lock, done = progress.get(), threading.Lock(), iter(range(1, len(items)))
 
     def finished() -> None:
@@ -148,8 +178,17 @@ def as_tile_task[Item, Result](task: Callable[[Item], Result], side: int, item: 
 
 
 def _tasks_that_fit(side: int) -> int:
-    room = min(memory_budget(), _free_at_first()) - OTHER_BYTES
-    return max(int(room / (side**2 * WORKING_BYTES_PER_CELL)), 1)
+    return max(int((_all_bytes() - _other_bytes()) / (side**2 * WORKING_BYTES_PER_CELL)), 1)
+
+
+def _other_bytes() -> float:
+    """Tiles get only half of what is over the least, until the most has been set aside."""
+    least, most = OTHER_BYTES
+    return min(max((least + _all_bytes()) / 2, least), most)
+
+
+def _all_bytes() -> float:
+    return min(memory_budget(), _free_at_first())
 
 
 @cache

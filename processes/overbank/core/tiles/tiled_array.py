@@ -118,7 +118,7 @@ class TiledArray(NDArrayOperatorsMixin):
         unbroken = all((np.diff(each) == 1).all() for each in (rows, columns))
         if unbroken and 0 < shape[0] * shape[1] <= max(2 * side, 1024) ** 2:
             return self._window(_around(rows, columns))
-        require_memory("raster", shape, 2 * self.dtype.itemsize)
+        require_memory("raster", shape, self.dtype.itemsize)
         found = np.empty(shape, self.dtype)
         across = _grouped(columns // side)
         for down in _grouped(rows // side):

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 import zarr
 
+from overbank.core.allocator import release_freed_memory
 from overbank.core.errors import InputError, OverbankError
 from overbank.core.memory import MAX_CELLS, MAX_MEMORY_MB
 from overbank.core.tiles.resources import using
@@ -23,7 +24,6 @@ from overbank.engine.limits import is_full_disk
 from overbank.engine.registry import installed
 from overbank.engine.runner import Runner
 from overbank.engine.workers import logs
-from overbank.engine.workers.allocator import release_freed_memory
 from overbank.engine.workers.cluster import Cluster
 from overbank.engine.workers.deployment import Deployment
 from overbank.engine.workers.shared_arrays import SharedArrays

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from overbank.core.allocator import release_freed_memory, reuse_freed_memory
 from overbank.core.tiles.resources import as_tile_task
 from overbank.engine.registry import installed
 from overbank.engine.runner import Runner, Step
-from overbank.engine.workers.allocator import release_freed_memory, reuse_freed_memory
 from overbank.engine.workers.parcels import Parcel
 from overbank.formats.sandbox import confine_gdal
 

@@ -3,7 +3,7 @@
 import ctypes
 from contextlib import suppress
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 def reuse_freed_memory() -> None:
@@ -11,6 +11,12 @@ def reuse_freed_memory() -> None:
     # These are the highest values that glibc would reach by itself.
     _call("mallopt", M_MMAP_THRESHOLD, 32 * 2**20)
     _call("mallopt", M_TRIM_THRESHOLD, 64 * 2**20)
+
+
+def keep_little_freed_memory() -> None:
+    """Trade some speed for memory: threads share one heap, and large arrays stay out of it."""
+    _call("mallopt", M_ARENA_MAX, 1)
+    _call("mallopt", M_MMAP_THRESHOLD, 4 * 10**6)
 
 
 def release_freed_memory() -> None:
