@@ -59,7 +59,19 @@ def cached(layer: Layer) -> Layer:
     if not is_tiled(layer):
         return layer
     rows, columns = layer.shape
-    return by_blocks(lru_cache(KEPT_BLOCKS)(layer.__getitem__), (rows, columns), layer.dtype, layer)
+    return by_blocks(_LatestBlocks(layer), (rows, columns), layer.dtype, layer)
+
+
+class _LatestBlocks:
+    def __init__(self, layer: Layer) -> None:
+        self.layer, self.read = layer, lru_cache(KEPT_BLOCKS)(layer.__getitem__)
+
+    def __call__(self, block: Window) -> Array:
+        return np.asarray(self.read(block))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine is sent the layer, but none of the blocks."""
+        return _LatestBlocks, (self.layer,)
 
 
 def on_free_cores[Item, Result](
