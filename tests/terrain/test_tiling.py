@@ -1,5 +1,7 @@
 """However a grid is cut into tiles, the answer is exactly that of one tile."""
 
+import tracemalloc
+
 import cloudpickle
 import numpy as np
 import pandas as pd
@@ -9,12 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from overbank.api.grid import Grid
 from overbank.api.tiles import from_windows, is_tiled
 from overbank.core.tiles.resources import using
 from overbank_flood import factors, flow, hand, nhand, watersheds
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.catalogue import FACTORS
 from overbank_flood.terrain.channels import Channels
+from overbank_flood.terrain.gauges import snap
 from overbank_flood.terrain.neighbours import step_lengths
 from tests.support import centre, features, in_tiles, raster, tiled, valleys
 
@@ -157,3 +161,16 @@ def test_a_search_along_a_river_reads_no_further_on_the_sides_where_it_does_not_
     path = channels.breach(350 * 700 + 350, budget=10, apart=1000)
     np.testing.assert_array_equal(path, 350 * 700 + np.arange(350, 691))
     assert max(widest) < heights.size / 10
+
+
+def test_a_gauge_is_snapped_across_millions_of_cells_without_holding_them():
+    area = np.full((2000, 2000), 1e-6, np.float32)
+    area[:, 1900], area[:, 1950] = 3, 40
+    gauge, grid = features(centre(700, 1000, cell=1)), Grid.of(raster(area, cell=1))
+    tracemalloc.start()
+    found = snap(gauge, np.array([np.nan]), area, grid, radius=5000, stream_area=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found[["distance", "largest"]].iloc[0].tolist() == pytest.approx([900, 40], rel=1e-3)
+    assert found["cell"].item() == 700 * 2000 + 1900
+    assert peak < 2 * area.nbytes

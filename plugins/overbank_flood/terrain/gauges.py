@@ -10,7 +10,7 @@ from overbank.api import Array, Features, InputError, Note
 from overbank.api.align import locate
 from overbank.api.columns import require_clear_marks
 from overbank.api.grid import Grid
-from overbank.api.tiles import Layer
+from overbank.api.tiles import Layer, Window, split
 from overbank_flood.names import plain
 
 KM2 = {"km2": 1.0, "mi2": 2.589988110336, "ha": 0.01, "m2": 1e-6}
@@ -25,6 +25,8 @@ AREA_TOLERANCE = 0.1
 CLOSE_ENOUGH = 0.05
 # A gauge could equally belong to any river within this many metres.
 NEARBY = 200
+# The search reads squares of this many cells a side, as its radius may be thousands of cells.
+BLOCK = 512
 
 
 def distinct(gauges: Features, grid: Grid, note: Note) -> Features:
@@ -74,9 +76,8 @@ def snap(
     places = np.column_stack(grid.positions(*shapely.get_coordinates(gauges.geometry).T))
 
     def one(place: Array, wanted: float) -> tuple[int, float, float]:
-        cells, metres = _cells_near(place, grid, radius)
-        areas = area.take(cells)
-        if np.isnan(areas).all():
+        cells, metres, areas = _cells_near(place, area, grid, radius)
+        if not len(cells):
             return -1, np.nan, np.nan
         mismatch = np.abs(np.log(areas / wanted))
         if np.isnan(wanted):
@@ -92,15 +93,33 @@ def snap(
     return pd.DataFrame(map(one, places, stated), columns=["cell", "distance", "largest"])
 
 
-def _cells_near(place: Array, grid: Grid, radius: float) -> tuple[Array, Array]:
+def _cells_near(place: Array, area: Layer, grid: Grid, radius: float) -> tuple[Array, Array, Array]:
+    """The flat indices of cells within a radius, in order, with their distances and areas.
+
+    Of those in one block that drain the same area, only the nearest can matter. So they are few.
+    """
     own = np.rint(place).astype(int).clip(0, np.array(grid.shape) - 1)
     size = np.array([grid.cell_size[1][own[0]], grid.cell_size[0][own[0]]])
     span = np.ceil(radius / size).astype(int)
     first, last = np.maximum(own - span, 0), np.minimum(own + span + 1, grid.shape)
-    cells = np.indices(last - first).reshape(2, -1).T + first
-    metres = np.hypot(*((cells - place) * size).T)
-    near = (metres <= radius) | (cells == own).all(axis=1)
-    return np.asarray(np.ravel_multi_index(cells[near].T, grid.shape)), metres[near]
+
+    def nearest_of_each_area(block: Window) -> tuple[Array, Array, Array]:
+        down, across = (
+            slice(part.start + start, part.stop + start)
+            for part, start in zip(block, first.tolist(), strict=True)
+        )
+        rows, columns = np.ogrid[down, across]
+        metres = np.hypot((rows - place[0]) * size[0], (columns - place[1]) * size[1])
+        near = (metres <= radius) | ((rows == own[0]) & (columns == own[1]))
+        cells, metres = (rows * grid.shape[1] + columns)[near], metres[near]
+        areas = area[down, across][near]
+        kept = pd.Series(metres).groupby(areas).idxmin().to_numpy(int)
+        return cells[kept], metres[kept], areas[kept]
+
+    found = map(nearest_of_each_area, split(tuple((last - first).tolist()), BLOCK))
+    cells, metres, areas = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(cells)
+    return cells[order], metres[order], areas[order]
 
 
 def _named(table: Features, pattern: str) -> list[str]:
