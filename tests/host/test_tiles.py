@@ -5,14 +5,17 @@ import pickle
 
 import numpy as np
 import pytest
+import zarr
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
+from zarr.storage import LocalStore
 
 from overbank.api import InputError, tiles
 from overbank.api.grid import Grid
 from overbank.core.memory import MAX_MEMORY_MB
 from overbank.core.tiles.resources import using
+from overbank.core.tiles.scratch_arrays import ZarrArray
 from tests.support import in_tiles, raster, tiled
 
 VALUES = np.random.default_rng(0).normal(size=(23, 31)).astype(np.float32)
@@ -78,6 +81,21 @@ def test_a_raster_can_hold_a_tiled_layer():
         np.testing.assert_array_equal(held.to_numpy(), VALUES)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "bool"])
+def test_chunks_on_disk_are_those_that_zarr_reads_and_writes(tmp_path, dtype):
+    values, everywhere = np.abs(5 * VALUES).astype(dtype), np.s_[0:23, 0:31]
+    values[:8, :8] = 0
+    ours, theirs = (
+        ZarrArray.create(LocalStore(tmp_path / name), values.shape, dtype, (8, 8)) for name in "ab"
+    )
+    ours[everywhere] = zarr.open_array(theirs.store)[:] = values
+    np.testing.assert_array_equal(zarr.open_array(ours.store)[:], values, strict=True)
+    np.testing.assert_array_equal(theirs[3:20, 5:31], values[3:20, 5:], strict=True)
+    (tmp_path / "a/c/1/1").write_bytes((tmp_path / "a/c/1/1").read_bytes()[:-1])
+    with pytest.raises(FileNotFoundError, match="damaged"):
+        ours[everywhere]
+
+
 def test_scratch_files_last_as_long_as_their_layer(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     with using(side=16):
@@ -89,7 +107,7 @@ def test_scratch_files_last_as_long_as_their_layer(tmp_path, monkeypatch):
         del doubled
         gc.collect()
         assert not list(tmp_path.iterdir())
-        with pytest.raises((FileNotFoundError, ValueError)):
+        with pytest.raises(FileNotFoundError):
             copy[:2, :2]
 
 

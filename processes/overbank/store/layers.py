@@ -98,7 +98,7 @@ def _folder_of_chunks(layer: Any, chunks: tuple[int, int]) -> Path | None:
 
 
 def _link(source: Path | None, target: Path, names: list[str]) -> bool:
-    """Link all of these chunks, or none. A chunk of zeros has no file in a scratch array."""
+    """Link all of these chunks, or none."""
     if source is None:
         return False
     try:

@@ -57,9 +57,10 @@ class ZarrArray:
         import zarr
         from zarr.storage import LocalStore
 
-        # The Rust codecs take two thirds of the time, but only from a disk.
+        from overbank.core.tiles.chunk_files import ChunkFiles
+
         if isinstance(self.store, LocalStore):
-            zarr.config.set({"codec_pipeline.path": "zarrs.ZarrsCodecPipeline"})
+            return ChunkFiles.open(self.store.root / self.path)
         mode: Any = "r" if self.store.read_only else "r+"
         return zarr.open_array(self.store, path=self.path, mode=mode, zarr_format=3)
 

@@ -1,7 +1,6 @@
 """What runs on a Dask worker: one part of a job's shared work."""
 
 import threading
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -71,5 +70,4 @@ def compute(work: Work, part: int) -> Answer | str:
 @cache
 def _prepare_worker() -> None:
     confine_gdal()
-    warnings.filterwarnings("ignore", module="zarrs")
     reuse_freed_memory()

@@ -61,8 +61,8 @@ class SharedArrays:
     def _store(self, name: str) -> Any:
         if isinstance(backend := self.backend, BucketBackend):
             return FsspecStore.from_url(f"{backend.url}/{FOLDER}/{name}", backend.options)
-        # The wrapper keeps out the Rust codecs, which write a chunk in place. Zarr's own write it
-        # aside and rename it, so a task that is killed or runs twice never leaves half of one.
+        # Unwrapped, a local store's chunks would be written in place. Zarr itself writes each
+        # aside and renames it, so a task that is killed or runs twice never leaves half of one.
         return WrapperStore(LocalStore(backend.root / FOLDER / name))
 
     def _names(self) -> list[str]:
