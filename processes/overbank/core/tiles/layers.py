@@ -7,14 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from overbank.core.memory import require_cells
-from overbank.core.tiles.resources import (
-    current,
-    fits,
-    read_in_task,
-    require_disk,
-    run_tasks,
-    tile_side,
-)
+from overbank.core.tiles.resources import current, fits, require_disk, run_tasks, tile_side
 from overbank.core.tiles.scratch_arrays import CHUNK
 from overbank.core.tiles.tiled_array import Layer, TiledArray, is_tiled, lazily
 from overbank.core.tiles.windows import (
@@ -137,7 +130,7 @@ def is_persisted(layer: Layer) -> bool:
     """Whether a layer is only read when it is used, and not computed."""
     if not isinstance(layer, TiledArray):
         return True
-    return layer.token is not None or getattr(layer.read, "func", None) is read_in_task
+    return layer.token is not None or getattr(layer.read, "func", None) is _read_scratch
 
 
 def persist_tiles(
@@ -169,9 +162,14 @@ def persist_tiles(
 
     run_tasks(write, split(shape, size))
     return [
-        from_windows(partial(read_in_task, array), shape, dtype)
+        from_windows(partial(_read_scratch, array), shape, dtype)
         for array, dtype in zip(arrays, dtypes, strict=True)
     ]
+
+
+def _read_scratch(array: Any, window: Window) -> Array:
+    values: Array = array[window]
+    return values
 
 
 def marked_cells(marked: Layer) -> Array:

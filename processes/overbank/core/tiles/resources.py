@@ -19,9 +19,7 @@ from overbank.core.memory import (
     memory_budget,
     release_if_tight,
 )
-from overbank.core.tiles.scratch_arrays import CHUNK, NewArray, Writable, free_disk, on_disk
-from overbank.core.tiles.windows import Window
-from overbank.core.types import Array
+from overbank.core.tiles.scratch_arrays import CHUNK, NewArray, free_disk, on_disk
 
 # Larger tiles are no quicker, so a large machine runs more of them at once.
 SIDES = (4 * CHUNK, 2 * CHUNK, CHUNK)
@@ -29,8 +27,6 @@ SIDES = (4 * CHUNK, 2 * CHUNK, CHUNK)
 WORKING_BYTES_PER_CELL = 64
 # What libraries and tables take: while water is routed, and while a study learns.
 OTHER_BYTES = 500 * 2**20, 1000 * 2**20
-
-KEPT_READS = 5
 
 _thread = threading.local()
 
@@ -154,19 +150,6 @@ def in_tile_task() -> bool:
     return getattr(_thread, "side", None) is not None
 
 
-def read_in_task(array: Writable, window: Window) -> Array:
-    """Read a scratch array. A task keeps its latest reads, since its layers share their inputs."""
-    if not in_tile_task():
-        return array[window]
-    # The array is kept too, so that no other can take its id.
-    reads: dict[Any, tuple[Writable, Array]] = _thread.reads
-    key = id(array), window
-    reads[key] = kept = reads.pop(key, None) or (array, array[window])
-    if len(reads) > KEPT_READS:
-        del reads[next(iter(reads))]
-    return kept[1]
-
-
 def run_tasks[Item, Result](task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Return `task(item)` for each item, as Dask tasks if there are several.
 
@@ -188,11 +171,10 @@ def run_tasks[Item, Result](task: Callable[[Item], Result], items: Sequence[Item
 def as_tile_task[Item, Result](task: Callable[[Item], Result], side: int, item: Item) -> Result:
     """Run a task on one core, with the tiles of its own run, whatever machine this is."""
     outer, _thread.side = getattr(_thread, "side", None), side
-    _thread.reads = {}
     try:
         return task(item)
     finally:
-        _thread.side, _thread.reads = outer, {}
+        _thread.side = outer
 
 
 def _tasks_that_fit(side: int) -> int:
