@@ -9,6 +9,7 @@ from rasterio.enums import ColorInterp
 
 from overbank.api import InputError
 from overbank.api.grid import Grid
+from overbank.core.tiles.resources import using
 from overbank.formats import Source
 from overbank.store.digest import digest
 from overbank_flood import factors
@@ -222,12 +223,13 @@ def test_options_settle_a_missing_crs_and_a_choice_of_band(tmp_path):
     assert read(f"{path}#band=2&crs={UTM}")[0, 0] == 11
 
 
-def test_a_grid_too_large_for_memory_is_refused_from_its_header(tmp_path):
+def test_a_grid_too_large_for_the_disk_is_refused_from_its_header(tmp_path):
     profile = {"width": 100_000, "height": 100_000, "count": 1, "dtype": "float32", "crs": UTM}
     transform = Affine(30, 0, WEST, 0, -30, NORTH)
     path = tmp_path / "huge.tif"
     rasterio.open(path, "w", transform=transform, tiled=True, sparse_ok=True, **profile).close()
-    with pytest.raises(InputError, match=r"dem: 100,000 x 100,000 cells need about 250\.0 GB"):
+    refusal = r"dem: 100,000 x 100,000 cells need about 120\.0 GB of disk, and 100\.0 GB is free"
+    with using(free_scratch=lambda: 100e9), pytest.raises(InputError, match=refusal):
         read(path)
     # As a layer, only the part over the DEM is read.
     layer = factors(raster(HEIGHTS), names=[], layers={"rain": path}).factors["rain"]

@@ -198,7 +198,7 @@ def test_refusals_come_from_the_headers(tmp_path, monkeypatch):
     monkeypatch.setattr("overbank.formats.raster.to_float", lambda *_: pytest.fail("it was read"))
     monkeypatch.setenv(MAX_MEMORY_MB, "2000")
     vast = empty_tif(tmp_path / "vast.tif", 2 * 10**6)
-    with pytest.raises(InputError, match=r"dem: .* need about 16,000\.0 GB of disk"):
+    with pytest.raises(InputError, match=r"dem: .* need about 48,000\.0 GB of disk"):
         run(takes_tiles, dem=vast)
     one_strip = empty_tif(tmp_path / "strip.tif", 15000, blockysize=15000, compress="lzw")
     with pytest.raises(InputError, match=r"dem: strip\.tif is stored in blocks of 15,000 x 15,000"):

@@ -26,7 +26,13 @@ from overbank.core.tiles.resources import require_disk
 from overbank.core.tiles.windows import Window
 from overbank.core.types import Array, Raster
 from overbank.formats import zarr
-from overbank.formats.lazy_rasters import BLOCK_SHAPE, WORKING_BYTES_PER_CELL, block_shape, read_out
+from overbank.formats.lazy_rasters import (
+    BLOCK_SHAPE,
+    DISK_BYTES_PER_CELL,
+    WORKING_BYTES_PER_CELL,
+    block_shape,
+    read_out,
+)
 from overbank.formats.raster_values import (
     HAS_NO_DATA_TAG,
     NO_DATA_TAGS,
@@ -71,7 +77,7 @@ def read_bands(source: Source) -> list[tuple[str, Raster]]:
             size = arrays[0].size, 1
             if source.tiled:
                 require_cells(source.path.name, size)
-                require_disk(source.path.name, size, 4)
+                require_disk(source.path.name, size, DISK_BYTES_PER_CELL)
             else:
                 require_memory(source.path.name, size, WORKING_BYTES_PER_CELL)
             layers = (_plane(arrays[0], band, source, release) for band in range(count))

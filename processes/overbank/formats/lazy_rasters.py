@@ -25,6 +25,8 @@ from overbank.formats.source import Source
 WORKING_BYTES_PER_CELL = 25
 # A stack that is read a window at a time needs memory only for the output made from it.
 OUTPUT_BYTES_PER_CELL = 5
+# The lightest tiled job needs this much disk: for a copy of its input, its scratch and its output.
+DISK_BYTES_PER_CELL = 12
 
 BLOCK_SHAPE = "overbank_block_shape"
 """A key in an open file's encoding: the shape of its blocks, each of which is decoded whole."""
@@ -81,7 +83,7 @@ def copied_to_scratch(name: str, layer: Layer, block: tuple[int, ...]) -> Layer:
     read in bands of whole rows.
     """
     require_cells(name, layer.shape)
-    require_disk(name, layer.shape, layer.dtype.itemsize)
+    require_disk(name, layer.shape, DISK_BYTES_PER_CELL)
     if 12 * block[0] * block[1] > max(available_memory(), ALWAYS_ALLOWED):
         raise FormatError(
             f"{name} is stored in blocks of {block[0]:,} x {block[1]:,} cells, which are too large "

@@ -28,6 +28,7 @@ from overbank.formats import raster
 from overbank.formats.fill_values import Fills, note_fill_values
 from overbank.formats.lazy_rasters import (
     BLOCK_SHAPE,
+    DISK_BYTES_PER_CELL,
     WORKING_BYTES_PER_CELL,
     cells_read_at_once,
     chunked_side,
@@ -70,7 +71,7 @@ def join(name: str, tiles: Sequence[Tile], tiled: bool, note: Note) -> Raster:
     # Tiles that overlap hold more cells than the mosaic.
     cover = sum(np.prod(each.grid.shape) for each in placed) / np.prod(grid.shape)
     if tiled and not fits_whole(grid.shape, int(cover) + 1):
-        require_disk(name, grid.shape, 4 * (1 + cover))
+        require_disk(name, grid.shape, DISK_BYTES_PER_CELL + 4 * cover)
         gather = _through_scratch
     else:
         require_memory(name, grid.shape, WORKING_BYTES_PER_CELL + 4 * int(cover))
