@@ -4,11 +4,14 @@ from types import SimpleNamespace
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support import valleys, write_tif
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# It would also draw constants from whichever of our modules are loaded, which varies between runs.
+providers._get_local_constants = providers.Constants
 
 
 def pytest_configure(config):

@@ -51,7 +51,7 @@ def test_hand_is_the_mean_drop_by_share_of_flow():
 
 def test_d_infinity_agrees_with_taudem():
     folder = shared("dems/eno")
-    (area,) = derive(folder / "enogeo.tif", "dinf_accumulation")
+    (area,) = derive(folder / "enogeo.tif", "dinf_accumulation", depressions="fill")
     theirs = read_tif(folder / "enogeosca.tif")
     # TauDEM's specific area is the count of cells times their width.
     src = flow(folder / "enogeo.tif").area
@@ -59,7 +59,7 @@ def test_d_infinity_agrees_with_taudem():
     assert np.mean(np.abs(ratio - 1) < 0.01) > 0.99
 
     streams = src.copy(data=np.nan_to_num(read_tif(folder / "enogeosrc.tif")))
-    (hand,) = derive(folder / "enogeo.tif", "dinf_hand", water=streams, drop=0)
+    (hand,) = derive(folder / "enogeo.tif", "dinf_hand", water=streams, drop=0, depressions="fill")
     theirs = read_tif(folder / "enogeoddvave.tif")
     assert np.mean(np.abs(hand - theirs)[theirs >= 0] < 0.01) > 0.999
 

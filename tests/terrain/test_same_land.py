@@ -7,7 +7,7 @@ import pyproj
 import pytest
 import rasterio
 import shapely
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
@@ -105,6 +105,7 @@ def test_with_longitudes_counted_another_way(seed, west, moved_river):
 
 @few
 @given(SEEDS)
+@example(223)
 def test_on_a_grid_in_feet(seed):
     feet = "+proj=utm +zone=32 +datum=WGS84 +units=ft"
     north = Grid.of(raster([0])).transform.f

@@ -258,6 +258,8 @@ def study(
     )
     scores = ({"simulated": True} if simulated else {}) | found.scores(recipe)
     scores |= verdict(scores)
+    report = study_report(title, scores, found, given)
+    context.progress(0.99, "Finishing")
 
     return Study(
         susceptibility=labelled(susceptibility),
@@ -268,7 +270,7 @@ def study(
         applicability=labelled(found.applicability),
         spread=labelled(found.spread),
         importance=explained.importance,
-        report=study_report(title, scores, found, given),
+        report=report,
         comparison=comparison.table if comparison else None,
         factors=land.without_rain() if "rain" in land.names else None,
         flooded=flooded,

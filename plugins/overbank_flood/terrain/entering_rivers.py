@@ -81,7 +81,8 @@ def _river_from(notch: Notch, channels: Channels) -> River | None:
 
 def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:
     """The low points along the edge of the data, the most isolated first."""
-    cells, sizes = dem.edge, dem.grid.spacing
+    # Rounded, so that a size that was converted from feet tips no notch over a limit.
+    cells, sizes = dem.edge, dem.grid.spacing.round(4)
     heights = filled.take(cells)
     places = np.column_stack(np.divmod(cells, filled.shape[1])) * sizes
     spacing = max(SPACING, 3 * max(sizes))
