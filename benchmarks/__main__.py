@@ -8,7 +8,6 @@ import click
 
 SUITES = (
     "terrain",
-    "scaling",
     "tiles",
     "large",
     "models",

@@ -6,9 +6,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import rasterio
+import topotoolbox
 from scipy import ndimage
 
-from benchmarks.mirrored import write_dem
+from benchmarks.mirrored import NO_DATA, write_dem
 from benchmarks.released import ROOT
 from benchmarks.study import timed
 from benchmarks.timing import print_table
@@ -52,7 +53,8 @@ def run(data: Path) -> None:
             "overflow-hydro": f"{their_seconds:.1f} s, {their_peak:.2f} GB",
             "Ratio": f"{their_seconds / seconds:.1f}x",
         }
-        print_table("Fill, flats, D8 and accumulation by tile", [row | agreement(ours, theirs)])
+        print_table("Fill, flats, D8 and accumulation by tile", [row])
+        print_table("The answers", [agreement(dem, ours, theirs)])
 
 
 def overflow_python() -> Path:
@@ -66,25 +68,33 @@ def overflow_python() -> Path:
     return ENVIRONMENT / "bin/python"
 
 
-def agreement(ours: Path, theirs: Path) -> dict[str, str]:
-    """Away from the DEM's edge, over which the two let water leave by different rules."""
+def agreement(dem: Path, ours: Path, theirs: Path) -> dict[str, str]:
+    """Its tiled fill lets no water out through a void inside the DEM, and mirroring makes two.
 
-    def both(name: str) -> tuple[Array, Array]:
-        with rasterio.open(ours / name) as one, rasterio.open(theirs / name) as other:
-            return one.read(1)[1:-1, 1:-1], other.read(1)[1:-1, 1:-1]
-
-    filled, their_filled = both("filled.tif")
-    inland = ndimage.minimum_filter(~np.isnan(filled), 3)
-    same_fill = (filled == their_filled)[inland].mean()
-    directions, codes = both("direction.tif")
-    same_way = (directions == ESRI_CODES[codes])[inland]
-    sloping = (ndimage.minimum_filter(filled, 3) < filled)[inland]
-    area, cells = both("area.tif")
-    same_area = (np.abs(area / np.nanmin(area) / cells - 1) < 0.01)[inland].mean()
-    if same_fill < 0.9999 or same_way[sloping].mean() < 0.99:
-        raise SystemExit(f"The fills agree on {same_fill:.4%}, and D8 on {same_way.mean():.4%}.")
+    So the fill is checked against topotoolbox's too, and the flow where the fills are the same.
+    """
+    surface = topotoolbox.GridObject()
+    surface.z, surface.cellsize = _read(dem), 50.0
+    known = surface.z != NO_DATA
+    surface.z[~known] = np.nan
+    filled = _read(ours / "filled.tif")
+    exact = (filled == surface.fillsinks().z)[known].mean()
+    same_fill = filled == _read(theirs / "filled.tif")
+    alike = ndimage.minimum_filter(same_fill, 3, mode="constant")
+    same_way = _read(ours / "direction.tif") == ESRI_CODES[_read(theirs / "direction.tif")]
+    on_slopes = same_way[alike & (ndimage.minimum_filter(filled, 3) < filled)].mean()
+    area = _read(ours / "area.tif")
+    ratio = area[alike] / np.nanmin(area) / _read(theirs / "area.tif")[alike]
+    print(f"\nThe fill equals topotoolbox's in {exact:.4%} of the cells.")
+    if exact < 1 or on_slopes < 0.99:
+        raise SystemExit(f"The directions agree on {on_slopes:.2%} of the slopes.")
     return {
-        "Same fill": f"{same_fill:.3%}",
-        "Same direction": f"{same_way[sloping].mean():.2%} on slopes, {same_way.mean():.2%} in all",
-        "Area within 1%": f"{same_area:.1%}",
+        "Same fill": f"{same_fill[known].mean():.1%}",
+        "Same direction": f"{on_slopes:.2%} on slopes, {same_way[alike].mean():.1%} in all",
+        "Area within 1%": f"{np.mean(np.abs(ratio - 1) < 0.01):.1%}",
     }
+
+
+def _read(path: Path) -> Array:
+    with rasterio.open(path) as file:
+        return file.read(1)
