@@ -81,7 +81,10 @@ def test_a_stopped_run_resumes_and_leaves_only_its_outputs(tmp_path, ending, fla
     def leftovers():
         return list(tmp_path.glob("*/.overbank-scratch-*"))
 
-    with subprocess.Popen(command, **options) as first:
+    # A shell's background job ignores Ctrl-C, and so would anything that it starts.
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options
+    ) as first:
         try:
             eventually(lambda: (tmp_path / "waiting").exists() or first.poll())
             assert leftovers()
