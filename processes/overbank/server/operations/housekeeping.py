@@ -13,6 +13,8 @@ DAY = 24 * 3600
 # Long enough that a job which is cancelled and corrected finds its first steps done.
 SECONDS_BEFORE_ABANDONED = 600
 SECONDS_BETWEEN_TRIMS = 10
+# A cluster's workers cannot be interrupted, so they may write a tile after its job has ended.
+SECONDS_OF_LATE_WRITES = 300
 
 
 async def clean_up_forever(service: Service) -> None:
@@ -31,18 +33,21 @@ async def clean_up_forever(service: Service) -> None:
 
 
 async def trim_cache_forever(service: Service) -> None:
-    """Trim the cache soon after each job ends and every few seconds, until cancelled."""
+    """Trim the cache every few seconds and after each job, whose scratch files go too."""
 
-    def trim(ended: list[str]) -> None:
+    def trim(ended: list[str], sweeping: bool) -> None:
         for job in service.jobs.among(ended):
             if job.finished:
                 cache_steps(service, job)
         service.cache.trim(service.settings.max_cache_mb)
-        if ended:
+        if sweeping:
             service.dispatcher.sweep()
 
+    sweep_until = 0
     for second in count():
+        if service.just_ended:
+            sweep_until = second + SECONDS_OF_LATE_WRITES
         if service.just_ended or second % SECONDS_BETWEEN_TRIMS == 0:
             ended, service.just_ended = service.just_ended, []
-            await asyncio.to_thread(succeeds, partial(trim, ended))
+            await asyncio.to_thread(succeeds, partial(trim, ended, second < sweep_until))
         await asyncio.sleep(1)
