@@ -12,6 +12,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 # It would also draw constants from whichever of our modules are loaded, which varies between runs.
 providers._get_local_constants = providers.Constants
+# Reports are dated, and two that a test compares must not fall on either side of midnight.
+os.environ["SOURCE_DATE_EPOCH"] = "1751371200"
 
 
 def pytest_configure(config):

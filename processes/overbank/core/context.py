@@ -37,6 +37,14 @@ class Context(Protocol):
     def provenance(self) -> Document:
         """This process's `parameters`, a hash of each of its data `inputs`, and `versions`."""
 
+    @property
+    def file_names(self) -> Mapping[str, Sequence[str]]:
+        """For each input that was given as files, their names without any folder.
+
+        It is empty unless this process gives a `Page`. Such a process is run again when a file is
+        renamed, so that its page is never out of date. Its steps are still reused.
+        """
+
     def note(self, message: str) -> None:
         """Tell the user something that bears on the result, such as data that was dropped."""
 

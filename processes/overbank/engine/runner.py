@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 from overbank.core.errors import OverbankError, PluginError
 from overbank.core.extensions import Factor, Learner, Sampler
 from overbank.core.process import Process
-from overbank.core.types import RASTER, STACK, Document
+from overbank.core.types import PAGE, RASTER, STACK, Document
 from overbank.engine import inputs, outputs
 from overbank.engine.progress import Passes, following_passes
 from overbank.engine.registry import Registry, installed
@@ -124,10 +124,10 @@ class Runner:
         process, record = step.process, step.record
         record.inputs = step.provenance["inputs"]
         # Steps, factors and learners may come from any plugin, so every plugin's version counts.
-        # So do the notes on the inputs, which a report repeats.
+        # So do the notes on the inputs and the names of their files, which a report repeats.
         maker = [FORMAT, process.id, process.version, self.registry.plugins, self.owner]
         salt = None if process.reusable else secrets.token_hex()
-        key = digest([maker, record.parameters, record.inputs, step.notes, salt])
+        key = digest([maker, record.parameters, record.inputs, step.notes, step.file_names, salt])
         self.listener.using([key])
         in_memory = {}
         if manifest := self._earlier(store, key):
@@ -257,6 +257,16 @@ class Step:
             "inputs": {name: digest(value) for name, value in data.items()},
             "versions": self.runner.registry.versions,
         }
+
+    @cached_property
+    def file_names(self) -> dict[str, list[str]]:
+        if not any(PAGE in port.data_types for port in self.process.outputs.values()):
+            return {}
+        names = {
+            name: [source.path.absolute().name for source in inputs.sources(value)]
+            for name, value in self.checked.items()
+        }
+        return {name: each for name, each in names.items() if each}
 
     def note(self, message: str) -> None:
         if message not in self.notes:
