@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from overbank.core.forms import OTHER_CHOICES, OTHER_TOOLS
 from overbank.engine.description import json_type
 from overbank.engine.registry import installed
 from overbank_flood import (
@@ -48,6 +49,23 @@ def test_every_extension_has_a_title_of_its_own(declared):
 def test_a_process_has_a_short_title(process):
     assert not is_made_from(process.title, process.id)
     assert len(process.title) <= 40
+    assert process.group != OTHER_TOOLS
+
+
+def test_every_factor_is_in_a_group():
+    assert [each.name for each in terrain.overbank_factors() if each.group == OTHER_CHOICES] == []
+
+
+@each_process
+def test_a_form_can_say_what_each_default_is_and_which_file_an_input_refers_to(process):
+    for port in process.inputs.values():
+        form = port.form
+        assert form.default or port.data_types or port.default is not None, port.name
+        assert {form.columns_of, form.values_of, form.rows_of, form.names_of} <= {
+            "",
+            *process.inputs,
+        }
+    assert len({port.title for port in process.inputs.values()}) == len(process.inputs)
 
 
 @each_process

@@ -16,13 +16,20 @@ class BoundingBox(TypedDict):
     ]
 
 
-Text = Annotated[str, Field(description="Any text")]
-Numbers = Annotated[list[float] | None, Field(description="Any numbers")]
+Text = Annotated[str, Field(description="Any text", examples=["Hello"])]
+Numbers = Annotated[list[float] | None, Field(description="Any numbers", examples=[[1, 2.5]])]
 Box = Annotated[
     BoundingBox | None,
-    Field(description="A bounding box", json_schema_extra={"format": "ogc-bbox"}),
+    Field(
+        title="Bounding box",
+        description="A bounding box",
+        examples=[{"bbox": [-4.3, 50.8, -4.0, 51.1]}],
+        json_schema_extra={"format": "ogc-bbox"},
+    ),
 ]
-Object = Annotated[Document | None, Field(description="Any JSON object")]
+Object = Annotated[
+    Document | None, Field(description="Any JSON object", examples=[{"river": "Torridge"}])
+]
 Image = Annotated[Raster | None, Field(description="Any raster")]
 
 
@@ -34,7 +41,7 @@ class Echo(NamedTuple):
     image: Image
 
 
-@process(id="echo", version="1.0.0", reusable=False)
+@process(id="echo", version="1.0.0", title="Echo, for testing a client", reusable=False)
 def echo(
     text: Text,
     *,

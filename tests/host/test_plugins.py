@@ -37,9 +37,9 @@ def test_titles_are_shown_beside_names():
     titled = Sampler("sre", print, "", title="Surface range envelope")
     registry = replace(installed(), samplers={"near-floods": untitled, "sre": titled})
     described = describe(overbank_flood.sample, registry)["inputs"]["sampler"]
-    assert described["additionalParameters"]["parameters"] == [
-        {"name": "near-floods", "value": ["Near floods"]},
-        {"name": "sre", "value": ["Surface range envelope"]},
+    assert [(each["value"], each["title"]) for each in described["form"]["choices"]] == [
+        ("near-floods", "Near floods"),
+        ("sre", "Surface range envelope"),
     ]
     listed = "One of: near-floods (Near floods), sre (Surface range envelope)."
     assert listed in flags.option("sampler", described).help

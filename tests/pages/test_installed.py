@@ -85,7 +85,7 @@ def test_the_demo_the_server_and_the_example_plugin_all_work(environment, visit,
         page.get_by_role("button", name="Make the map").click()
         expect(page.locator(".leaflet-tile-loaded").first).to_be_visible()
         page.get_by_role("link", name="All tools").click()
-        page.get_by_role("link", name="Lowland").click()
+        page.get_by_role("link", name="Low-lying land").click()
         expect(page.get_by_label("Max height")).to_be_visible()
         page.goto(f"{server.url}/openapi")
         expect(page.get_by_text("/processes/lowland/execution")).to_be_visible()

@@ -162,7 +162,7 @@ def test_an_error_stands_beside_its_input_with_a_way_to_mend_it(
 
 def test_a_third_partys_process_gets_a_form(server, visit):
     with visit(server, "/app#/processes", errors=["400"]) as page:
-        page.get_by_role("link", name="Add", exact=True).click()
+        page.get_by_role("link", name="Add two numbers", exact=True).click()
         page.get_by_label("First").fill("2")
         page.get_by_label("Second").fill("0,5")
         press(page, "Run")

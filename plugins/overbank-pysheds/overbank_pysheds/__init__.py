@@ -1,6 +1,6 @@
 """D-infinity and multiple-flow-direction factors. Listing them does not import pysheds."""
 
-from overbank.api import Array, Factor, Site, hookimpl
+from overbank.api import Array, Factor, Group, Site, hookimpl
 
 ROUTINGS = {"dinf": ("D-infinity", "Tarboton 1997"), "mfd": ("MFD", "Quinn et al. 1991")}
 QUANTITIES = {
@@ -12,6 +12,7 @@ QUANTITIES = {
         "Mean height above the rivers that the cell drains to, by {}.",
     ),
 }
+GROUP = Group("Flow that spreads, by pysheds")
 
 
 def _factor(routing: str, quantity: str) -> Factor:
@@ -23,7 +24,7 @@ def _factor(routing: str, quantity: str) -> Factor:
 
     (name, source), (title, units, text) = ROUTINGS[routing], QUANTITIES[quantity]
     title, text = f"{title} by {name}", text.format(name)
-    return Factor(f"{routing}_{quantity}", compute, text, units, source, title=title)
+    return Factor(f"{routing}_{quantity}", compute, text, units, source, title=title, group=GROUP)
 
 
 @hookimpl

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from overbank.api import Features, Field, Raster, Verbatim
+from overbank.api import Features, Field, Form, Raster, Verbatim
+from overbank_flood import groups
 from overbank_flood.terrain.catalogue import INDEX_PARTS
 
 REASON_FACTORS = (
@@ -13,27 +14,34 @@ REASON_FACTORS = (
 
 
 Classes = Annotated[
-    Raster, Field(description="A map of classes from 1, as classify or study gives it.")
+    Raster,
+    Field(
+        title="Map of classes",
+        description="A map of classes from 1, as classify or study gives it.",
+    ),
 ]
 _ASSETS = Field(
+    title="Addresses, buildings or roads",
     description="The addresses, buildings, parcels or roads to assess: points, lines, polygons, "
-    "or a table with coordinates."
+    "or a table with coordinates.",
 )
 Assets = Annotated[Features, _ASSETS, Verbatim()]
 OptionalAssets = Annotated[Features | None, _ASSETS, Verbatim()]
 
 _REFERENCE = Field(
-    title="Reference map",
+    title="Official map",
     description="The official flood zones or a flood's extent, in one file or several. Each may "
     "be polygons, with any zones in a column, or a raster with 0 for dry land.",
 )
 Reference = Annotated[list[Raster | Features], _REFERENCE]
-OptionalReference = Annotated[list[Raster | Features] | None, _REFERENCE]
+OptionalReference = Annotated[list[Raster | Features] | None, _REFERENCE, Form(groups.REFERENCE)]
 Zones = Annotated[
     list[str] | None,
     Field(
+        title="Zones that count as flooding",
         description="The zones of the reference that count as flooding. By default all do, "
         "except those known to mean dry or unmapped land, such as FEMA's X and D.",
         examples=[["AE", "VE"]],
     ),
+    Form(groups.REFERENCE, default="All but dry land", values_of="reference"),
 ]

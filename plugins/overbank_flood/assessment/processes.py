@@ -8,6 +8,7 @@ from overbank.api import (
     Document,
     Features,
     Field,
+    Form,
     InputError,
     Model,
     Raster,
@@ -15,6 +16,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood import groups
 from overbank_flood.assessment.inputs import Assets, Classes, Reference, Zones
 
 
@@ -29,39 +31,54 @@ class Assessed(NamedTuple):
     counts: Annotated[Document, Field(description="How many of the rows are in each class.")]
 
 
-@process(id="assess", version="1.0.0", title="Addresses, buildings or roads at risk", tiled=True)
+@process(
+    id="assess",
+    version="1.0.0",
+    title="Addresses, buildings or roads at risk",
+    group=groups.USING_MAPS,
+    tiled=True,
+)
 def assess(
     assets: Assets,
     classes: Classes,
     *,
     susceptibility: Annotated[
         Raster | None,
-        Field(description="The index that the classes were made from. It gives the column index."),
+        Field(
+            title="Susceptibility map",
+            description="The index that the classes were made from. It gives the column index.",
+        ),
     ] = None,
     depth: Annotated[
         Raster | None,
-        Field(description="A flood's depth, as depth or inundate gives it. It gives that column."),
+        Field(
+            title="Flood depth",
+            description="A flood's depth, as depth or inundate gives it. It gives that column.",
+        ),
         Around("classes"),
     ] = None,
     factors: Annotated[
         Stack | None,
         Field(
+            title="Factor layers",
             description="The factor layers, as the factors process gives them. With them, a "
-            "reason says how the place lies to rivers and the sea."
+            "reason says how the place lies to rivers and the sea.",
         ),
     ] = None,
     model: Annotated[
         Model | None,
         Field(
+            title="Model",
             description="The model that made the map. With it and the factors, a reason also "
-            "names whatever else weighs with the model, such as a layer of your own."
+            "names whatever else weighs with the model, such as a layer of your own.",
         ),
     ] = None,
     flooded: Annotated[
         Raster | None,
         Field(
+            title="Map of recorded floods",
             description="A raster with 1 where a flood is on record, as study gives it. A reason "
-            "then says if the place has flooded."
+            "then says if the place has flooded.",
         ),
         Around("classes"),
     ] = None,
@@ -96,34 +113,49 @@ class Polygons(NamedTuple):
     ]
 
 
-@process(id="polygons", version="1.0.0", title="Polygons of the classes", tiled=True)
+@process(
+    id="polygons",
+    version="1.0.0",
+    title="Polygons of the classes",
+    group=groups.USING_MAPS,
+    tiled=True,
+)
 def polygons(
     classes: Classes,
     *,
     lowest: Annotated[
         int | None,
-        Field(ge=0, le=254, description="The lowest class to draw. By default all are drawn."),
+        Field(
+            ge=0,
+            le=254,
+            title="Lowest class to draw",
+            description="The lowest class to draw. By default all are drawn.",
+        ),
+        Form(default="All classes"),
     ] = None,
     min_area: Annotated[
         float,
         Field(
-            title="Least area",
+            title="Smallest patch",
             ge=0,
             description="Smaller patches than this, in km², join a neighbour: a higher one if "
             "there is any. No land of a high class ever falls below high.",
         ),
+        Form(unit="km²"),
     ] = 0,
     smooth: Annotated[
         bool,
         Field(
-            description="Whether to cut the cells' corners. Every cell's centre keeps its class."
+            title="Smooth the outlines",
+            description="Whether to cut the cells' corners. Every cell's centre keeps its class.",
         ),
     ] = False,
     generalise: Annotated[
         bool,
         Field(
+            title="Simplify a very patchy map",
             description="Whether a map with very many patches is drawn in blocks of cells, each in "
-            "its highest class. The polygons then always fit in memory, and cover more land."
+            "its highest class. The polygons then always fit in memory, and cover more land.",
         ),
     ] = False,
     context: Context,
@@ -157,7 +189,13 @@ class Agreement(NamedTuple):
     ]
 
 
-@process(id="agreement", version="1.0.0", title="Agreement with an official map", tiled=True)
+@process(
+    id="agreement",
+    version="1.0.0",
+    title="Agreement with an official map",
+    group=groups.CHECKING_MAPS,
+    tiled=True,
+)
 def agreement(
     classes: Classes,
     reference: Reference,
@@ -166,8 +204,9 @@ def agreement(
     area: Annotated[
         Raster | Features | None,
         Field(
+            title="Area to compare",
             description="The area that the reference covers, as polygons or a raster with 1 "
-            "inside. Only this is compared."
+            "inside. Only this is compared.",
         ),
     ] = None,
     threshold: Annotated[
@@ -175,14 +214,19 @@ def agreement(
         Field(
             ge=1,
             le=254,
+            title="Lowest class that counts as flooding",
             description="The lowest class that counts as flooding in the map and the differences. "
             "By default it is 4, high. The scores are given for every threshold.",
         ),
+        Form(default="4 (high)"),
     ] = None,
     count: Annotated[
         int,
         Field(
-            ge=1, le=10_000, description="How many misses to outline, and how many false alarms."
+            ge=1,
+            le=10_000,
+            title="Differences to outline",
+            description="How many misses to outline, and how many false alarms.",
         ),
     ] = 10,
     context: Context,

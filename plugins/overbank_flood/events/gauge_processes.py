@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal, NamedTuple
 
-from overbank.api import Context, Features, Field, InputError, Model, Table, process
+from overbank.api import Context, Features, Field, Form, InputError, Model, Table, process
+from overbank_flood import groups
 from overbank_flood.events.inputs import (
     GaugeLayers,
     Gauges,
@@ -14,7 +15,7 @@ from overbank_flood.events.inputs import (
     Tracks,
     Units,
 )
-from overbank_flood.terrain.inputs import ZUnit
+from overbank_flood.terrain.inputs import UNIT_TITLES, ZUnit
 
 
 class GaugeFeatures(NamedTuple):
@@ -27,14 +28,20 @@ class GaugeFeatures(NamedTuple):
     ]
 
 
-@process(id="gauge-features", version="1.1.0", title="Features of gauges in each event")
+@process(
+    id="gauge-features",
+    version="1.1.0",
+    title="Features of gauges in each event",
+    group=groups.RAIN_AND_GAUGES,
+)
 def gauge_features(
     gauges: Gauges,
     peaks: Annotated[
         Table | None,
         Field(
+            title="Peak levels",
             description="A table with a row for each gauge and event. It gives the peak level and "
-            "the level before, where they are known."
+            "the level before, where they are known.",
         ),
     ] = None,
     *,
@@ -42,13 +49,18 @@ def gauge_features(
         list[str] | None,
         Field(
             min_length=1,
+            title="Storms with no peaks yet",
             description="In place of peaks: the names of storms that have none yet.",
             examples=[["forecast"]],
         ),
     ] = None,
     level_unit: Annotated[
         Literal["m", "cm", "ft"] | None,
-        Field(description="The unit of the peaks and the levels before. Needed if there are any."),
+        Field(
+            title="Unit of the levels",
+            description="The unit of the peaks and the levels before. Needed if there are any.",
+        ),
+        Form(default="No levels are given", choices=UNIT_TITLES),
     ] = None,
     roles: Roles = None,
     columns: OwnColumns = None,
@@ -96,12 +108,23 @@ class Transferred(NamedTuple):
     ]
 
 
-@process(id="transfer", version="1.1.0", title="Apply a gauge model to other storms")
+@process(
+    id="transfer",
+    version="1.1.0",
+    title="Apply a gauge model to other storms",
+    group=groups.RAIN_AND_GAUGES,
+)
 def transfer(
-    model: Annotated[Model, Field(description="A model, as the gauge-study process gives it.")],
+    model: Annotated[
+        Model,
+        Field(title="Gauge model", description="A model, as the gauge-study process gives it."),
+    ],
     samples: Annotated[
         Features,
-        Field(description="The gauges in other storms, as the gauge-features process gives them."),
+        Field(
+            title="Gauges in other storms",
+            description="The gauges in other storms, as the gauge-features process gives them.",
+        ),
     ],
     *,
     context: Context,

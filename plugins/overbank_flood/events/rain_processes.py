@@ -2,17 +2,24 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Features, Field, Raster, Stack, process
+from overbank.api import Context, Features, Field, Form, Raster, Stack, process
+from overbank_flood import groups
 from overbank_flood.modelling.inputs import StoredModel
 
 Like = Annotated[
-    Raster, Field(description="A raster whose grid the result is to have, such as the DEM.")
+    Raster,
+    Field(
+        title="Grid to match",
+        description="A raster whose grid the result is to have, such as the DEM.",
+    ),
 ]
+ONLY_COLUMN = "The only column of measurements"
 Value = Annotated[
     str | None,
     Field(
+        title="Column of values",
         description="The column that holds the values. By default it is the only column of "
-        "measurements."
+        "measurements.",
     ),
 ]
 
@@ -27,7 +34,12 @@ class Surface(NamedTuple):
     ]
 
 
-@process(id="interpolate", version="1.0.0", title="Interpolate between stations")
+@process(
+    id="interpolate",
+    version="1.0.0",
+    title="Interpolate between stations",
+    group=groups.RAIN_AND_GAUGES,
+)
 def interpolate(
     stations: Annotated[
         Features,
@@ -35,7 +47,7 @@ def interpolate(
             description="The stations and their readings, as points or as a table with coordinates."
         ),
     ],
-    value: Value = None,
+    value: Annotated[Value, Form(default=ONLY_COLUMN, columns_of="stations")] = None,
     *,
     like: Like,
     power: Annotated[
@@ -43,6 +55,7 @@ def interpolate(
         Field(
             gt=0,
             le=10,
+            title="Power of distance",
             description="The power of distance by which a station's weight falls. The higher it "
             "is, the more the nearest station counts.",
         ),
@@ -62,7 +75,12 @@ def interpolate(
     )
 
 
-@process(id="capacity-per-area", version="1.0.0", title="Pump capacity per area")
+@process(
+    id="capacity-per-area",
+    version="1.0.0",
+    title="Pump capacity per area",
+    group=groups.RAIN_AND_GAUGES,
+)
 def capacity_per_area(
     facilities: Annotated[
         Features,
@@ -71,12 +89,13 @@ def capacity_per_area(
             "capacities."
         ),
     ],
-    value: Value = None,
+    value: Annotated[Value, Form(default=ONLY_COLUMN, columns_of="facilities")] = None,
     *,
     zones: Annotated[
         Features,
         Field(
-            description="The zones that the facilities serve, such as drainage areas, as polygons."
+            title="Zones served",
+            description="The zones that the facilities serve, such as drainage areas, as polygons.",
         ),
     ],
     like: Like,
@@ -110,26 +129,32 @@ class Remapped(NamedTuple):
     ]
 
 
-@process(id="remap", version="1.1.0", title="Map again under new rain")
+@process(id="remap", version="1.1.0", title="Map again under new rain", group=groups.USING_MAPS)
 def remap(
     model: StoredModel,
     factors: Annotated[
-        Stack, Field(description="The factors output of the study that made the model.")
+        Stack,
+        Field(
+            title="Factor layers",
+            description="The factors output of the study that made the model.",
+        ),
     ],
     rain: Annotated[
         Raster | Features | None,
         Field(
+            title="New rain",
             description="The new rain, as a raster, polygons or stations, in the unit that the "
-            "model was trained on. It is needed if the model learned from rain."
+            "model was trained on. It is needed if the model learned from rain.",
         ),
     ] = None,
     *,
-    value: Value = None,
+    value: Annotated[Value, Form(default=ONLY_COLUMN, columns_of="rain")] = None,
     layers: Annotated[
         dict[str, Raster] | None,
         Field(
+            title="Other changed layers",
             description="Any other factors that have changed, such as pump capacity, each under "
-            "its name in the model."
+            "its name in the model.",
         ),
     ] = None,
     context: Context,

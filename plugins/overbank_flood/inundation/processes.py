@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal, NamedTuple
 
-from overbank.api import Around, Context, Features, Field, InputError, Raster, process
+from overbank.api import Around, Context, Features, Field, Form, InputError, Raster, process
+from overbank_flood import groups
 from overbank_flood.sampling.inputs import FloodsWhere
 from overbank_flood.terrain.inputs import (
     DROP,
+    UNIT_TITLES,
     Dem,
     Depressions,
     Drop,
@@ -42,14 +44,21 @@ class Depth(NamedTuple):
     ]
 
 
-@process(id="depth", version="1.0.0", title="Depth of a flood from its outline", tiled=True)
+@process(
+    id="depth",
+    version="1.0.0",
+    title="Depth of a flood from its outline",
+    group=groups.FLOOD_DEPTH,
+    tiled=True,
+)
 def depth(
     dem: Dem,
     floods: Annotated[
         Raster | Features,
         Field(
+            title="Flood outline",
             description="The outline of one or more separate floods, as polygons or as a raster "
-            "with 1 for flooded, 0 for dry and no data for unseen."
+            "with 1 for flooded, 0 for dry and no data for unseen.",
         ),
         Around("dem"),
     ],
@@ -58,8 +67,9 @@ def depth(
     surveyed: Annotated[
         Raster | Features | None,
         Field(
+            title="Area that was seen",
             description="The area that was seen, as polygons or a raster with 1 inside. Its edge "
-            "is not taken for a shore. By default it is all of the DEM."
+            "is not taken for a shore. By default it is all of the DEM.",
         ),
     ] = None,
     z_unit: ZUnit = None,
@@ -93,7 +103,13 @@ class Inundation(NamedTuple):
     ]
 
 
-@process(id="inundate", version="1.0.0", title="Flood from a stage or from levels", tiled=True)
+@process(
+    id="inundate",
+    version="1.0.0",
+    title="Flood from a stage or from levels",
+    group=groups.FLOOD_DEPTH,
+    tiled=True,
+)
 def inundate(
     dem: Dem,
     *,
@@ -102,50 +118,71 @@ def inundate(
         Field(
             gt=0,
             le=50,
+            title="Rise of the rivers",
             description="How far every river rises above its surface in the DEM, in metres. Give "
             "either this or levels.",
         ),
+        Form(unit="m", default="From the water levels"),
     ] = None,
     levels: Annotated[
         Features | None,
         Field(
+            title="Water levels",
             description="Water levels at points: gauges' readings, high-water marks, or the "
-            "estimates that transfer gives."
+            "estimates that transfer gives.",
         ),
     ] = None,
     value: Annotated[
         str | None,
         Field(
+            title="Column of levels",
             description="The column that holds the levels. By default it is found by its name: "
-            "level, elevation, stage, depth or rise."
+            "level, elevation, stage, depth or rise.",
         ),
+        Form(groups.COLUMNS, default="Found by its name", columns_of="levels"),
     ] = None,
     above: Annotated[
         Literal["datum", "gauge", "ground", "river"] | None,
         Field(
-            title="Measured above",
+            title="Levels are measured above",
             description="What the levels are measured from: the DEM's datum, each gauge's own "
             "datum (in a column named datum), the ground, or the river's surface in the DEM. By "
             "default the column's name must say: level or elevation, stage, depth, or rise.",
+        ),
+        Form(
+            groups.COLUMNS,
+            default="As the column's name says",
+            choices={
+                "datum": "The DEM's datum",
+                "gauge": "Each gauge's own datum",
+                "ground": "The ground",
+                "river": "The river's surface in the DEM",
+            },
         ),
     ] = None,
     level_unit: Annotated[
         Literal["m", "cm", "ft", "us-ft"] | None,
         Field(
+            title="Unit of the levels",
             description="The unit of the levels. By default it is the one that ends the column's "
-            "name, as in level_ft, or else metres if the DEM is in metres."
+            "name, as in level_ft, or else metres if the DEM is in metres.",
         ),
+        Form(groups.COLUMNS, default="As the column's name says", choices=UNIT_TITLES),
     ] = None,
     event: Annotated[
-        str | None, Field(description="The event to map, if the levels are of several.")
+        str | None,
+        Field(title="Event to map", description="The event to map, if the levels are of several."),
+        Form(groups.COLUMNS, default="The only event", values_of="levels"),
     ] = None,
     stream_area: Annotated[
         float | None,
         Field(
             gt=0,
+            title="Area at which a river begins",
             description="The upstream area at which a river begins, in km². By default it is 1, "
             "and a stage is above the water alone if that is given.",
         ),
+        Form(groups.WATER, unit="km²", default="1, or the rivers given"),
     ] = None,
     water: Water = None,
     inflows: Inflows = None,

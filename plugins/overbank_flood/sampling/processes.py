@@ -2,7 +2,8 @@
 
 from typing import Annotated, NamedTuple
 
-from overbank.api import Context, Features, Field, Raster, Table, process
+from overbank.api import Context, Features, Field, Form, Raster, Table, process
+from overbank_flood import groups
 from overbank_flood.sampling.inputs import (
     MAX_FLOODS,
     RATIO,
@@ -38,7 +39,13 @@ class FrequencyRatio(NamedTuple):
     ]
 
 
-@process(id="frequency-ratio", version="1.0.0", title="Frequency ratio of floods", tiled=True)
+@process(
+    id="frequency-ratio",
+    version="1.0.0",
+    title="Frequency ratio of floods",
+    group=groups.BUILDING_MODELS,
+    tiled=True,
+)
 def frequency_ratio(
     factors: Factors,
     floods: Floods,
@@ -51,6 +58,7 @@ def frequency_ratio(
         Field(
             ge=2,
             le=50,
+            title="Number of grades",
             description="The number of grades that a continuous factor is divided into. Each "
             "covers an equal share of the land.",
         ),
@@ -84,7 +92,13 @@ class Sampled(NamedTuple):
     ]
 
 
-@process(id="sample", version="1.0.0", title="Draw training samples", tiled=True)
+@process(
+    id="sample",
+    version="1.0.0",
+    title="Draw training samples",
+    group=groups.BUILDING_MODELS,
+    tiled=True,
+)
 def sample(
     factors: Factors,
     floods: Floods,
@@ -147,7 +161,7 @@ class Screened(NamedTuple):
     ]
 
 
-@process(id="screen", version="1.0.0", title="Select factors")
+@process(id="screen", version="1.0.0", title="Select factors", group=groups.BUILDING_MODELS)
 def screen(
     samples: SampleTable,
     *,
@@ -159,6 +173,7 @@ def screen(
         Field(
             gt=0,
             le=1,
+            title="Highest correlation allowed",
             description="If two factors are more strongly correlated than this, one of them is "
             "dropped.",
         ),
@@ -167,6 +182,7 @@ def screen(
         float,
         Field(
             gt=1,
+            title="Highest variance inflation allowed",
             description="The variance inflation factor (VIF) at which a factor is dropped. A VIF "
             "of 10 is a tolerance of 0.1.",
         ),
@@ -175,12 +191,18 @@ def screen(
         int | None,
         Field(
             ge=1,
+            title="Factors to keep from the ranking",
             description="The number of factors, from the top of the PCA ranking, that go on to "
             "forward selection. By default all do.",
         ),
+        Form(default="All"),
     ] = None,
     interactions: Annotated[
-        bool, Field(description="Whether forward selection may add the product of two factors.")
+        bool,
+        Field(
+            title="Allow products of two factors",
+            description="Whether forward selection may add the product of two factors.",
+        ),
     ] = True,
     context: Context,
 ) -> Screened:

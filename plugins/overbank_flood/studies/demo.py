@@ -3,6 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from overbank.api import Context, Document, Features, Field, Model, Page, Raster, Table, process
+from overbank_flood import groups
 from overbank_flood.sampling.inputs import SEED, Seed
 from overbank_flood.studies.study import study
 from overbank_flood.terrain.processes import factors
@@ -37,7 +38,9 @@ class Demo(NamedTuple):
     hillshade: Annotated[Raster, Field(description="The shaded DEM, to lay under the map.")]
 
 
-@process(id="demo", version="1.1.0", title="Demonstration with simulated floods")
+@process(
+    id="demo", version="1.1.0", title="Demonstration with simulated floods", group=groups.STUDIES
+)
 def demo(*, seed: Seed = SEED, context: Context) -> Demo:
     """Run a whole study on a real DEM with simulated floods.
 

@@ -10,6 +10,7 @@ from overbank.api import (
     Document,
     Features,
     Field,
+    Form,
     InputError,
     Model,
     Page,
@@ -18,6 +19,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood import groups
 from overbank_flood.modelling.inputs import Parameters
 from overbank_flood.modelling.processes import classify, predict, train
 from overbank_flood.sampling.inputs import (
@@ -56,43 +58,74 @@ class EventStudy(NamedTuple):
     ]
 
 
-@process(id="event-study", version="2.1.0", title="Study tested on other flood events")
+@process(
+    id="event-study",
+    version="2.1.0",
+    title="Study tested on other flood events",
+    group=groups.STUDIES,
+)
 def event_study(
     dem: terrain.Dem,
     floods: Annotated[
         Features | None,
-        Field(description="A flood record that has a column of dates or of event names."),
+        Field(
+            title="Flood record",
+            description="A flood record that has a column of dates or of event names.",
+        ),
     ] = None,
     *,
     event: Annotated[
         str | None,
         Field(
-            description="The column of dates or event names. By default it is found by its name."
+            title="Column of dates or events",
+            description="The column of dates or event names. By default it is found by its name.",
         ),
+        Form(groups.RECORD, default="Found by its name", columns_of="floods"),
     ] = None,
     floods_where: FloodsWhere = None,
     date_order: Annotated[
         Literal["day-first", "month-first"] | None,
-        Field(description="How to read 05/12/2015, if no other date in the record settles it."),
+        Field(
+            title="Order of dates",
+            description="How to read 05/12/2015, if no other date in the record settles it.",
+        ),
+        Form(
+            groups.RECORD,
+            default="Judged from the dates",
+            choices={"day-first": "Day first: 5 December", "month-first": "Month first: 12 May"},
+        ),
     ] = None,
     events: Annotated[
         dict[str, Raster | Features] | None,
-        Field(description="A record for each event, by the event's name, in place of floods."),
+        Field(
+            title="A separate record for each event",
+            description="A record for each event, by the event's name, in place of floods.",
+        ),
+        Form(groups.RECORD),
     ] = None,
     rain: Annotated[
         dict[str, Raster | Features] | None,
-        Field(description="The rain of each event, as a raster or as stations, all in one unit."),
+        Field(
+            title="Rain in each event",
+            description="The rain of each event, as a raster or as stations, all in one unit.",
+        ),
     ] = None,
     test_events: Annotated[
         list[str] | None,
         Field(
+            title="Events to test on",
             description="Events to set aside and score on. By default each is held out in turn.",
             examples=[["2015-12-05"]],
         ),
+        Form(groups.TESTING, default="Each in turn"),
     ] = None,
     test_from: Annotated[
         dt.date | None,
-        Field(description="Set aside the events from this day on, and score on them."),
+        Field(
+            title="Test on the events from this day",
+            description="Set aside the events from this day on, and score on them.",
+        ),
+        Form(groups.TESTING, default="Each event in turn"),
     ] = None,
     area: terrain.Area = None,
     surveyed: Surveyed = None,
@@ -101,9 +134,11 @@ def event_study(
     layers: Annotated[
         dict[str, Raster | Features] | None,
         Field(
+            title="Layers",
             description="Your own layers, each under a name, as rasters or features in any CRS. "
-            "One that differs between events is given for each as NAME.EVENT, such as pumps.2011."
+            "One that differs between events is given for each as NAME.EVENT, such as pumps.2011.",
         ),
+        Form(groups.LAYERS),
         Around("dem"),
     ] = None,
     categorical: terrain.Categorical = None,
@@ -111,7 +146,7 @@ def event_study(
     distances: terrain.Distances = None,
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
-    recipe: Annotated[Literal["default", "seoul"], choice.RECIPE] = "default",
+    recipe: Annotated[Literal["default", "seoul"], choice.RECIPE, choice.RECIPE_FORM] = "default",
     names: choice.Names = None,
     sampler: choice.Sampler = None,
     sampler_parameters: SamplerParameters = None,

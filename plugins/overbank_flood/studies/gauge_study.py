@@ -7,12 +7,14 @@ from overbank.api import (
     Document,
     Features,
     Field,
+    Form,
     LearnerName,
     Model,
     Page,
     Table,
     process,
 )
+from overbank_flood import groups
 from overbank_flood.events import inputs as given
 from overbank_flood.events.gauge_processes import gauge_features
 from overbank_flood.modelling.inputs import (
@@ -55,7 +57,9 @@ class GaugeStudy(NamedTuple):
     report: Annotated[Page, Field(description="The scores, plots and explanation, as one page.")]
 
 
-@process(id="gauge-study", version="1.2.0", title="Study of peak levels at gauges")
+@process(
+    id="gauge-study", version="1.2.0", title="Study of peak levels at gauges", group=groups.STUDIES
+)
 def gauge_study(
     gauges: given.Gauges,
     peaks: given.Peaks,
@@ -71,9 +75,18 @@ def gauge_study(
     tracks: given.Tracks = None,
     distances: given.Landmarks = None,
     select: Annotated[
-        bool, Field(description="Whether to select the features by correlation, PCA and AIC.")
+        bool,
+        Field(
+            title="Select the features first",
+            description="Whether to select the features by correlation, PCA and AIC.",
+        ),
+        Form(groups.TUNING),
     ] = True,
-    learner: Annotated[LearnerName, Field(description="The kind of model.")] = "mlp",
+    learner: Annotated[
+        LearnerName,
+        Field(title="Kind of model", description="The kind of model to fit."),
+        Form(groups.TUNING),
+    ] = "mlp",
     parameters: Parameters = None,
     search: SearchMethod = None,
     space: SearchSpace = None,

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal, NamedTuple
 
-from overbank.api import Context, Field, Page, Raster, Table, process
-from overbank_flood.modelling.inputs import FOLDS, BlockSize, FoldCount
+from overbank.api import Context, Field, Form, Page, Raster, Table, process
+from overbank_flood import groups
+from overbank_flood.modelling.inputs import FOLDS, SEARCHES, BlockSize, FoldCount
 from overbank_flood.modelling.processes import explain
 from overbank_flood.sampling.inputs import SEED, Seed
 from overbank_flood.studies.inputs import Title
@@ -25,7 +26,13 @@ class NhandStudy(NamedTuple):
     report: Annotated[Page, Field(description="The maps, tables and explanation, as one page.")]
 
 
-@process(id="nhand-study", version="1.1.0", title="Study of height above mapped water", tiled=True)
+@process(
+    id="nhand-study",
+    version="1.1.0",
+    title="Study of height above mapped water",
+    group=groups.STUDIES,
+    tiled=True,
+)
 def nhand_study(
     dem: terrain.Dem,
     water: terrain.RequiredWater,
@@ -36,17 +43,31 @@ def nhand_study(
     find_sea: terrain.FindSea = True,
     depressions: terrain.Depressions = None,
     cells: Annotated[
-        int, Field(ge=50, le=10**6, description="How many cells to learn from.")
+        int,
+        Field(
+            ge=50,
+            le=10**6,
+            title="Cells to learn from",
+            description="How many cells to learn from.",
+        ),
+        Form(groups.SAMPLING),
     ] = 1500,
     search: Annotated[
         Literal["none", "grid", "bayesian"],
-        Field(description="How to tune the regressors. With none, they take the paper's settings."),
+        Field(
+            title="Search for the best settings",
+            description="How to tune the regressors. With none, they take the paper's settings.",
+        ),
+        Form(groups.TUNING, choices=SEARCHES),
     ] = "none",
     max_trees: Annotated[
         int,
         Field(
-            ge=1, description="The most trees in a forest. The paper's forests have up to 1,900."
+            ge=1,
+            title="Most trees in a forest",
+            description="The most trees in a forest. The paper's forests have up to 1,900.",
         ),
+        Form(groups.TUNING),
     ] = 200,
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,

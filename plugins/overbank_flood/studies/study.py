@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from overbank.api import Context, Field, InputError, Model, Raster, process
-from overbank_flood import symbology
+from overbank.api import Context, Field, Form, InputError, Model, Raster, process
+from overbank_flood import groups, symbology
 from overbank_flood.assessment.inputs import (
     REASON_FACTORS,
     OptionalAssets,
@@ -39,7 +39,13 @@ from overbank_flood.validation.processes import compare as compare_methods
 from overbank_flood.validation.processes import cross_validate, spread, validate
 
 
-@process(id="study", version="2.0.0", title="Flood susceptibility study", tiled=True)
+@process(
+    id="study",
+    version="2.0.0",
+    title="Flood susceptibility study",
+    group=groups.STUDIES,
+    tiled=True,
+)
 def study(
     dem: terrain.Dem,
     floods: OptionalFloods = None,
@@ -47,9 +53,11 @@ def study(
     model: Annotated[
         Model | None,
         Field(
+            title="Model from another study",
             description="A model from another study, to apply here without training. Any floods "
-            "then only score it."
+            "then only score it.",
         ),
+        Form(groups.MODEL),
     ] = None,
     floods_where: FloodsWhere = None,
     area: terrain.Area = None,
@@ -67,7 +75,9 @@ def study(
     z_unit: terrain.ZUnit = None,
     find_sea: terrain.FindSea = True,
     depressions: terrain.Depressions = None,
-    recipe: Annotated[Literal["default", "zijiang", "yunnan", "seoul"], choice.RECIPE] = "default",
+    recipe: Annotated[
+        Literal["default", "zijiang", "yunnan", "seoul"], choice.RECIPE, choice.RECIPE_FORM
+    ] = "default",
     names: choice.Names = None,
     extra_names: terrain.ExtraNames = None,
     sampler: choice.Sampler = None,
@@ -79,15 +89,22 @@ def study(
     search: SearchMethod = None,
     space: SearchSpace = None,
     compare: Annotated[
-        bool, Field(description="Whether a paper's recipe also compares that paper's models.")
+        bool,
+        Field(
+            title="Compare the paper's models",
+            description="Whether a paper's recipe also compares that paper's models.",
+        ),
+        Form(groups.MODEL),
     ] = True,
     draws: Annotated[
         int,
         Field(
             ge=0,
             le=100,
+            title="Models fitted to measure uncertainty",
             description="How many models to fit for the spread. With fewer than 2 there is none.",
         ),
+        Form(groups.TESTING),
     ] = DRAWS,
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,
@@ -96,7 +113,8 @@ def study(
     simulated: choice.Simulated = False,
     context: Context,
 ) -> Study:
-    """Map flood susceptibility from a DEM, and a record of past floods if there is one.
+    """Map the land that is prone to flooding, with a report to hand over. A DEM alone is enough.
+    A record of past floods fits the map to your area, and shows how far to trust it.
 
     It derives the factors, trains a model, maps, classes and explains, and scores the method on
     blocks of land that it never saw. Whatever you leave out comes from the recipe. With no record

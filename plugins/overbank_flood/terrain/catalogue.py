@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from overbank.api import Array, Factor, InputError, Site, factor
+from overbank_flood import groups
 
 if TYPE_CHECKING:
     from overbank_flood.terrain.distance_transform import DistanceTransform
@@ -392,12 +394,32 @@ BY_WINDOW = {
     ),
 }
 
-FACTORS = [
-    *(value for value in list(globals().values()) if isinstance(value, Factor)),
-    *map(_flood_potential, STREAM_AREAS),
-    *(_river_factor(*each, area) for area in STREAM_AREAS for each in BY_STREAM_AREA.items()),
-    *(_window_factor(*each, side) for side in WINDOWS for each in BY_WINDOW.items()),
-]
+GROUPED = {
+    groups.FLOODPLAIN: [
+        *(floodplain_index, floodplain, tidal_potential, lowland_potential),
+        *map(_flood_potential, STREAM_AREAS),
+    ],
+    groups.GROUND: [
+        *(elevation, slope, aspect, aspect_class, tpi, tri),
+        *(curvature, plan_curvature, profile_curvature),
+    ],
+    groups.FLOW: [
+        *(twi, spi, sti, accumulation, flow_direction, outlet_distance),
+        *(fill_depth, filled_elevation, routing_surface),
+    ],
+    groups.RIVERS: [
+        *(hand, river_distance, river_direction, drainage_density, rivers, open_water, sea),
+        *(main_river_height, main_river_area, main_river_distance),
+    ],
+    groups.RIVER_SIZES: [
+        _river_factor(*each, area) for area in STREAM_AREAS for each in BY_STREAM_AREA.items()
+    ],
+    groups.SURROUNDINGS: [
+        _window_factor(*each, side) for side in WINDOWS for each in BY_WINDOW.items()
+    ],
+    groups.COVER: [ndvi],
+}
+FACTORS = [replace(each, group=group) for group, members in GROUPED.items() for each in members]
 
 # Chosen on the cases in docs/skill.md. None says where a cell is, or looks far beyond a divide.
 DEFAULT_NAMES = (

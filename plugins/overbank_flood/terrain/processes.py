@@ -7,15 +7,18 @@ from overbank.api import (
     FactorName,
     Features,
     Field,
+    Form,
     InputError,
     Raster,
     Stack,
     Table,
     process,
 )
+from overbank_flood import groups
 from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 from overbank_flood.terrain.inputs import (
     BREACHING,
+    DEPRESSIONS,
     DROP,
     DROPS,
     STREAM_AREA,
@@ -53,7 +56,13 @@ class Flow(NamedTuple):
     area: Annotated[Raster, Field(description="The area that drains through each cell, in km².")]
 
 
-@process(id="flow", version="1.1.0", title="Flow directions and upstream area", tiled=True)
+@process(
+    id="flow",
+    version="1.1.0",
+    title="Flow directions and upstream area",
+    group=groups.TERRAIN,
+    tiled=True,
+)
 def flow(
     dem: Dem,
     *,
@@ -62,7 +71,9 @@ def flow(
     inflows: Inflows = None,
     drop: Drop = DROP,
     find_sea: FindSea = True,
-    depressions: Annotated[Literal["breach", "fill"], Field(description=BREACHING)] = "fill",
+    depressions: Annotated[
+        Literal["breach", "fill"], Field(description=BREACHING), DEPRESSIONS
+    ] = "fill",
     context: Context,
 ) -> Flow:
     """Fill or breach a DEM's depressions, and route water over it (D8).
@@ -89,7 +100,13 @@ class Hand(NamedTuple):
     streams: Annotated[Raster, Field(description="The streams: 1 on a stream, and 0 elsewhere.")]
 
 
-@process(id="hand", version="1.1.0", title="Height above the nearest stream (HAND)", tiled=True)
+@process(
+    id="hand",
+    version="1.1.0",
+    title="Height above the nearest stream (HAND)",
+    group=groups.TERRAIN,
+    tiled=True,
+)
 def hand(
     dem: Dem,
     *,
@@ -97,9 +114,11 @@ def hand(
         float | None,
         Field(
             gt=0,
+            title="Area at which a stream begins",
             description="The upstream area at which a stream begins, in km². By default the "
             "streams are the water given, or without water they begin at 1 km².",
         ),
+        Form(unit="km²", default="1, or the rivers given"),
     ] = None,
     z_unit: ZUnit = None,
     water: Water = None,
@@ -137,7 +156,13 @@ class Nhand(NamedTuple):
     ]
 
 
-@process(id="nhand", version="1.1.0", title="Height above mapped water (NHAND)", tiled=True)
+@process(
+    id="nhand",
+    version="1.1.0",
+    title="Height above mapped water (NHAND)",
+    group=groups.TERRAIN,
+    tiled=True,
+)
 def nhand(
     dem: Dem,
     water: RequiredWater,
@@ -178,37 +203,51 @@ Colour = Annotated[
 ]
 
 
-@process(id="water-from-map", version="1.0.0", title="Rivers and lakes from a printed map")
+@process(
+    id="water-from-map",
+    version="1.0.0",
+    title="Rivers and lakes from a printed map",
+    group=groups.TERRAIN,
+)
 def water_from_map(
     map: Annotated[
         Stack,
-        Field(description="A georeferenced map, with red, green and blue bands or with a palette."),
+        Field(
+            title="Printed map",
+            description="A georeferenced map, with red, green and blue bands or with a palette.",
+        ),
     ],
     *,
     lower: Annotated[
         Colour,
         Field(
+            title="Darkest colour of water",
             description="The lowest red, green and blue of the water's colour, each from 0 to "
             "255. If only upper is given, they are 0.",
             examples=[[0, 100, 180]],
         ),
+        Form(default="The usual blues"),
     ] = None,
     upper: Annotated[
         Colour,
         Field(
+            title="Lightest colour of water",
             description="The highest red, green and blue of the water's colour, each from 0 to "
             "255. If only lower is given, they are 255.",
             examples=[[170, 220, 255]],
         ),
+        Form(default="The usual blues"),
     ] = None,
     letter_size: Annotated[
         int,
         Field(
             ge=0,
             le=1000,
+            title="Height of the lettering",
             description="The height of the tallest lettering to leave out, in pixels. With 0, "
             "lettering is kept as water.",
         ),
+        Form(unit="pixels"),
     ] = 40,
     context: Context,
 ) -> FoundWater:
@@ -228,16 +267,24 @@ class Factors(NamedTuple):
     ]
 
 
-@process(id="factors", version="1.1.0", title="Flood conditioning factors", tiled=True)
+@process(
+    id="factors",
+    version="1.1.0",
+    title="Flood conditioning factors",
+    group=groups.TERRAIN,
+    tiled=True,
+)
 def factors(
     dem: Dem,
     *,
     names: Annotated[
         list[FactorName] | None,
         Field(
+            title="Factors",
             description="The factors to derive. By default they are those of the default study.",
             examples=[["slope", "twi", "hand"]],
         ),
+        Form(default="Those of the default study"),
     ] = None,
     extra_names: ExtraNames = None,
     layers: Layers = None,
@@ -287,7 +334,9 @@ class Watersheds(NamedTuple):
     ]
 
 
-@process(id="watersheds", version="1.1.0", title="Watersheds of gauges", tiled=True)
+@process(
+    id="watersheds", version="1.1.0", title="Watersheds of gauges", group=groups.TERRAIN, tiled=True
+)
 def watersheds(
     dem: Dem,
     gauges: Annotated[
@@ -298,29 +347,44 @@ def watersheds(
     names: Annotated[
         list[FactorName] | None,
         Field(
+            title="Factors to summarise",
             description="Factors to summarise over each watershed, as well as the layers. By "
             "default there are none.",
             examples=[["slope"]],
         ),
+        Form(groups.FACTORS, default="None"),
     ] = None,
     stated_area: Annotated[
         str | None,
         Field(
+            title="Column of known catchment areas",
             description="The column of the gauges that holds their known catchment areas. By "
-            "default it is found by its name, such as drainage_area."
+            "default it is found by its name, such as drainage_area.",
         ),
+        Form(groups.COLUMNS, default="Found by its name", columns_of="gauges"),
     ] = None,
     area_unit: Annotated[
         Literal["km2", "mi2", "ha", "m2"],
-        Field(description="The unit of the areas in that column."),
+        Field(title="Unit of those areas", description="The unit of the areas in that column."),
+        Form(
+            groups.COLUMNS,
+            choices={
+                "km2": "Square kilometres",
+                "mi2": "Square miles",
+                "ha": "Hectares",
+                "m2": "Square metres",
+            },
+        ),
     ] = "km2",
     snap_distance: Annotated[
         float,
         Field(
             ge=0,
             le=20_000,
+            title="Farthest that a gauge is moved",
             description="The farthest that a gauge may be moved to reach its river, in metres.",
         ),
+        Form(groups.WATER, unit="m"),
     ] = 1000,
     categorical: Categorical = None,
     continuous: Continuous = None,

@@ -4,7 +4,8 @@ from typing import Annotated, Any, TypedDict
 
 from pydantic import with_config
 
-from overbank.api import Field
+from overbank.api import Field, Form
+from overbank_flood import groups
 from overbank_flood.modelling.inputs import SearchFolds, SearchMethod, SearchSpace, Trials
 
 DRAWS = 5
@@ -27,10 +28,18 @@ class Variant(TypedDict, total=False):
 Variants = Annotated[
     dict[str, Variant] | None,
     Field(
+        title="Models with settings of your own",
         description="Learners to compare under names of your own, each with its settings.",
         examples=[{"shallow": {"learner": "xgboost", "parameters": {"max_depth": 2}}}],
     ),
+    Form(groups.TUNING, default="None"),
 ]
 Draws = Annotated[
-    int, Field(ge=2, le=100, description="How many models to fit, each on its own draw of samples.")
+    int,
+    Field(
+        ge=2,
+        le=100,
+        title="Models to fit",
+        description="How many models to fit, each on its own draw of samples.",
+    ),
 ]

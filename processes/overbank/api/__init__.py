@@ -19,6 +19,7 @@ from overbank.core.extensions import (
     Training,
     factor,
 )
+from overbank.core.forms import Form, Group
 from overbank.core.hooks import hookimpl
 from overbank.core.memory import require_memory
 from overbank.core.ports import Around, FactorName, LearnerName, SamplerName, Verbatim
@@ -51,6 +52,8 @@ __all__ = [
     "FactorName",
     "Features",
     "Field",
+    "Form",
+    "Group",
     "InputError",
     "Kind",
     "Learner",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from overbank.core.forms import OTHER_CHOICES, Group
 from overbank.core.site import Site
 from overbank.core.types import Array, Features, Kind
 
@@ -21,6 +22,8 @@ class Extension:
     name: str
     title: str = field(default="", kw_only=True)
     """A few plain words, such as "Random forest". By default it is made from the name."""
+    group: Group = field(default=OTHER_CHOICES, kw_only=True)
+    """The heading under which forms offer it."""
 
     def __post_init__(self) -> None:
         if not self.title:
@@ -42,14 +45,22 @@ class Factor(Extension):
 
 
 def factor(
-    *, units: str, source: str, kind: Kind = "continuous", title: str = "", tiled: bool = False
+    *,
+    units: str,
+    source: str,
+    kind: Kind = "continuous",
+    title: str = "",
+    group: Group = OTHER_CHOICES,
+    tiled: bool = False,
 ) -> Callable[[Callable[[Site], Array]], Factor]:
     """Declare a function as a factor, which takes the function's name and docstring."""
 
     def declare(compute: Callable[[Site], Array]) -> Factor:
         description = inspect.getdoc(compute) or ""
         name = compute.__name__
-        return Factor(name, compute, description, units, source, kind, title=title, tiled=tiled)
+        return Factor(
+            name, compute, description, units, source, kind, title=title, group=group, tiled=tiled
+        )
 
     return declare
 

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from overbank.core.errors import PluginError
+from overbank.core.forms import Form
 from overbank.core.types import DATA_TYPES, JSON, DataType, Mosaic
 
 type FactorName = str
@@ -57,6 +58,7 @@ class Port:
     registered: str | None
     around: str | None
     verbatim: bool
+    form: Form
 
     @classmethod
     def read(cls, name: str, annotation: Any, default: Any = Parameter.empty) -> "Port":
@@ -78,6 +80,7 @@ class Port:
             registered=REGISTERED.get(members[0]),
             around=next((extra.name for extra in extras if isinstance(extra, Around)), None),
             verbatim=Verbatim() in extras,
+            form=next((extra for extra in reversed(extras) if isinstance(extra, Form)), Form()),
         )
 
     @property

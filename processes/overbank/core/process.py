@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 
 from overbank.core.context import Context
 from overbank.core.errors import PluginError
+from overbank.core.forms import Group
 from overbank.core.ports import Port
 
 # In a docstring, the example begins at its heading or else at its first prompt.
@@ -24,12 +25,14 @@ class Process[Outputs]:
         version: str,
         reusable: bool,
         title: str,
+        group: Group,
         tiled: bool,
     ) -> None:
         self.function = function
         self.id = id
         self.version = version
         self.reusable = reusable
+        self.group = group
         self.tiled = tiled
         prose, *example = START_OF_EXAMPLE.split(inspect.getdoc(function) or id, maxsplit=1)
         self.paragraphs = [" ".join(each.split()) for each in prose.strip().split("\n\n")]

@@ -1,17 +1,23 @@
 """A process's OGC description, made from its declaration."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
+from overbank.core.forms import OTHER_INPUTS, Group
 from overbank.core.ports import Port
 from overbank.core.process import Process
 from overbank.core.types import MODEL, TYPES_BY_NAME, DataType
 from overbank.engine.registry import Registry
+from overbank.formats.suffixes import SUFFIXES
 
 type Schema = dict[str, Any]
 
 FORMAT = "overbank-"
 """The prefix of a data schema's `format`. The data type's name follows it."""
+
+SHORT_FORM = 4
+"""A form with no more optional inputs than this shows them all."""
 
 
 def describe(process: Process[Any], registry: Registry) -> dict[str, Any]:
@@ -19,11 +25,13 @@ def describe(process: Process[Any], registry: Registry) -> dict[str, Any]:
         "id": process.id,
         "version": process.version,
         "title": process.title,
+        "summary": process.paragraphs[0],
         "description": process.description,
+        "group": asdict(process.group),
         "jobControlOptions": ["sync-execute", "async-execute", "dismiss"],
         "outputTransmission": ["value", "reference"],
         "inputs": {
-            name: _input(port, registry) | _keywords(process, name) | _titles(port, registry)
+            name: _input(port, registry) | _keywords(process, name) | _form(process, port, registry)
             for name, port in process.inputs.items()
         },
         "outputs": {name: _output(port, registry) for name, port in process.outputs.items()},
@@ -44,9 +52,8 @@ def is_named(schema: Schema) -> bool:
 
 
 def choice_titles(described: Mapping[str, Any]) -> dict[str, str]:
-    """The title of each factor, sampler or learner that a described input offers, by name."""
-    parameters = described.get("additionalParameters", {}).get("parameters", [])
-    return {each["name"]: each["value"][0] for each in parameters}
+    """The title of each choice that a described input offers, by its value."""
+    return {each["value"]: each["title"] for each in described.get("form", {}).get("choices", [])}
 
 
 def json_type(port: Port) -> str:
@@ -73,13 +80,50 @@ def _keywords(process: Process[Any], name: str) -> dict[str, list[str]]:
     return {"keywords": ["main"]} if main else {}
 
 
-def _titles(port: Port, registry: Registry) -> dict[str, Any]:
-    """A schema's `enum` has no place for titles, so they go in OGC's additional parameters."""
+def _form(process: Process[Any], port: Port, registry: Registry) -> dict[str, Any]:
+    """What a form needs to know, and the standard has no place for."""
+    form, group = port.form, _folded_under(process, port)
+    hints = {
+        "group": group and asdict(group),
+        "unit": form.unit,
+        "default": form.default,
+        "choices": _choices(port, registry),
+        "endings": list(dict.fromkeys(end for each in port.data_types for end in SUFFIXES[each])),
+        "tiles": port.shape == "tiles",
+        "columnsOf": form.columns_of,
+        "valuesOf": form.values_of,
+        "rowsOf": form.rows_of,
+        "namesOf": form.names_of,
+    }
+    return {"form": {name: hint for name, hint in hints.items() if hint}}
+
+
+def _folded_under(process: Process[Any], port: Port) -> Group | None:
+    """A long form folds away the inputs that have a group, or if none has, all that it can."""
+    foldable = {
+        name: each.form.group
+        for name, each in process.inputs.items()
+        if not (each.required or _keywords(process, name))
+    }
+    if port.name not in foldable or len(foldable) <= SHORT_FORM:
+        return None
+    return port.form.group if any(foldable.values()) else OTHER_INPUTS
+
+
+def _choices(port: Port, registry: Registry) -> list[dict[str, Any]]:
     if not port.registered:
-        return {}
-    offered = registry.section(port.registered)
-    parameters = [{"name": name, "value": [each.title]} for name, each in offered.items()]
-    return {"additionalParameters": {"title": "Titles of the choices", "parameters": parameters}}
+        schema, titles = value_schema(port) if port.form.choices else {}, port.form.choices
+        values = schema.get("items", schema).get("enum", [])
+        return [{"value": value, "title": titles.get(value, str(value))} for value in values]
+    return [
+        {
+            "value": name,
+            "title": each.title,
+            "description": " ".join(each.description.split()),
+            "group": asdict(each.group),
+        }
+        for name, each in registry.section(port.registered).items()
+    ]
 
 
 def _output(port: Port, registry: Registry) -> dict[str, Any]:

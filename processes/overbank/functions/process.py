@@ -5,6 +5,7 @@ from functools import cached_property, update_wrapper
 from inspect import Signature
 from typing import Any
 
+from overbank.core.forms import OTHER_TOOLS, Group
 from overbank.core.process import Process
 
 
@@ -41,7 +42,13 @@ class ProcessFunction[Outputs](Process[Outputs]):
 
 
 def process[Outputs](
-    *, id: str, version: str, reusable: bool = True, title: str = "", tiled: bool = False
+    *,
+    id: str,
+    version: str,
+    reusable: bool = True,
+    title: str = "",
+    group: Group = OTHER_TOOLS,
+    tiled: bool = False,
 ) -> Callable[[Callable[..., Outputs]], ProcessFunction[Outputs]]:
     """Declare a function as a process.
 
@@ -54,14 +61,16 @@ def process[Outputs](
     reusable
         False if the same inputs can give different outputs. It is then run every time.
     title
-        What lists of processes show. By default, the first paragraph of the docstring.
+        Its name in plain words. By default, the first paragraph of the docstring.
+    group
+        The heading under which the browser lists it.
     tiled
         True if it works a tile at a time, through `overbank.api.tiles`. Its rasters may then be
         larger than memory. Otherwise they are read whole, and refused if they cannot fit.
     """
 
     def declare(function: Callable[..., Outputs]) -> ProcessFunction[Outputs]:
-        declared = ProcessFunction(function, id, version, reusable, title, tiled)
+        declared = ProcessFunction(function, id, version, reusable, title, group, tiled)
         update_wrapper(declared, function, assigned=("__module__", "__name__", "__qualname__"))
         return declared
 

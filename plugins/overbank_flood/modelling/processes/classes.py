@@ -5,16 +5,27 @@ from typing import Annotated, Literal, NamedTuple
 from overbank.api import (
     Context,
     Field,
+    Form,
     Raster,
     process,
 )
+from overbank_flood import groups
 
 ClassMethod = Annotated[
     Literal["natural-breaks", "equal-intervals", "quantiles"] | None,
     Field(
+        title="How to find the breaks",
         description="How to find the class breaks. By default a prediction keeps its model's "
         "breaks if it has any, and otherwise natural breaks are used. Equal intervals of an "
-        "index run from 0 to 1."
+        "index run from 0 to 1.",
+    ),
+    Form(
+        default="The model's own, or else natural breaks",
+        choices={
+            "natural-breaks": "Natural breaks",
+            "equal-intervals": "Equal intervals",
+            "quantiles": "Equal areas (quantiles)",
+        },
     ),
 ]
 Level = Annotated[float, Field(ge=-1e38, le=1e38)]
@@ -28,28 +39,38 @@ class Classified(NamedTuple):
     ]
 
 
-@process(id="classify", version="1.0.0", title="Classify a map", tiled=True)
+@process(
+    id="classify", version="1.0.0", title="Classify a map", group=groups.USING_MAPS, tiled=True
+)
 def classify(
-    raster: Annotated[Raster, Field(description="The map to classify, such as a prediction.")],
+    raster: Annotated[
+        Raster, Field(title="Map", description="The map to classify, such as a prediction.")
+    ],
     *,
     method: ClassMethod = None,
-    count: Annotated[int, Field(ge=2, le=50, description="The number of classes.")] = 5,
+    count: Annotated[
+        int, Field(ge=2, le=50, title="Number of classes", description="The number of classes.")
+    ] = 5,
     breaks: Annotated[
         list[Level] | None,
         Field(
             min_length=1,
             max_length=49,
+            title="Your own breaks",
             description="Your own class breaks, in rising order and in the raster's unit. They "
             "replace method and count.",
             examples=[[0.2, 0.4, 0.6, 0.8]],
         ),
+        Form(default="Found by the method"),
     ] = None,
     floor: Annotated[
         Level | None,
         Field(
+            title="Leave unclassed below",
             description="Values below this, in the raster's unit, are left unclassed as class 0. "
-            "By default all values are classed."
+            "By default all values are classed.",
         ),
+        Form(default="All values are classed"),
     ] = None,
     context: Context,
 ) -> Classified:

@@ -8,6 +8,7 @@ from overbank.api import (
     Explanation,
     Features,
     Field,
+    Form,
     InputError,
     Page,
     Raster,
@@ -15,6 +16,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood import groups
 from overbank_flood.modelling.inputs import (
     StoredModel,
 )
@@ -60,59 +62,75 @@ class Explained(NamedTuple):
     ]
 
 
-@process(id="explain", version="1.0.0", title="Explain a model", tiled=True)
+@process(
+    id="explain", version="1.0.0", title="Explain a model", group=groups.TESTING_MODELS, tiled=True
+)
 def explain(
     model: StoredModel,
     samples: Annotated[
         Table | Features | None,
         Field(
+            title="Samples to explain",
             description="The samples to explain. By default, cells are drawn evenly from the "
-            "factors."
+            "factors.",
         ),
     ] = None,
     *,
     factors: Annotated[
         Stack | None,
         Field(
-            description="The factor layers. If they are given, each factor's effect is mapped too."
+            title="Factor layers",
+            description="The factor layers. If they are given, each factor's effect is mapped too.",
         ),
     ] = None,
     max_samples: Annotated[
         int | None,
         Field(
             ge=1,
+            title="Most samples to explain",
             description="The largest number of samples to explain. The default is 1,000 for trees "
             "and linear models, and 200 for others.",
         ),
+        Form(groups.DETAIL, default="1,000 or 200, to suit the model"),
     ] = None,
     max_cells: Annotated[
         int | None,
         Field(
             ge=1,
+            title="Most cells to explain",
             description="The largest number of cells to explain; a larger map is explained on a "
             "coarser grid. The default is 500,000 for trees and linear models, and 10,000 for "
             "others.",
         ),
+        Form(groups.DETAIL, default="500,000 or 10,000, to suit the model"),
     ] = None,
     dependence: Annotated[
         list[str] | None,
         Field(
+            title="Factors to plot",
             description="The factors to draw a dependence plot for. By default they are the six "
             "most important.",
             examples=[["slope", "hand"]],
         ),
+        Form(groups.DETAIL, default="The six most important"),
     ] = None,
     row: Annotated[
         int | None,
         Field(
             ge=0,
+            title="Sample to plot by itself",
             description="The row of the sample to plot by itself, counted from 0. By default it "
             "is the one with the highest output.",
         ),
+        Form(groups.DETAIL, default="The one with the highest output"),
     ] = None,
     draw: Annotated[
         bool,
-        Field(description="Whether to draw the plots and the maps, which take most of the time."),
+        Field(
+            title="Draw the plots and maps",
+            description="Whether to draw the plots and the maps, which take most of the time.",
+        ),
+        Form(groups.DETAIL),
     ] = True,
     seed: Seed = SEED,
     context: Context,
@@ -149,17 +167,35 @@ class ExplainedPlace(NamedTuple):
     ]
 
 
-@process(id="explain-place", version="1.0.0", title="Explain one place", tiled=True)
+@process(
+    id="explain-place",
+    version="1.0.0",
+    title="Explain one place",
+    group=groups.TESTING_MODELS,
+    tiled=True,
+)
 def explain_place(
     model: StoredModel,
     factors: Factors,
     longitude: Annotated[
         float,
-        Field(ge=-180, le=180, description="The longitude of the place, in degrees east (WGS 84)."),
+        Field(
+            ge=-180,
+            le=180,
+            title="Longitude",
+            description="The longitude of the place, in degrees east (WGS 84).",
+        ),
+        Form(unit="° east"),
     ],
     latitude: Annotated[
         float,
-        Field(ge=-90, le=90, description="The latitude of the place, in degrees north (WGS 84)."),
+        Field(
+            ge=-90,
+            le=90,
+            title="Latitude",
+            description="The latitude of the place, in degrees north (WGS 84).",
+        ),
+        Form(unit="° north"),
     ],
     *,
     seed: Seed = SEED,

@@ -7,6 +7,7 @@ from overbank.api import (
     Document,
     Features,
     Field,
+    Form,
     InputError,
     Model,
     Raster,
@@ -14,6 +15,7 @@ from overbank.api import (
     Table,
     process,
 )
+from overbank_flood import groups
 from overbank_flood.modelling.inputs import (
     FOLDS,
     SEARCH_FOLDS,
@@ -50,7 +52,7 @@ class Trained(NamedTuple):
     ]
 
 
-@process(id="train", version="1.0.0", title="Train a model")
+@process(id="train", version="1.0.0", title="Train a model", group=groups.BUILDING_MODELS)
 def train(
     samples: SampleTable,
     *,
@@ -68,8 +70,10 @@ def train(
         Field(
             ge=0,
             le=50,
+            title="Folds of the test",
             description="The number of folds in cross-validation. With 0, the model is not scored.",
         ),
+        Form(groups.TESTING),
     ] = FOLDS,
     block_size: BlockSize = None,
     seed: Seed = SEED,
@@ -109,13 +113,16 @@ class Predicted(NamedTuple):
     ]
 
 
-@process(id="predict", version="1.0.0", title="Apply a model", tiled=True)
+@process(
+    id="predict", version="1.0.0", title="Apply a model", group=groups.BUILDING_MODELS, tiled=True
+)
 def predict(
     model: StoredModel,
     factors: Annotated[
         Stack | Table | Features,
         Field(
-            description="The factors that the model needs, as layers or as the columns of a table."
+            title="Factors",
+            description="The factors that the model needs, as layers or as the columns of a table.",
         ),
     ],
     *,
@@ -125,9 +132,11 @@ def predict(
         Field(
             gt=0,
             lt=1,
+            title="Share of the land that floods",
             description="The share of the land that truly floods, from 0 to 1. If it is given, "
             "the output is a probability and not an index.",
         ),
+        Form(default="Not known, so an index is given"),
     ] = None,
     context: Context,
 ) -> Predicted:

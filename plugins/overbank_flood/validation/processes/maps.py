@@ -8,11 +8,13 @@ from overbank.api import (
     Document,
     Features,
     Field,
+    Form,
     InputError,
     Raster,
     Table,
     process,
 )
+from overbank_flood import groups
 from overbank_flood.modelling.processes import ClassMethod, classify
 from overbank_flood.sampling.inputs import (
     Floods,
@@ -27,10 +29,20 @@ class Validated(NamedTuple):
     curves: Annotated[Table, Field(description="The ROC and success-rate curves.")]
 
 
-@process(id="validate", version="1.1.0", title="Score a finished map", tiled=True)
+@process(
+    id="validate",
+    version="1.1.0",
+    title="Score a finished map",
+    group=groups.CHECKING_MAPS,
+    tiled=True,
+)
 def validate(
     susceptibility: Annotated[
-        Raster, Field(description="The map to score. Its values should be higher where floods are.")
+        Raster,
+        Field(
+            title="Map to score",
+            description="The map to score. Its values should be higher where floods are.",
+        ),
     ],
     floods: Floods,
     *,
@@ -38,13 +50,17 @@ def validate(
     surveyed: Surveyed = None,
     water: Water = None,
     classes: Annotated[
-        Raster | None, Field(description="The map's classes, if a table of them is wanted.")
+        Raster | None,
+        Field(
+            title="Map of classes", description="The map's classes, if a table of them is wanted."
+        ),
     ] = None,
     threshold: Annotated[
         float,
         Field(
+            title="Value that counts as flooded",
             description="The map's value above which a cell counts as flooded, for accuracy, "
-            "precision, recall, F1 and kappa."
+            "precision, recall, F1 and kappa.",
         ),
     ] = 0.5,
     context: Context,
@@ -78,24 +94,36 @@ class Exposure(NamedTuple):
     ]
 
 
-@process(id="exposure", version="1.1.0", title="What lies in each class", tiled=True)
+@process(
+    id="exposure",
+    version="1.1.0",
+    title="What lies in each class",
+    group=groups.USING_MAPS,
+    tiled=True,
+)
 def exposure(
     classes: Annotated[
-        Raster, Field(description="A map of classes from 1, as classify or study gives it.")
+        Raster,
+        Field(
+            title="Map of classes",
+            description="A map of classes from 1, as classify or study gives it.",
+        ),
     ],
     *,
     zones: Annotated[
         Raster | Features | None,
         Field(
+            title="Zones to report on",
             description="The zones to report on, such as districts, as polygons or a raster of "
-            "codes. By default the whole map is one zone."
+            "codes. By default the whole map is one zone.",
         ),
     ] = None,
     layers: Annotated[
         dict[str, Raster | Features] | None,
         Field(
+            title="Layers to add up",
             description="The layers to add up, by name, such as buildings, roads, or the people in "
-            "each cell or polygon."
+            "each cell or polygon.",
         ),
         Around("classes"),
     ] = None,
@@ -135,18 +163,31 @@ class Change(NamedTuple):
     ]
 
 
-@process(id="change", version="1.1.0", title="Change between two maps", tiled=True)
+@process(
+    id="change",
+    version="1.1.0",
+    title="Change between two maps",
+    group=groups.USING_MAPS,
+    tiled=True,
+)
 def change(
     before: Annotated[
-        Raster, Field(description="The earlier map's index, from which the class breaks are taken.")
+        Raster,
+        Field(
+            title="Earlier map",
+            description="The earlier map's index, from which the class breaks are taken.",
+        ),
     ],
-    after: Annotated[Raster, Field(description="The later map's index, from the same model.")],
+    after: Annotated[
+        Raster, Field(title="Later map", description="The later map's index, from the same model.")
+    ],
     *,
     layers: Annotated[
         dict[str, Raster | Features] | None,
         Field(
+            title="Land use",
             description="Land use, under any names. Give one layer, or the earlier and then the "
-            "later."
+            "later.",
         ),
         Around("before"),
     ] = None,
@@ -154,9 +195,11 @@ def change(
     breaks: Annotated[
         list[float] | None,
         Field(
+            title="Your own breaks",
             description="Your own class breaks, in place of those that the method would find.",
             examples=[[0.2, 0.4, 0.6, 0.8]],
         ),
+        Form(default="Found by the method"),
     ] = None,
     context: Context,
 ) -> Change:

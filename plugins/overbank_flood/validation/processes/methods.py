@@ -7,6 +7,7 @@ from overbank.api import (
     Document,
     Features,
     Field,
+    Form,
     InputError,
     LearnerName,
     Raster,
@@ -15,7 +16,7 @@ from overbank.api import (
     Table,
     process,
 )
-from overbank_flood import symbology
+from overbank_flood import groups, symbology
 from overbank_flood.modelling.inputs import (
     FOLDS,
     SEARCH_FOLDS,
@@ -66,7 +67,13 @@ class CrossValidated(NamedTuple):
     ]
 
 
-@process(id="cross-validate", version="1.1.0", title="Score on held-out land", tiled=True)
+@process(
+    id="cross-validate",
+    version="1.1.0",
+    title="Score on held-out land",
+    group=groups.TESTING_MODELS,
+    tiled=True,
+)
 def cross_validate(
     factors: Factors,
     floods: Floods,
@@ -77,16 +84,20 @@ def cross_validate(
     hand: Annotated[
         Raster | None,
         Field(
+            title="Height above streams, as a baseline",
             description="The height above the nearest stream in metres, as a baseline. By default "
-            "it is the factor hand, if there is one."
+            "it is the factor hand, if there is one.",
         ),
+        Form(groups.TESTING),
     ] = None,
     floodplain_index: Annotated[
         Raster | None,
         Field(
+            title="Floodplain index, as a baseline",
             description="The floodplain index, as a baseline. By default it is the factor of this "
-            "name, if there is one."
+            "name, if there is one.",
         ),
+        Form(groups.TESTING),
     ] = None,
     sampler: SamplerChoice = SAMPLER,
     sampler_parameters: SamplerParameters = None,
@@ -168,32 +179,45 @@ class Compared(NamedTuple):
     ]
 
 
-@process(id="compare", version="1.2.0", title="Compare learners and samplers", tiled=True)
+@process(
+    id="compare",
+    version="1.2.0",
+    title="Compare learners and samplers",
+    group=groups.TESTING_MODELS,
+    tiled=True,
+)
 def compare(
     factors: Annotated[
-        Stack | None, Field(description="The factor layers to sample, together with floods.")
+        Stack | None,
+        Field(
+            title="Factor layers", description="The factor layers to sample, together with floods."
+        ),
     ] = None,
     floods: OptionalFloods = None,
     *,
     samples: Annotated[
         Table | Features | None,
-        Field(description="A table of samples, in place of factors and floods."),
+        Field(title="Samples", description="A table of samples, in place of factors and floods."),
     ] = None,
     learners: Annotated[
         list[LearnerName] | None,
         Field(
+            title="Kinds of model to compare",
             description="The learners to compare. By default they are lasso, random-forest and "
             "xgboost.",
             examples=[["anchored", "random-forest"]],
         ),
+        Form(default="Lasso, random forest and XGBoost"),
     ] = None,
     variants: Variants = None,
     samplers: Annotated[
         list[SamplerName] | None,
         Field(
+            title="Ways of choosing dry cells to compare",
             description="The samplers to compare. By default there is only random.",
             examples=[["random", "buffer"]],
         ),
+        Form(groups.SAMPLING, default="Random cells"),
     ] = None,
     sampler_parameters: SamplerParameters = None,
     floods_where: FloodsWhere = None,
@@ -207,7 +231,12 @@ def compare(
     folds: FoldCount = FOLDS,
     block_size: BlockSize = None,
     details: Annotated[
-        bool, Field(description="Whether to give the cells, the predictions and the models too.")
+        bool,
+        Field(
+            title="Give the cells and models too",
+            description="Whether to give the cells, the predictions and the models too.",
+        ),
+        Form(groups.DETAIL),
     ] = False,
     seed: Seed = SEED,
     context: Context,
@@ -252,7 +281,13 @@ class Spread(NamedTuple):
     ]
 
 
-@process(id="spread", version="1.1.0", title="Spread over draws of samples", tiled=True)
+@process(
+    id="spread",
+    version="1.1.0",
+    title="Uncertainty from sampling",
+    group=groups.TESTING_MODELS,
+    tiled=True,
+)
 def spread(
     factors: Factors,
     floods: Floods,

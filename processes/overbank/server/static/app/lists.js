@@ -1,22 +1,7 @@
-// The lists of processes and of past jobs.
+// The list of past jobs.
 
 import { dismiss, get, root } from "./api.js";
 import { element, page, table, when, words } from "./dom.js";
-
-export async function processesPage() {
-  const card = ({ id, title }) =>
-    element(
-      "li",
-      {},
-      element("a", { href: `#/processes/${id}` }, words(id)),
-      element("p", {}, `${title}.`),
-    );
-  const { processes } = await get("/processes");
-  return page(
-    element("h1", {}, "All tools"),
-    element("ul", { class: "cards" }, processes.map(card)),
-  );
-}
 
 export async function jobsPage(before) {
   const query = {

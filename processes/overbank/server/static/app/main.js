@@ -4,11 +4,12 @@ import { settings } from "./api.js";
 import { element, errorLine, fill, page } from "./dom.js";
 import { homePage, processPage } from "./form.js";
 import { jobPage } from "./job.js";
-import { jobsPage, processesPage } from "./lists.js";
+import { jobsPage } from "./lists.js";
+import { toolsPage } from "./tools.js";
 
 const PAGES = [
   [/^#\/processes\/([\w-]+)$/, processPage],
-  [/^#\/processes$/, processesPage],
+  [/^#\/processes$/, toolsPage],
   [/^#\/jobs(?:\/before\/([\d.]+))?$/, jobsPage],
   [/^#\/jobs\/([\w-]+)$/, jobPage],
   [/^/, homePage],

@@ -1,0 +1,37 @@
+// Long lists of tools or choices: putting them under headings, and searching them.
+
+import { element } from "./dom.js";
+
+/** Pairs of a group's title and its items, in the order that the plugins ask for. */
+export function grouped(items, groupOf = (item) => item.group) {
+  const sorted = items.toSorted((one, other) => groupOf(one).order - groupOf(other).order);
+  return [...Map.groupBy(sorted, (item) => groupOf(item).title)];
+}
+
+/**
+ * A box that hides, within `list`, each `[data-words]` that lacks any word typed, and each
+ * `[data-group]` that is then empty.
+ */
+export function searchBox(label, list, searched = () => {}) {
+  const none = element("p", { class: "quiet", role: "status" });
+
+  function oninput(event) {
+    event.stopPropagation();
+    const typed = event.target.value.trim();
+    const wanted = plain(typed).split(/\s+/);
+    for (const item of list.querySelectorAll("[data-words]")) {
+      item.hidden = !wanted.every((word) => plain(item.dataset.words).includes(word));
+    }
+    const groups = [...list.querySelectorAll("[data-group]")];
+    for (const group of groups) group.hidden = !group.querySelector("[data-words]:not([hidden])");
+    none.textContent = groups.every((group) => group.hidden) ? `Nothing matches “${typed}”.` : "";
+    searched(typed);
+  }
+
+  const onkeydown = (event) => event.key === "Enter" && event.preventDefault();
+  const named = { type: "search", placeholder: label, "aria-label": label };
+  const box = element("input", { ...named, oninput, onkeydown });
+  return element("div", { class: "search" }, box, none);
+}
+
+const plain = (text) => text.normalize("NFKD").replaceAll(/\p{M}/gu, "").toLowerCase();
