@@ -1055,7 +1055,7 @@ def event_study(
     seed : int, default 0
         The seed of every random choice. The same seed gives the same result.
     title : str, default 'Flood susceptibility, tested on other floods'
-        The heading of the report.
+        A name for this study. It heads the report.
     simulated : bool, default False
         Whether the floods are simulated. Every result then says so.
 
@@ -1559,7 +1559,7 @@ def gauge_study(
     select : bool, default True
         Whether to select the features by correlation, PCA and AIC.
     learner : str, default 'mlp'
-        The kind of model.
+        The kind of model to fit.
     parameters : Mapping[str, Any], optional
         The learner's settings, under the names that its own library uses. Any that are left
         out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
@@ -1579,7 +1579,7 @@ def gauge_study(
     seed : int, default 0
         The seed of every random choice. The same seed gives the same result.
     title : str, default 'Peak water levels at gauges'
-        The heading of the report.
+        A name for this study. It heads the report.
 
     Returns
     -------
@@ -1893,7 +1893,7 @@ def nhand_study(
     seed : int, default 0
         The seed of every random choice. The same seed gives the same result.
     title : str, default 'Height above the nearest water (NHAND)'
-        The heading of the report.
+        A name for this study. It heads the report.
 
     Returns
     -------
@@ -2269,7 +2269,9 @@ def study(
     title: str = 'Flood susceptibility',
     simulated: bool = False,
 ) -> StudyResult:
-    """Map flood susceptibility from a DEM, and a record of past floods if there is one.
+    """Map the land that is prone to flooding, with a report to hand over. A DEM alone is
+    enough. A record of past floods fits the map to your area, and shows how far to trust
+    it.
 
     It derives the factors, trains a model, maps, classes and explains, and scores the
     method on blocks of land that it never saw. Whatever you leave out comes from the
@@ -2380,7 +2382,7 @@ def study(
     seed : int, default 0
         The seed of every random choice. The same seed gives the same result.
     title : str, default 'Flood susceptibility'
-        The heading of the report.
+        A name for this study. It heads the report.
     simulated : bool, default False
         Whether the floods are simulated. Every result then says so.
 

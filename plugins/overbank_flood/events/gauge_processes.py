@@ -53,6 +53,7 @@ def gauge_features(
             description="In place of peaks: the names of storms that have none yet.",
             examples=[["forecast"]],
         ),
+        Form(default="The storms in the peak levels"),
     ] = None,
     level_unit: Annotated[
         Literal["m", "cm", "ft"] | None,
