@@ -1,25 +1,118 @@
 """Attributes that say how each kind of map is drawn, wherever it is drawn."""
 
+import json
+
 # ColorBrewer's YlGnBu, and magma reversed. Both stay in order for colour-blind readers.
 WETTER = "#ffffd9,#edf8b1,#c7e9b4,#7fcdbb,#41b6c4,#1d91c0,#225ea8,#253494,#081d58"
 DARKER = "#fcfdbf,#fec488,#fc8961,#e75263,#b73779,#832681,#51127c,#1d1147,#000004"
 RECORD_COLOUR = "#D55E00"
+WETTER_IF_LOW = ",".join(reversed(WETTER.split(",")))
+NO_OR_YES = "#E4E7EB,#0072B2"
+COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
-INDEX = {"colours": WETTER, "range": "0,1"}
+
+def marking(thing: str) -> dict[str, str]:
+    """For a raster with 1 on water of some kind, and 0 elsewhere."""
+    meanings = json.dumps({0: "other land", 1: thing})
+    return {"kind": "categorical", "meanings": meanings, "colours": NO_OR_YES}
+
+
+def change(classes: int) -> dict[str, str]:
+    """For the steps that each cell took between two maps of this many classes."""
+    steps = range(1 - classes, classes)
+    meanings = {step: f"{'up' if step > 0 else 'down'} {abs(step)}" for step in steps}
+    return {
+        "kind": "categorical",
+        "title": "Change of class",
+        "description": "How many classes the land rose or fell.",
+        "meanings": json.dumps(meanings | {0: "no change"}),
+        "colours": "#8c510a,#d8b365,#f5f5f5,#67a9cf,#08306b",
+    }
+
+
+DRAINED = {
+    "units": "m",
+    "title": "Drained elevation",
+    "description": "The height of the ground, once every hollow is filled or given a way out.",
+}
+DIRECTION = {
+    "kind": "categorical",
+    "title": "Flow direction",
+    "description": "The way that water runs off the ground.",
+    "meanings": json.dumps({0: "outlet"} | {2**turn: COMPASS[turn - 6] for turn in range(8)}),
+    "colours": "#000000,#0072B2,#56B4E9,#009E73,#F0E442,#E69F00,#D55E00,#CC79A7,#8172B3",
+}
+UPSTREAM_AREA = {
+    "units": "km2",
+    "title": "Upstream area",
+    "description": "The area of land that drains through each place.",
+    "colours": WETTER,
+}
+HAND = {
+    "units": "m",
+    "title": "Height above the nearest stream",
+    "description": "How far the land is above the stream that it drains to. Low land floods first.",
+    "colours": WETTER_IF_LOW,
+}
+NHAND = {
+    "title": "Height above mapped water",
+    "description": "How far the land is above the water that it drains to. Low land floods first.",
+}
+STREAMS = marking("stream") | {
+    "title": "Streams",
+    "description": "The streams from which the heights are measured.",
+}
+WATER = marking("water") | {"description": "The rivers and lakes that were found on the map."}
+RATIO_SUM = {
+    "title": "Sum of frequency ratios",
+    "description": "How often land like this has flooded, added up over the factors.",
+    "colours": WETTER,
+    "ends": "less prone,more prone",
+}
+CONTRIBUTION = {
+    "description": "How much this factor raises or lowers the model's output (its SHAP value).",
+    "ends": "lowers,raises",
+}
+LEADING = {
+    "kind": "categorical",
+    "title": "Leading factor",
+    "description": "The factor that weighs most with the model, whether for or against.",
+}
+
+INDEX = {
+    "title": "Susceptibility",
+    "description": "How prone the land is to floods, from 0 to 1. Low does not mean safe.",
+    "colours": WETTER,
+    "range": "0,1",
+    "ends": "less prone,more prone",
+}
 CLASSES = {"kind": "categorical", "colours": WETTER}
-SPREAD = {"units": "index", "colours": DARKER}
+SPREAD = {
+    "units": "index",
+    "title": "Uncertainty",
+    "description": "How much the susceptibility changes when the model learns from other samples.",
+    "colours": DARKER,
+    "ends": "steadier,less steady",
+}
 APPLICABILITY = {
     "kind": "categorical",
+    "title": "Where the model applies",
+    "description": "Inside, the land is like that which the model learned from. Outside, it is "
+    "not, and the map deserves less trust.",
     "labels": '{"0": "outside", "1": "inside"}',
     "colours": "#CC79A7,#E4E7EB",
 }
 FLOODPLAIN = {
     "kind": "categorical",
+    "description": "The land that a river, a lake or the sea could reach, judged by terrain alone.",
     "labels": '{"0": "other land", "1": "floodplain"}',
-    "colours": "#E4E7EB,#0072B2",
+    "colours": NO_OR_YES,
 }
 UNRECORDED = {
     "kind": "categorical",
+    "title": "Floodplain with no record",
+    "description": "Floodplain that is over 1 km from any flood on record. It may flood all the "
+    "same.",
     "labels": '{"0": "other land", "1": "floodplain with no record near"}',
     "colours": "#E4E7EB,#E69F00",
 }
@@ -38,6 +131,7 @@ HILLSHADE = {"role": "backdrop", "colours": "#000000,#ffffff", "range": "0,254"}
 RECORD = {
     "role": "overlay",
     "kind": "categorical",
+    "description": "Where the record has a flood. Land with no record may flood all the same.",
     "labels": '{"0": "no record", "1": "flooded"}',
     "colours": f"#FFFFFF,{RECORD_COLOUR}",
 }

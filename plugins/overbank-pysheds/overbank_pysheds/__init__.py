@@ -5,7 +5,7 @@ from overbank.api import Array, Factor, Group, Site, hookimpl
 ROUTINGS = {"dinf": ("D-infinity", "Tarboton 1997"), "mfd": ("MFD", "Quinn et al. 1991")}
 QUANTITIES = {
     "accumulation": ("Upstream area", "km2", "The area that drains through the cell, by {}."),
-    "twi": ("Topographic wetness index", "ln(m)", "Topographic wetness, by {}."),
+    "twi": ("Wetness of the ground (TWI)", "ln(m)", "How readily runoff gathers, by {}."),
     "hand": (
         "Height above rivers",
         "m",

@@ -51,7 +51,10 @@ class Comparison:
 
     @property
     def raster(self) -> Raster:
-        about = f"The classes from {self.classes.names[self.threshold]} up, against the reference."
+        about = (
+            f"The classes from {self.classes.names[self.threshold]} up, against the reference. "
+            "A hit floods in both, a miss only in the reference, and a false alarm only in the map."
+        )
         attributes = symbology.AGREEMENT | self.classes.attributes | {"description": about}
         return self.classes.grid.raster(self.outcomes).assign_attrs(attributes, title="Agreement")
 

@@ -14,20 +14,23 @@ CAVEAT = "is an estimate from terrain, not the result of a hydraulic model."
 
 
 def depth_raster(grid: Grid, depths: Layer) -> Raster:
-    return grid.raster(depths, units="m", colours=WETTER, description=f"This depth {CAVEAT}")
+    about = {"title": "Depth of water", "description": f"This depth {CAVEAT}"}
+    return grid.raster(depths, units="m", colours=WETTER).assign_attrs(about)
 
 
 def level_raster(grid: Grid, levels: Layer) -> Raster:
     description = f"This water level, on the DEM's datum, {CAVEAT}"
-    return grid.raster(levels, units="m", description=description)
+    return grid.raster(levels, units="m", title="Water level", description=description)
 
 
 def extent_raster(grid: Grid, depths: Layer) -> Raster:
-    return _yes_or_no(grid, np.sign(depths), "dry", "flooded", FLOODPLAIN["colours"])
+    extent = _yes_or_no(grid, np.sign(depths), "dry", "flooded", FLOODPLAIN["colours"])
+    return extent.assign_attrs(title="Extent of the flood")
 
 
 def reliable_raster(grid: Grid, ones: Layer, no: str, yes: str) -> Raster:
-    return _yes_or_no(grid, ones, no, yes, APPLICABILITY["colours"])
+    reliable = _yes_or_no(grid, ones, no, yes, APPLICABILITY["colours"])
+    return reliable.assign_attrs(title="Where the level is reliable")
 
 
 def _yes_or_no(grid: Grid, ones: Layer, no: str, yes: str, colours: str) -> Raster:

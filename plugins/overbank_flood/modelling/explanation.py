@@ -22,6 +22,7 @@ from overbank.api import (
 )
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.tiles import persist
+from overbank_flood import symbology
 from overbank_flood.modelling import shapley
 from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.modelling.mapping import Encoded, lend_progress, thinned
@@ -186,10 +187,10 @@ def contribution_maps(
         explain, [*[np.float32] * len(names), np.uint8], lend_progress(context, "Explaining", 0.1)
     )
     first = shapley.explain(fitted, np.zeros((1, len(encoder.owners)), np.float32), seed)
-    about = f"SHAP value; the base value is {first.base!r}"
+    about = symbology.CONTRIBUTION | {"units": first.unit, "base_value": repr(first.base)}
     layers = {
-        name: grid.raster(layer, units=first.unit, description=about)
+        name: grid.raster(layer).assign_attrs(about, title=factors[name].attrs.get("title", name))
         for name, layer in zip(names, values, strict=True)
     }
     labels = json.dumps(dict(enumerate(names, start=1)))
-    return xr.Dataset(layers), grid.raster(leading, kind="categorical", labels=labels)
+    return xr.Dataset(layers), grid.raster(leading).assign_attrs(symbology.LEADING, labels=labels)

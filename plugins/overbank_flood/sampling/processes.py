@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from overbank.api import Context, Features, Field, Form, Raster, Table, process
-from overbank_flood import groups
+from overbank_flood import groups, symbology
 from overbank_flood.sampling.inputs import (
     MAX_FLOODS,
     RATIO,
@@ -79,7 +79,7 @@ def frequency_ratio(
     record = Record.of(floods, floods_where)
     labels = label_cells(mapped, grid, record, surveyed, water, context.note).codes
     index, table = map_ratios(factors, labels, mapped, grades)
-    return FrequencyRatio(grid.raster(index), table)
+    return FrequencyRatio(grid.raster(index).assign_attrs(symbology.RATIO_SUM), table)
 
 
 class Sampled(NamedTuple):

@@ -15,7 +15,9 @@ def jacksboro() -> Raster:
         heights = sample["elevation"].astype(np.float32)
         # Its rows run southward from the value that it calls ymin, which is the northern edge.
         transform = Affine(sample["dx"], 0, sample["xmin"], 0, -sample["dy"], sample["ymin"])
-    return Grid(CRS.from_epsg(4326), transform, heights.shape).raster(heights, units="m")
+    return Grid(CRS.from_epsg(4326), transform, heights.shape).raster(
+        heights, units="m", title="Elevation"
+    )
 
 
 def simulate_floods(hand: Raster, river_area: Raster, seed: int) -> Raster:

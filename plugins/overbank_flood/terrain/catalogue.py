@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from overbank.api import Array, Factor, InputError, Site, factor
 from overbank_flood import groups
+from overbank_flood.symbology import COMPASS, DIRECTION, NO_OR_YES, WETTER, WETTER_IF_LOW, marking
 
 if TYPE_CHECKING:
     from overbank_flood.terrain.distance_transform import DistanceTransform
@@ -24,6 +27,8 @@ BARNES = "Barnes et al. 2014"
 D8 = "O'Callaghan and Mark 1984"
 
 STREAM_AREAS = (0.2, 1, 5, 25, 125)
+WATERS = ("gullies", "brooks", "streams", "rivers", "large rivers")
+"""What one would call the waters that drain each of those areas."""
 WINDOWS = (150, 500, 1500, 5000, 15000)
 
 # The weight of each part of the floodplain index. Those of the five sizes of river add up to 1.
@@ -39,12 +44,22 @@ INDEX_PARTS = {
 # About 99%, 95%, 80% and 50% of the floods of the cases in docs/skill.md lie above these.
 INDEX_BREAKS = (0.22, 0.4, 0.7, 1.05)
 
+EXPOSURE = {"colours": WETTER, "ends": "less exposed,more exposed"}
+LOW_IS_WET = {"colours": WETTER_IF_LOW}
+FACING = {
+    "meanings": json.dumps(dict(enumerate(("level", *COMPASS)))),
+    "colours": DIRECTION["colours"],
+}
+
 built_in = partial(factor, tiled=True)
 
 
 @built_in(title="Elevation", units="m", source="the DEM")
 def elevation(site: Site) -> Array:
-    """Height above the DEM's datum."""
+    """The height of the ground.
+
+    It is measured from the DEM's own datum.
+    """
     return site.heights.copy()
 
 
@@ -56,79 +71,141 @@ def slope(site: Site) -> Array:
 
 @built_in(title="Aspect", units="degree", source=HORN, kind="circular")
 def aspect(site: Site) -> Array:
-    """The way the ground faces, clockwise from grid north; -1 if level."""
+    """The way that the ground faces.
+
+    It is a bearing, clockwise from grid north, and is -1 on level ground.
+    """
     return _shape(site, "aspect")
 
 
-@built_in(title="Aspect in eight directions", units="", source=HORN, kind="categorical")
+@built_in(
+    title="Aspect in eight directions", units="", source=HORN, kind="categorical", style=FACING
+)
 def aspect_class(site: Site) -> Array:
-    """0 level, 1 north, 2 north-east, and so round to 8 north-west."""
+    """The point of the compass that the ground faces.
+
+    It is 0 on level ground, 1 north, 2 north-east, and so round to 8 north-west.
+    """
     return _shape(site, "aspect_class")
 
 
-@built_in(title="Total curvature", units="1/(100 m)", source=ZEVENBERGEN)
+@built_in(
+    title="Curvature of the ground",
+    units="1/(100 m)",
+    source=ZEVENBERGEN,
+    style={"ends": "hollow,hump"},
+)
 def curvature(site: Site) -> Array:
-    """Total curvature; negative in hollows."""
+    """Whether the ground is a hollow or a hump.
+
+    It is negative in hollows.
+    """
     return _shape(site, "curvature")
 
 
-@built_in(title="Plan curvature", units="1/(100 m)", source=ZEVENBERGEN)
+@built_in(
+    title="Curvature across the slope",
+    units="1/(100 m)",
+    source=ZEVENBERGEN,
+    style={"ends": "gathers water,spreads water"},
+)
 def plan_curvature(site: Site) -> Array:
-    """Curvature across the slope; negative where flow converges."""
+    """Whether the shape of the slope gathers water or spreads it.
+
+    It is the curvature across the slope, and is negative where flow converges.
+    """
     return _shape(site, "plan_curvature")
 
 
-@built_in(title="Profile curvature", units="1/(100 m)", source=ZEVENBERGEN)
+@built_in(
+    title="Curvature down the slope",
+    units="1/(100 m)",
+    source=ZEVENBERGEN,
+    style={"ends": "speeds water up,slows water down"},
+)
 def profile_curvature(site: Site) -> Array:
-    """Curvature down the slope; positive where flow slows."""
+    """Whether water speeds up or slows down as it runs over the ground.
+
+    It is the curvature down the slope, and is positive where flow slows.
+    """
     return _shape(site, "profile_curvature")
 
 
-@built_in(title="Topographic position index", units="m", source=WILSON)
+@built_in(title="Height above the ground beside (TPI)", units="m", source=WILSON)
 def tpi(site: Site) -> Array:
-    """Topographic position: height above the mean of the eight neighbours."""
+    """How far the ground stands above or below the ground right beside it.
+
+    The topographic position index is the height above the mean of the eight neighbours.
+    """
     return _shape(site, "tpi")
 
 
-@built_in(title="Terrain ruggedness index", units="m", source="Riley et al. 1999")
+@built_in(title="Ruggedness (TRI)", units="m", source="Riley et al. 1999")
 def tri(site: Site) -> Array:
-    """Terrain ruggedness: root of the summed squared differences from the eight neighbours."""
+    """How uneven the ground is.
+
+    The terrain ruggedness index is the root of the summed squared differences from the eight
+    neighbours.
+    """
     return _shape(site, "tri")
 
 
-@built_in(title="Topographic wetness index", units="ln(m)", source="Beven and Kirkby 1979")
+@built_in(
+    title="Wetness of the ground (TWI)",
+    units="ln(m)",
+    source="Beven and Kirkby 1979",
+    style={"colours": WETTER, "ends": "drier,wetter"},
+)
 def twi(site: Site) -> Array:
-    """Topographic wetness, ln(a / tan b)."""
+    """How readily runoff gathers, which it does on flat ground with much land above it.
+
+    The topographic wetness index is ln(a / tan b), for the area a that drains across each metre of
+    contour and the slope b.
+    """
     return _wetness(site, "twi")
 
 
-@built_in(title="Stream power index", units="ln(m)", source=MOORE)
+@built_in(
+    title="Force of runoff (SPI)", units="ln(m)", source=MOORE, style={"ends": "weaker,stronger"}
+)
 def spi(site: Site) -> Array:
-    """Stream power, ln(a tan b)."""
+    """The force of the water that runs over the ground.
+
+    The stream power index is ln(a tan b).
+    """
     return _wetness(site, "spi")
 
 
-@built_in(title="Sediment transport index", units="", source=MOORE)
+@built_in(title="Erosion by runoff (STI)", units="", source=MOORE, style={"ends": "less,more"})
 def sti(site: Site) -> Array:
-    """Sediment transport, (a / 22.13)^0.6 (sin b / 0.0896)^1.3."""
+    """How readily runoff could carry soil away.
+
+    The sediment transport index is (a / 22.13)^0.6 (sin b / 0.0896)^1.3.
+    """
     return _wetness(site, "sti")
 
 
 @built_in(title="Upstream area", units="km2", source=D8)
 def accumulation(site: Site) -> Array:
-    """The area that drains through the cell, its own included."""
+    """The area of land that drains through each place.
+
+    It includes the cell's own area.
+    """
     return site.drainage.area
 
 
-@built_in(title="Flow direction", units="", source=D8, kind="categorical")
+@built_in(title="Flow direction", units="", source=D8, kind="categorical", style=DIRECTION)
 def flow_direction(site: Site) -> Array:
-    """ESRI codes: 1 east, 2 south-east, and so round to 128 north-east; 0 at an outlet."""
+    """The way that water runs off the ground.
+
+    It has ESRI's codes: 1 east, 2 south-east, and so round to 128 north-east. An outlet is 0.
+    """
     return site.drainage.directions
 
 
 @built_in(title="Filled elevation", units="m", source=BARNES)
 def filled_elevation(site: Site) -> Array:
-    """Elevation with the depressions filled and small voids bridged."""
+    """The height of the ground, with its hollows filled and small gaps in the data bridged."""
     return site.drainage.filled
 
 
@@ -138,9 +215,12 @@ def routing_surface(site: Site) -> Array:
     return site.drainage.routing_surface
 
 
-@built_in(title="Rivers", units="", source=D8, kind="categorical")
+@built_in(title="Rivers", units="", source=D8, kind="categorical", style=marking("river"))
 def rivers(site: Site) -> Array:
-    """1 on the water given, or else on the streams of `stream_area`."""
+    """The rivers and streams.
+
+    It is 1 on the water given, or else on the streams of `stream_area`, and 0 elsewhere.
+    """
     return _rivers(site).streams
 
 
@@ -151,13 +231,16 @@ def fill_depth(site: Site) -> Array:
     return depth
 
 
-@built_in(title="Height above the nearest stream", units="m", source=RENNO)
+@built_in(title="Height above the nearest stream", units="m", source=RENNO, style=LOW_IS_WET)
 def hand(site: Site) -> Array:
-    """Height above the river that the cell drains to, or above its outlet if it meets none."""
+    """How far the land is above the stream that it drains to. Low land floods first.
+
+    Where the flow meets no stream, it is the height above the outlet.
+    """
     return _rivers(site).hand
 
 
-@built_in(title="Flow distance to the outlet", units="m", source=D8)
+@built_in(title="Distance downhill to the outlet", units="m", source=D8)
 def outlet_distance(site: Site) -> Array:
     """Distance along the flow to the sea or the DEM's edge."""
     return site.drainage.distance_to(_nowhere(site))
@@ -171,7 +254,10 @@ def river_distance(site: Site) -> Array:
 
 @built_in(title="Direction to the nearest river", units="degree", source=EUCLID, kind="circular")
 def river_direction(site: Site) -> Array:
-    """Bearing to the nearest river, clockwise from grid north; -1 on it."""
+    """The way to the nearest river.
+
+    It is a bearing, clockwise from grid north, and is -1 on the river.
+    """
     bearings = _nearest_river(site).bearing
     assert bearings is not None
     return bearings
@@ -179,27 +265,50 @@ def river_direction(site: Site) -> Array:
 
 @built_in(title="Drainage density", units="km/km2", source="Horton 1945")
 def drainage_density(site: Site) -> Array:
-    """Length of the streams of `stream_area` per area of land, in a 2 km square."""
+    """How closely streams lie together.
+
+    It is the length of the streams of `stream_area` for each km² of land, in a 2 km square.
+    """
     from overbank_flood.terrain.stream_network import stream_density
 
     return stream_density(site)
 
 
-@built_in(title="Open water", units="", source="the DEM and `water`", kind="categorical")
+@built_in(
+    title="Open water",
+    units="",
+    source="the DEM and `water`",
+    kind="categorical",
+    style=marking("open water"),
+)
 def open_water(site: Site) -> Array:
-    """1 on permanent water and the sea, else 0."""
+    """Permanent water and the sea.
+
+    It is 1 on them, and 0 elsewhere.
+    """
     return _sea(site) if site.water is None else _sea(site) | site.water
 
 
-@built_in(title="Sea", units="", source="the DEM", kind="categorical")
+@built_in(title="Sea", units="", source="the DEM", kind="categorical", style=marking("sea"))
 def sea(site: Site) -> Array:
-    """1 on the sea, else 0."""
+    """The sea, as it is found in the DEM.
+
+    It is 1 on the sea, and 0 elsewhere.
+    """
     return _sea(site)
 
 
-@built_in(title="Vegetation index (NDVI)", units="", source="Rouse et al. 1974")
+@built_in(
+    title="Vegetation index (NDVI)",
+    units="",
+    source="Rouse et al. 1974",
+    style={"ends": "barer,greener"},
+)
 def ndvi(site: Site) -> Array:
-    """Vegetation index from reflectances in the layers named `red` and `nir`."""
+    """How green the land is, as seen from above.
+
+    It is made from the reflectances in the layers named `red` and `nir`.
+    """
     import numpy as np
 
     if not {"red", "nir"} <= set(site.layers):
@@ -211,7 +320,9 @@ def ndvi(site: Site) -> Array:
     return index
 
 
-@built_in(title="Floodplain index", units="", source=SAMELA)
+@built_in(
+    title="Overall exposure to water (floodplain index)", units="", source=SAMELA, style=EXPOSURE
+)
 def floodplain_index(site: Site) -> Array:
     """How readily a river, a lake or the sea could reach the land, from terrain alone."""
     from overbank_flood.terrain.floodplain import index
@@ -219,45 +330,63 @@ def floodplain_index(site: Site) -> Array:
     return index(site)
 
 
-@built_in(title="Floodplain", units="", source=SAMELA)
+@built_in(
+    title="On the floodplain",
+    units="",
+    source=SAMELA,
+    style={"colours": NO_OR_YES, "range": "0,1", "ends": "no,yes"},
+)
 def floodplain(site: Site) -> Array:
-    """1 where the floodplain index is above 0.4 or the land is under 1 m above a brook, else 0."""
+    """The land that a river, a lake or the sea could reach, judged by terrain alone.
+
+    It is 1 where the floodplain index is above 0.4 or the land is under 1 m above a brook, and 0
+    elsewhere.
+    """
     from overbank_flood.terrain.floodplain import extent
 
     return extent(site)
 
 
-@built_in(title="Exposure to the tide", units="", source=SAMELA)
+@built_in(title="Exposure to the tide", units="", source=SAMELA, style=EXPOSURE)
 def tidal_potential(site: Site) -> Array:
-    """How low the land is, and how near the coast; 0 from 13 m above the sea."""
+    """How low the land is, and how near the coast.
+
+    It is 0 from 13 m above the sea.
+    """
     from overbank_flood.terrain.floodplain import tidal_potential
 
     return tidal_potential(site)
 
 
-@built_in(title="Low-lying land", units="", source=SAMELA)
+@built_in(title="Exposure as low-lying land", units="", source=SAMELA, style=EXPOSURE)
 def lowland_potential(site: Site) -> Array:
-    """How near in height to the lowest stream in a 5 km square; 0 from 14 m above it."""
+    """How little the land is raised above the lowest stream around it.
+
+    That stream is the lowest in a 5 km square, and the factor is 0 from 14 m above it.
+    """
     from overbank_flood.terrain.floodplain import lowland_potential
 
     return lowland_potential(site)
 
 
-@built_in(title="Height above the main river", units="m", source=RENNO)
+@built_in(title="Height above the main river", units="m", source=RENNO, style=LOW_IS_WET)
 def main_river_height(site: Site) -> Array:
     """Height above the first river downstream that drains 25 km², or that enters the DEM."""
     return _main_rivers(site).hand
 
 
-@built_in(title="Upstream area of the main river", units="km2", source=D8)
+@built_in(title="Catchment of the main river", units="km2", source=D8)
 def main_river_area(site: Site) -> Array:
-    """Upstream area of the first main river downstream, to the nearest power of two."""
+    """The area of land that drains into the first main river downstream.
+
+    It is rounded to the nearest power of two.
+    """
     from overbank_flood.terrain.stream_network import rounded_area
 
     return rounded_area(_main_rivers(site).river_area)
 
 
-@built_in(title="Flow distance to the main river", units="m", source=D8)
+@built_in(title="Distance downhill to the main river", units="m", source=D8)
 def main_river_distance(site: Site) -> Array:
     """Distance along the flow to the first main river downstream."""
     return _main_rivers(site).flow_distance
@@ -310,9 +439,16 @@ class Family(NamedTuple):
     units: str
     source: str
     description: str
+    style: Mapping[str, str] = {}
+
+    def factor(self, name: str, compute: Callable[[Site], Array], scale: str) -> Factor:
+        """`scale` takes the place of {} in the title and the description."""
+        title, text = (each.format(scale) for each in (self.title, self.description))
+        about = text, self.units, self.source
+        return Factor(name, compute, *about, title=title, tiled=True, style=self.style)
 
 
-def _flood_potential(area: float) -> Factor:
+def _flood_potential(area: float, waters: str) -> Factor:
     def compute(site: Site) -> Array:
         from overbank_flood.terrain.floodplain import flood_potential
 
@@ -321,10 +457,8 @@ def _flood_potential(area: float) -> Factor:
     text = (
         f"How readily a river, lake or sea that drains {area:g} km² or more could reach the land."
     )
-    title = f"Flood potential of {area:g} km² rivers"
-    return Factor(
-        f"flood_potential_{area:g}km2", compute, text, "", SAMELA, title=title, tiled=True
-    )
+    family = Family("Exposure to {}", "", SAMELA, text, EXPOSURE)
+    return family.factor(f"flood_potential_{area:g}km2", compute, waters)
 
 
 def _river_factor(name: str, family: Family, area: float) -> Factor:
@@ -334,11 +468,7 @@ def _river_factor(name: str, family: Family, area: float) -> Factor:
         values: Array = getattr(site.latest(network, area), name)
         return values
 
-    text = family.description.format(f"river of {area:g} km² or more")
-    title = family.title.format(f"{area:g} km² river")
-    return Factor(
-        f"{name}_{area:g}km2", compute, text, family.units, family.source, title=title, tiled=True
-    )
+    return family.factor(f"{name}_{area:g}km2", compute, f"river that drains {area:g} km²")
 
 
 def _window_factor(name: str, family: Family, side: float) -> Factor:
@@ -348,56 +478,95 @@ def _window_factor(name: str, family: Family, side: float) -> Factor:
         values: Array = getattr(site.latest(Relief, side), name)
         return values
 
-    square = f"in a {side:g} m square"
-    title, text = f"{family.title} {square}", f"{family.description} {square}."
-    return Factor(
-        f"{name}_{side:g}m", compute, text, family.units, family.source, title=title, tiled=True
-    )
+    length = f"{side:g} m" if side < 1000 else f"{side / 1000:g} km"
+    return family.factor(f"{name}_{side:g}m", compute, f"in a {length} square")
 
 
 BY_STREAM_AREA = {
-    "hand": Family("Height above a {}", "m", RENNO, "Height above the first {} downstream."),
+    "hand": Family(
+        "Height above a {}",
+        "m",
+        RENNO,
+        "How far the land is above the first {} or more, downhill.",
+        LOW_IS_WET,
+    ),
     "river_area": Family(
-        "Upstream area of the first {}", "km2", D8, "Upstream area of the first {} downstream."
+        "Catchment of the first {}",
+        "km2",
+        D8,
+        "The area drained by the first {} or more, downhill.",
     ),
     "flood_index": Family(
-        "Flood index of a {}", "", SAMELA, "ln(A^0.35 / (HAND + 0.3)) for the first {}."
+        "Exposure to a {}",
+        "",
+        SAMELA,
+        "How large the first {} or more is, against the land's height above it.\n\n"
+        "It is ln(A^0.35 / (HAND + 0.3)), for that river's upstream area A.",
+        EXPOSURE,
     ),
     "flow_distance": Family(
-        "Flow distance to a {}", "m", D8, "Distance along the flow to the first {}."
+        "Distance downhill to a {}", "m", D8, "How far water runs to reach a {} or more."
     ),
     "river_distance": Family(
-        "Distance to the nearest {}", "m", EUCLID, "Distance in a straight line to the nearest {}."
+        "Distance to the nearest {}",
+        "m",
+        EUCLID,
+        "The distance in a straight line to a {} or more.",
     ),
     "river_height": Family(
         "Height above the nearest {}",
         "m",
         EUCLID,
-        "Height above the nearest {} in a straight line.",
+        "How far the land is above the nearest {} or more, in a straight line.",
+        LOW_IS_WET,
     ),
     "nearest_area": Family(
-        "Upstream area of the nearest {}",
+        "Catchment of the nearest {}",
         "km2",
         EUCLID,
-        "Upstream area of the nearest {} in a straight line.",
+        "The area drained by the nearest {} or more, in a straight line.",
     ),
 }
 BY_WINDOW = {
-    "relative_height": Family("Relative height", "m", WILSON, "Height above the mean"),
-    "roughness": Family("Roughness", "m", WILSON, "Standard deviation of the heights"),
-    "above_lowest": Family(
-        "Height above the lowest", "m", WILSON, "Height above the lowest ground"
+    "relative_height": Family(
+        "Height above the average {}",
+        "m",
+        WILSON,
+        "How far the land is above the average ground {}.",
     ),
-    "largest_river": Family("Largest river", "ln(km2)", D8, "The largest upstream area"),
+    "roughness": Family(
+        "Roughness {}",
+        "m",
+        WILSON,
+        "How much the ground rises and falls {}.\n\nIt is the standard deviation of the heights.",
+    ),
+    "above_lowest": Family(
+        "Height above the lowest ground {}",
+        "m",
+        WILSON,
+        "How far the land is above the lowest ground {}.",
+        LOW_IS_WET,
+    ),
+    "largest_river": Family(
+        "Largest river {}",
+        "ln(km2)",
+        D8,
+        "The area of land that drains into the largest river {}.\n\nIt is given as a logarithm.",
+    ),
     "local_flood_index": Family(
-        "Flood index", "", SAMELA, "The flood index of the largest river and the lowest ground"
+        "Exposure to the largest river {}",
+        "",
+        SAMELA,
+        "How large the largest river {} is, against the land's height above the lowest ground "
+        "there.\n\nIt has the formula of the flood indices, with that area and that height.",
+        EXPOSURE,
     ),
 }
 
 GROUPED = {
     groups.FLOODPLAIN: [
         *(floodplain_index, floodplain, tidal_potential, lowland_potential),
-        *map(_flood_potential, STREAM_AREAS),
+        *map(_flood_potential, STREAM_AREAS, WATERS),
     ],
     groups.GROUND: [
         *(elevation, slope, aspect, aspect_class, tpi, tri),

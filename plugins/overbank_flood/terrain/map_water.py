@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from overbank.api import Array, InputError, Note, Raster, Stack, require_memory
 from overbank.api.grid import NO_CODE, Grid
+from overbank_flood import symbology
 from overbank_flood.compute import in_parallel
 
 EIGHT_WAYS = np.ones((3, 3), bool)
@@ -49,7 +50,7 @@ def find_water(
     if removed := np.count_nonzero(coloured & ~wet):
         note(f"map: {removed:,} cells in the water's colour are lettering; left out.")
     codes = np.where(np.isnan(rgb[0]), np.uint8(NO_CODE), wet)
-    return grid.raster(codes, kind="categorical")
+    return grid.raster(codes).assign_attrs(symbology.WATER)
 
 
 def colours(bands: Stack) -> Array:

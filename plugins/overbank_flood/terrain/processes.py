@@ -14,7 +14,7 @@ from overbank.api import (
     Table,
     process,
 )
-from overbank_flood import groups
+from overbank_flood import groups, symbology
 from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 from overbank_flood.terrain.inputs import (
     BREACHING,
@@ -86,9 +86,9 @@ def flow(
     drainage.note_entering_rivers()
     grid = drainage.dem.grid
     return Flow(
-        grid.raster(drainage.conditioned, units="m"),
-        grid.raster(drainage.directions, kind="categorical"),
-        grid.raster(drainage.area, units="km2"),
+        grid.raster(drainage.conditioned).assign_attrs(symbology.DRAINED),
+        grid.raster(drainage.directions).assign_attrs(symbology.DIRECTION),
+        grid.raster(drainage.area).assign_attrs(symbology.UPSTREAM_AREA),
     )
 
 
@@ -185,7 +185,7 @@ def nhand(
         dem, z_unit, find_sea, water, drop, context, depressions=depressions, until=0.25
     )
     assert wet is not None
-    heights, surface = routing.hand(drainage, wet), drainage.dem
+    heights, surface = routing.hand(drainage, wet).assign_attrs(symbology.NHAND), drainage.dem
     del drainage
     context.progress(0.25, "Comparing drops", until=1, passes=12 * (1 + len(drops or DROPS)))
     return Nhand(heights, routing.flow_change(surface, wet, drops or DROPS))

@@ -10,6 +10,7 @@ from overbank.api import Context, Features, InputError, Raster, Table
 from overbank.api.grid import NO_CODE
 from overbank.api.masks import mask
 from overbank.api.tiles import Layer, persist
+from overbank_flood import symbology
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain.conditioning import route
 from overbank_flood.terrain.dem import Dem
@@ -60,7 +61,7 @@ def hand(drainage: D8Drainage, streams: Layer) -> Raster:
         if gaps == heights.size:
             raise InputError("water", "it lies only where the DEM has no data")
         dem.note(f"{unreached:,} cells drain off the data before they meet a stream: no HAND.")
-    return dem.grid.raster(heights, units="m")
+    return dem.grid.raster(heights).assign_attrs(symbology.HAND)
 
 
 def flow_change(dem: Dem, water: Layer, drops: Iterable[float]) -> Table:
@@ -79,4 +80,4 @@ def stream_raster(drainage: D8Drainage, streams: Layer) -> Raster:
     """A stream goes on across a bridged void."""
     dem = drainage.dem
     codes = dem.missing.only(~dem.voids).paint(streams.astype(np.uint8), NO_CODE)
-    return dem.grid.raster(codes, kind="categorical")
+    return dem.grid.raster(codes).assign_attrs(symbology.STREAMS)

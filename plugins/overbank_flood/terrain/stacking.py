@@ -142,9 +142,10 @@ def derive(
     for name, count, (start, end) in zip(ordered, passes, pairwise(ends), strict=True):
         context.progress(start, f"Deriving {name}", until=end, passes=count)
         factor = context.factors[name]
-        about = {"description": factor.description, "source": factor.source}
+        about = {"title": factor.title, "description": factor.summary, "source": factor.source}
+        about |= {"units": factor.units, "kind": factor.kind, **factor.style}
         about["derivation"] = derivation.model_dump_json()
-        layers[name] = grid.raster(site.factor(name), units=factor.units, kind=factor.kind, **about)
+        layers[name] = grid.raster(site.factor(name)).assign_attrs(about)
     site.forget()
     layers = {name: layers[name] for name in contents.names} | own
     for name, source in contents.distances.items():

@@ -9,6 +9,7 @@ from overbank.api import Array, Note, Raster, Table
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.reductions import cross_tabulate
 from overbank.api.tiles import Layer, layer_of
+from overbank_flood import symbology
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain.layers import labels_of
 
@@ -29,7 +30,7 @@ def compare_classes(
     if lone := pairs["cells"][blanks == 1].sum():
         note(f"{lone:,} cells have a value in only one of the maps, and are left out.")
     return (
-        grid.raster(by_strips(_steps, old, new), kind="categorical"),
+        grid.raster(by_strips(_steps, old, new)).assign_attrs(symbology.change(top)),
         _transitions(pairs[blanks == 0], labels_of(before)),
         _land_use(uses, (new == top) & (old != top) & (old != NO_CODE)) if uses else None,
     )

@@ -42,6 +42,13 @@ class Factor(Extension):
     kind: Kind = "continuous"
     tiled: bool = field(default=False, kw_only=True)
     """Whether it can take a site whose arrays are tiled layers, as in `overbank.api.tiles`."""
+    style: Mapping[str, str] = field(default_factory=dict, kw_only=True, hash=False)
+    """Attributes for its layer's legend, such as `colours`, `ends` or `meanings`."""
+
+    @property
+    def summary(self) -> str:
+        """The description's first paragraph, which maps show. The rest is for the reference."""
+        return " ".join(self.description.partition("\n\n")[0].split())
 
 
 def factor(
@@ -52,15 +59,14 @@ def factor(
     title: str = "",
     group: Group = OTHER_CHOICES,
     tiled: bool = False,
+    style: Mapping[str, str] = {},
 ) -> Callable[[Callable[[Site], Array]], Factor]:
     """Declare a function as a factor, which takes the function's name and docstring."""
 
     def declare(compute: Callable[[Site], Array]) -> Factor:
         description = inspect.getdoc(compute) or ""
-        name = compute.__name__
-        return Factor(
-            name, compute, description, units, source, kind, title=title, group=group, tiled=tiled
-        )
+        about = compute.__name__, compute, description, units, source, kind
+        return Factor(*about, title=title, group=group, tiled=tiled, style=style)
 
     return declare
 

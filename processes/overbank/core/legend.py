@@ -2,6 +2,7 @@
 
 A raster's attributes may say: `labels`, JSON from each code to its name; `colours`, hex codes with
 commas between, one for each class or else a ramp; and `range`, the values at the ramp's two ends.
+`meanings` is like `labels`, but only for legends: in tables and models its codes stay numbers.
 Features' attributes may give `labels` and `colours` too, for the codes in the column `coloured_by`.
 """
 
@@ -49,7 +50,7 @@ class Sample(NamedTuple):
 
         step = int(np.sqrt(raster.size / SAMPLED_CELLS)) + 1
         top, left = (-part.start % step for part in window)
-        unnamed = _has_classes(raster) and "labels" not in raster.attrs
+        unnamed = _has_classes(raster) and not _stated_labels(raster.attrs)
         codes = known(pd.unique(values.ravel())) if unnamed else np.empty(0)
         return cls(codes[: MAX_CLASSES + 1].copy(), known(values[top::step, left::step]))
 
@@ -100,7 +101,7 @@ def rgb(colour: str) -> tuple[int, ...]:
 
 
 def _stated_labels(attributes: Mapping[Any, Any]) -> dict[float, str]:
-    named = json.loads(attributes["labels"])
+    named = json.loads(attributes.get("labels") or attributes.get("meanings", "{}"))
     return {float(code): str(named[code]) for code in sorted(named, key=float)}
 
 
@@ -119,8 +120,8 @@ def _has_classes(raster: Raster) -> bool:
 
 
 def _labels(raster: Raster, sampled: Callable[[], Sequence[Sample]]) -> dict[float, str]:
-    if "labels" in raster.attrs:
-        return _stated_labels(raster.attrs)
+    if stated := _stated_labels(raster.attrs):
+        return stated
     if not _has_classes(raster):
         return {}
     codes = np.unique(np.concatenate([each.codes for each in sampled()]))

@@ -119,7 +119,7 @@ def _choices(port: Port, registry: Registry) -> list[dict[str, Any]]:
         {
             "value": name,
             "title": each.title,
-            "description": " ".join(each.description.split()),
+            "description": " ".join(each.description.partition("\n\n")[0].split()),
             "group": asdict(each.group),
         }
         for name, each in registry.section(port.registered).items()
