@@ -4,12 +4,15 @@ import json
 import time
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.even import map_peers, terrain_peers  # noqa: F401
 from benchmarks.even.inputs import cases
-from benchmarks.even.peers import PEERS, trained
+from benchmarks.even.model_peers import trained
+from benchmarks.even.peers import PEERS
 from benchmarks.study import timed
 from benchmarks.timing import Lap, print_table, race
 from overbank.engine.registry import installed
@@ -37,13 +40,13 @@ def run(data: Path) -> None:
 
 def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[str, str]:
     """The first small run of each is not timed: it imports and compiles."""
-    process, (library, peer) = installed().find(id), PEERS.get(id, ("", None))
+    process, peer = installed().find(id), PEERS.get(id)
     _over_http(server, id, sizes["small"])
     python, theirs, command, peak, http = {}, {}, {}, {}, {}
     for size, given in [("small", sizes["small"]), *sizes.items()]:
-        contenders = {"ours": lambda given=given: process(**given) and None}
-        if peer and size != "usual":
-            contenders["peer"] = lambda given=given: peer(**given) is None
+        contenders = {"ours": partial(process, **given)}
+        if peer:
+            contenders["peer"] = partial(peer.function, **given)
         laps = race(contenders, rounds=1)
         if max(lap.seconds for lap in laps.values()) < 0.7:
             laps = race(contenders)
@@ -61,13 +64,16 @@ def _row(id: str, sizes: Mapping[str, dict[str, Any]], server: Server) -> dict[s
         lap: Lap | None = theirs[size]
         return f"{lap.seconds / python[size].seconds:.1f}x" if lap else ""
 
+    # Answers are compared at the usual size. Mirroring makes closed basins, which peers drain
+    # in other ways.
     usual, large = python["usual"], python["large"]
     return {
         "Process": f"`{id}`",
         "Python": both({size: lap.seconds for size, lap in python.items()}),
         "Command": both(command),
         "HTTP": both(http),
-        "Peer": library,
+        "Peer": peer.library if peer else "",
+        "Agreement": peer.agreement(usual.answer, theirs["usual"].answer) if peer else "",
         "Speed-up": f"{ratio('small')}; {ratio('large')}" if peer else "",
         "HTTP adds": f"{http['large'] / large.seconds - 1:.0%}" if large.seconds > 2 else "",
         "Time, 10x the work": f"{large.seconds / usual.seconds:.1f}x",

@@ -20,7 +20,12 @@ from overbank_flood.studies.simulation import simulate_floods
 from tests.support import write_tif
 
 SHAPES = ["slope", "aspect", "curvature", "tpi", "tri"]
-TREES = {"n_estimators": 100, "max_depth": 6}
+# Every setting in which our default differs from XGBoost's, so that a peer does the same work.
+TREES = {"n_estimators": 100, "max_depth": 6, "learning_rate": 0.1, "max_bin": 128}
+TREES |= {"reg_lambda": 5, "subsample": 0.7, "colsample_bytree": 0.5}
+CELL, STAGE = 90, 3
+# The columns of the DEM that hold no sea, which the peers know nothing of.
+INLAND = np.s_[:, :1600]
 
 
 def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
@@ -36,7 +41,7 @@ def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
         places = gpd.points_from_xy(*grid.centres(*np.divmod(chosen, side)))
         return gpd.GeoDataFrame(columns, geometry=places, crs=grid.crs)
 
-    heights = in_metres(_mirrored(read(data / "dems/eno/enogeo.tif").to_numpy(), side), 30)
+    heights = in_metres(_mirrored(read(data / "chaleur/dem.tif").to_numpy()[INLAND], side), CELL)
     grid, dem = Grid.of(heights), saved("dem", heights, RASTER)
     drainage = flood.factors(dem, names=["hand_1km2", "river_area_1km2"]).factors
     flooded = simulate_floods(drainage["hand_1km2"], drainage["river_area_1km2"], 0)
@@ -46,9 +51,8 @@ def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
     record = {"factors": saved("factors", stack, STACK), "floods": floods}
     table = flood.sample(stack, floods, max_floods=round(3000 * scale)).samples
     samples = saved("samples", table, FEATURES)
-    fitted = flood.train(
-        table[:: int(scale) or 1], learner="xgboost", parameters=TREES, folds=0
-    ).model
+    training = table[:: int(scale) or 1]
+    fitted = flood.train(training, learner="xgboost", parameters=TREES, folds=0).model
     mapping = {"model": saved("model", fitted, MODEL), "factors": record["factors"]}
     index = flood.predict(fitted, stack).prediction
     before, after = (
@@ -60,7 +64,9 @@ def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
     land, count = np.ones(grid.shape, bool), round(300 * scale)
     stations = saved("stations", points(land, 100, rain=generator.gamma(4, 20, 100)), FEATURES)
     pumps = saved("pumps", points(land, count, capacity=generator.gamma(2, 9, count)), FEATURES)
-    cells = shapely.voronoi_polygons(points(land, count // 10).union_all())
+    cells = shapely.voronoi_polygons(
+        points(land, count // 10).union_all(), extend_to=shapely.box(*grid.bounds)
+    )
     shapes = shapely.clip_by_rect(shapely.get_parts(cells), *grid.bounds)
     zones = saved(
         "zones",
@@ -72,6 +78,8 @@ def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
     dates = generator.choice(["2001-01-01", "2005-06-01", "2012-03-04"], 10 * count)
     dated = saved("dated", points(flooded.to_numpy() == 1, 10 * count, date=dates), FEATURES)
     wet = {"layers": {"rain": flood.interpolate(stations, like=dem).surface}, "draws": 0}
+    extent = saved("extent", flood.inundate(dem, stage=STAGE).extent, RASTER)
+    addresses = saved("addresses", points(land, 100 * count), FEATURES)
     rainy = flood.study(dem, floods, parameters=TREES, **wet)
 
     names = [f"g{number}" for number in range(count)]
@@ -126,6 +134,11 @@ def cases(data: Path, folder: Path, scale: float) -> dict[str, dict[str, Any]]:
         "spread": record | learning,
         "exposure": {"classes": classes, "zones": zones, "layers": {"people": people}},
         "change": {"before": before, "after": after},
+        "assess": {"assets": addresses, "classes": classes, "susceptibility": before},
+        "polygons": {"classes": classes},
+        "agreement": {"classes": classes, "reference": extent},
+        "depth": {"dem": dem, "floods": extent},
+        "inundate": {"dem": dem, "stage": STAGE},
         "interpolate": {"stations": stations, "like": dem},
         "capacity-per-area": {"facilities": pumps, "zones": zones, "like": dem},
         "remap": {
