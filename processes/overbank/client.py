@@ -200,6 +200,10 @@ class Job:
         """Stop the job if it is running, or else remove its results."""
         self.client.send("DELETE", f"/jobs/{self.id}")
 
+    def cancel(self) -> None:
+        """Stop the job. If it has already ended, this raises an error and removes nothing."""
+        self.client.send("POST", f"/jobs/{self.id}/cancel")
+
     def wait(self, listener: Listener | None = None) -> Self:
         """Wait for the job to end, and raise its error if it did not succeed."""
         listener, told, start = listener or Listener(), set(), time.monotonic()
@@ -235,7 +239,7 @@ class Job:
             yield
         except KeyboardInterrupt:
             with suppress(OverbankError):
-                self.dismiss()
+                self.cancel()
             raise
 
     def _status_despite_restarts(self) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def test_without_a_token_there_are_only_descriptions(ana):
 def test_a_browser_holds_its_token_as_a_cookie(ana):
     with httpx.Client(base_url=ana.url, trust_env=False) as browser:
         cookie = browser.post("/session", headers=BEN).headers["set-cookie"]
-        assert ("HttpOnly" in cookie, "SameSite=strict" in cookie) == (True, True)
+        assert ("HttpOnly" in cookie, "SameSite=lax" in cookie) == (True, True)
         assert browser.get("/jobs").status_code == 200
         browser.delete("/session")
         assert browser.get("/jobs").status_code == 401

@@ -10,7 +10,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
-from overbank.server.access import middleware, sharing
+from overbank.server.access import middleware, session, sharing
 from overbank.server.collections import endpoints as collections
 from overbank.server.discovery import catalogue, openapi
 from overbank.server.execution import uploads
@@ -19,11 +19,12 @@ from overbank.server.jobs import bundles, callbacks, listing, results, status
 from overbank.server.jobs.restoring import restoring
 from overbank.server.operations import housekeeping, monitoring
 from overbank.server.service import Service
-from overbank.server.web import errors, pages
+from overbank.server.web import error_pages, pages
 
 ROUTES = [
     Route("/jobs/{job}", status.get_job),
     Route("/jobs/{job}", status.dismiss, methods=["DELETE"]),
+    Route("/jobs/{job}/cancel", status.cancel, methods=["POST"]),
     Route("/jobs/{job}/results", restoring(results.get_results)),
     Route("/jobs/{job}/results/{output}", restoring(results.get_output)),
     Route("/jobs/{job}/provenance", bundles.get_provenance),
@@ -42,7 +43,9 @@ ROUTES = [
     Route("/", catalogue.landing),
     Route("/conformance", catalogue.conformance),
     Route("/openapi", openapi.get_openapi),
-    Route("/session", middleware.session, methods=["POST", "DELETE"]),
+    Route("/session", session.get_session),
+    Route("/session", session.sign_in, methods=["POST"]),
+    Route("/session", session.sign_out, methods=["DELETE"]),
     Route("/health", monitoring.health),
     Route("/ready", monitoring.ready),
     Route("/metrics", monitoring.metrics),
@@ -78,6 +81,6 @@ def create_app(service: Service) -> Starlette:
     return Starlette(
         routes=[*ROUTES, *pages.static_files()],
         middleware=[*([cors] if origins else []), Middleware(middleware.AccessMiddleware, service)],
-        exception_handlers=errors.HANDLERS,
+        exception_handlers=error_pages.HANDLERS,
         lifespan=lifespan,
     )

@@ -2,14 +2,15 @@
 
 import time
 import uuid
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sql
 
 from overbank.engine.database.connection import Sessions
-from overbank.engine.database.readers import readable
+from overbank.engine.database.labels import labels
+from overbank.engine.database.readers import readable, shared_with
 from overbank.engine.database.retention import hold
 from overbank.engine.database.tables import UNFINISHED, Callback, Job
 from overbank.engine.plan import Plan
@@ -29,6 +30,23 @@ class Search:
     duration: Span = (None, None)
     before: float | None = None
     """For paging: only jobs that were created before this time."""
+    words: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """Words that a job must all have among its keywords, unless it is of a process listed there."""
+
+    def conditions(self) -> list[sql.ColumnElement[bool]]:
+        duration = sql.func.coalesce(Job.finished, time.time()) - Job.started
+        conditions = [
+            Job.keywords.contains(word, autoescape=True) | Job.process.in_(processes)
+            for word, processes in self.words.items()
+        ]
+        # Adding "" stops SQLite from using the index of statuses and then sorting every row.
+        conditions += [(Job.status + "").in_(self.statuses)]
+        conditions += [Job.process.in_(self.processes)] if self.processes else []
+        conditions += [] if self.before is None else [Job.created < self.before]
+        for value, (least, most) in ((Job.created, self.created), (duration, self.duration)):
+            conditions += [] if least is None else [value >= least]
+            conditions += [] if most is None else [value <= most]
+        return conditions
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,7 @@ class Jobs:
             reports={},
             attempts=0,
             lease=0,
+            **labels(plan),
         )
         with self.sessions.begin() as session:
             session.add(job)
@@ -75,17 +94,14 @@ class Jobs:
             return Plan.model_validate(session.scalar(sql.select(Job.plan).where(Job.id == id)))
 
     def newest(self, user: str, search: Search, limit: int) -> list[Job]:
-        duration = sql.func.coalesce(Job.finished, time.time()) - Job.started
-        # Adding "" stops SQLite from using the index of statuses and then sorting every row.
-        conditions = [readable(Job.id, Job.owner, user), (Job.status + "").in_(search.statuses)]
-        conditions += [Job.process.in_(search.processes)] if search.processes else []
-        conditions += [] if search.before is None else [Job.created < search.before]
-        for value, (least, most) in ((Job.created, search.created), (duration, search.duration)):
-            conditions += [] if least is None else [value >= least]
-            conditions += [] if most is None else [value <= most]
-        query = sql.select(Job).where(*conditions).order_by(Job.created.desc()).limit(limit)
+        """List the user's own jobs and those shared with them. Each kind has its own index."""
+        query = sql.select(Job).where(*search.conditions()).order_by(Job.created.desc())
+        kinds = Job.owner == user, Job.id.in_(shared_with(user)) & (Job.owner != user)
         with self.sessions() as session:
-            return list(session.scalars(query))
+            jobs = [
+                job for kind in kinds for job in session.scalars(query.where(kind).limit(limit))
+            ]
+        return sorted(jobs, key=lambda job: job.created, reverse=True)[:limit]
 
     def count_unfinished(self, owner: str) -> int:
         query = sql.select(sql.func.count()).where(Job.status.in_(UNFINISHED), Job.owner == owner)
@@ -101,8 +117,15 @@ class Jobs:
 
     def dismiss(self, id: str) -> None:
         """Mark a job as dismissed. The server that is running it sees this and stops."""
+        self._dismiss(id, Job.status != "dismissed", "Dismissed")
+
+    def cancel(self, id: str) -> None:
+        """Dismiss a job unless it has ended. It is one statement, so no result can be lost."""
+        self._dismiss(id, Job.status.in_(UNFINISHED), "Cancelled")
+
+    def _dismiss(self, id: str, condition: sql.ColumnElement[bool], message: str) -> None:
         now = time.time()
-        change = sql.update(Job).where(Job.id == id, Job.status != "dismissed")
-        values = {"status": "dismissed", "message": "Dismissed", "result": None, "updated": now}
+        change = sql.update(Job).where(Job.id == id, condition)
+        values = {"status": "dismissed", "message": message, "result": None, "updated": now}
         with self.sessions.begin() as session:
             session.execute(change.values(finished=sql.func.coalesce(Job.finished, now), **values))

@@ -13,8 +13,11 @@ EVERYONE = "*"
 
 
 def readable(subject: Any, owner: Any, user: Any) -> sql.ColumnElement[bool]:
-    named = (Reader.name == user) | (Reader.name == EVERYONE)
-    return sql.or_(owner == user, sql.exists().where(Reader.subject == subject, named))
+    return sql.or_(owner == user, shared_with(user).where(Reader.subject == subject).exists())
+
+
+def shared_with(user: Any) -> sql.Select[Any]:
+    return sql.select(Reader.subject).where((Reader.name == user) | (Reader.name == EVERYONE))
 
 
 @dataclass(frozen=True)

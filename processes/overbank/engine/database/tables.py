@@ -19,6 +19,8 @@ class Job(Table):
     __table_args__ = (
         sql.Index("jobs_by_status", "status", "created"),
         sql.Index("jobs_by_age", "created"),
+        # It holds all that a search looks at, so that only the rows that match are read.
+        sql.Index("jobs_by_owner", "owner", "created", "process", "keywords"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -46,6 +48,12 @@ class Job(Table):
     """The token of the current attempt. Writes from an earlier attempt are ignored."""
     lease: Mapped[float]
     """When the current claim expires, unless its server renews it."""
+    title: Mapped[str] = mapped_column(server_default="")
+    """The text of the input named `title`, if there is one."""
+    files: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    """The names of the files that each input was given."""
+    keywords: Mapped[str] = mapped_column(server_default="", deferred=True)
+    """The words of the title and of the files' names, as a search compares them."""
 
 
 class StoredFolder(Table):
@@ -94,7 +102,7 @@ class Reader(Table):
     __tablename__ = "readers"
 
     subject: Mapped[str] = mapped_column(primary_key=True)
-    name: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True, index=True)
 
 
 class Callback(Table):

@@ -27,7 +27,9 @@ async def readers(request: Request) -> Response:
         subject = await run_in_threadpool(own_upload, request)
     if request.method == "PUT":
         names = (await read_json(request, Sharing)).readers
-        if unknown := set(names) - {EVERYONE, *service.settings.tokens}:
+        # A reader whose token has since been taken away must not block other changes.
+        earlier = await run_in_threadpool(service.readers.of, subject)
+        if unknown := set(names) - {EVERYONE, *service.settings.tokens, *earlier}:
             raise InputError("readers", f"there is no user {min(unknown)!r}")
         await run_in_threadpool(service.readers.set, subject, names)
     return JSONResponse({"readers": await run_in_threadpool(service.readers.of, subject)})

@@ -32,6 +32,7 @@ from overbank.server.collections.queries import (
 )
 from overbank.server.collections.rendering import render_png
 from overbank.server.jobs.restoring import restoring
+from overbank.server.jobs.revalidation import revalidated
 from overbank.server.service import Caller
 from overbank.server.web import geoapi, pages
 from overbank.server.web.errors import ProblemError
@@ -142,7 +143,7 @@ def get_tile(request: Request) -> Response:
         raise ProblemError(404, "There is no such tile.")
     bounds = MERCATOR.xy_bounds(morecantile.Tile(tile.x, tile.y, tile.z))
     png = render_png(result, layer, bounds, CRS.from_epsg(3857), TILE, TILE)
-    return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})
+    return Response(png, media_type="image/png")
 
 
 def get_legend(request: Request) -> Response:
@@ -175,7 +176,7 @@ def _spooled_response(
 
 
 ROUTES = [
-    Route("/collections/{collection}/tiles/{z}/{x}/{y}.png", restoring(get_tile)),
+    Route("/collections/{collection}/tiles/{z}/{x}/{y}.png", revalidated(restoring(get_tile))),
     Route("/collections", list_collections),
     Route("/collections/{collection}", restoring(describe_collection)),
     Route("/collections/{collection}/schema", restoring(get_schema)),

@@ -132,6 +132,11 @@ components:
         id: {type: string}
         jobID: {type: string}
         processID: {type: string}
+        title: {type: string, description: "Its input named title, or else its process's name and its main file's"}
+        processTitle: {type: string}
+        files: {type: array, items: {type: string}, description: The names of its input files}
+        owner: {type: string, description: "The user who ran it, on a server with tokens"}
+        owned: {type: boolean, description: False if it is only shared with you}
         status: {$ref: "#/components/schemas/statusCode"}
         message: {type: string}
         input: {type: string, description: The input that made it fail}
@@ -148,6 +153,7 @@ components:
             type: object
             properties:
               processID: {type: string}
+              title: {type: string}
               depth: {type: integer}
               status: {$ref: "#/components/schemas/statusCode"}
               progress: {type: integer}
@@ -241,6 +247,7 @@ paths:
         - *f
         - *limit
         - $ref: "#/components/parameters/before"
+        - {name: q, in: query, description: "Words that must all be in its title, its files' names or its process's name", schema: {type: string, maxLength: 300}}
         - {name: type, in: query, schema: {type: array, items: {type: string, enum: [process]}}}
         - {name: processID, in: query, schema: {type: array, items: {type: string}}}
         - name: status
@@ -255,6 +262,8 @@ paths:
     parameters: [*job]
     get: {summary: A job's status, tags: [Jobs], parameters: [*f], responses: *status}
     delete: {summary: "Stop a job, or remove its results", tags: [Jobs], responses: *status}
+  /jobs/{jobID}/cancel:
+    post: {summary: "Stop a job; one that has ended is left as it is, with a 409", tags: [Jobs], parameters: [*job], responses: *status}
   /jobs/{jobID}/results:
     get:
       summary: A job's results, as it asked for them; with f, as a document
@@ -368,8 +377,9 @@ paths:
       responses: *file
 
   /session:
+    get: {summary: "The name of the user who is signed in, or null", tags: [Operate], security: [], responses: *document}
     post: {summary: Keep your token as a cookie, tags: [Operate], responses: *nothing}
-    delete: {summary: Forget the cookie, tags: [Operate], responses: *nothing}
+    delete: {summary: Forget the cookie and what the browser has stored, tags: [Operate], security: [], responses: *nothing}
   /health:
     get: {summary: Whether this process is alive, tags: [Operate], security: [], responses: *document}
   /ready:

@@ -9,8 +9,10 @@ from starlette.responses import Response
 from overbank.engine import provenance
 from overbank.engine.database.tables import Job
 from overbank.formats import archive
+from overbank.server.jobs import status
 from overbank.server.jobs.results import outputs_of
 from overbank.server.jobs.status import find_job, job_url, records, reports
+from overbank.server.jobs.titles import named_after, process_name, title_of
 from overbank.server.service import Caller
 from overbank.server.web import pages
 from overbank.server.web.file_responses import temporary_file
@@ -27,7 +29,10 @@ def get_provenance(request: Request) -> Response:
             name: {"href": url + name, "type": stored.data_type.media_type}
             for name, stored in caller.service.store.outputs(step["key"]).items()
         }
-    return pages.respond(request, f"Provenance of job {job.id}", document)
+    about, registry = status.document(caller, job), caller.service.registry
+    names = [process_name(registry, step["processID"]) for step in document["steps"]]
+    title = f"How it was made: {about['title']}"
+    return pages.respond(request, title, document, "provenance.html", job=about, names=names)
 
 
 def get_bundle(request: Request) -> Response:
@@ -46,7 +51,7 @@ def get_bundle(request: Request) -> Response:
         process = caller.service.registry.find(job.process)
         result_files.write(folder, process, values, _provenance(caller, job))
         archive.pack(list(files_in(folder).values()), folder, path := folder / ".bundle")
-        named = {"Content-Disposition": f'attachment; filename="{job.process}-{job.id[:8]}.zip"'}
+        named = named_after(title_of(caller.service.registry, job), ".zip", "attachment")
         return temporary_file(path, "application/zip", named)
 
 

@@ -1,4 +1,4 @@
-"""The list of jobs, with the standard's filters."""
+"""The list of jobs, with the standard's filters and a search."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -9,8 +9,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from overbank.engine.database.jobs import Search, Span
+from overbank.engine.database.labels import search_words
 from overbank.engine.database.tables import Status
+from overbank.engine.registry import Registry
 from overbank.server.jobs import status
+from overbank.server.jobs.titles import process_name
 from overbank.server.service import Caller
 from overbank.server.web import pages
 from overbank.server.web.parsing import Limit, read_query
@@ -45,6 +48,7 @@ class Query(BaseModel):
     created: Annotated[Span, BeforeValidator(_span)] = Field(default=(None, None), alias="datetime")
     shortest: float | None = Field(default=None, alias="minDuration")
     longest: float | None = Field(default=None, alias="maxDuration")
+    q: str = Field(default="", max_length=300)
     limit: Limit = 10
     before: float | None = None
 
@@ -52,7 +56,8 @@ class Query(BaseModel):
 def list_jobs(request: Request) -> Response:
     caller, query = Caller.of(request), read_query(request, Query)
     duration = query.shortest, query.longest
-    search = Search(query.status, query.processes, query.created, duration, query.before)
+    words = _processes_by_word(caller.service.registry, query.q)
+    search = Search(query.status, query.processes, query.created, duration, query.before, words)
     jobs = caller.service.jobs.newest(caller.user, search, query.limit + 1)
     kept = [(name, value) for name, value in request.query_params.multi_items() if name != "f"]
     links = pages.own_links(f"{caller.url}/jobs?{urlencode(kept)}".removesuffix("?"))
@@ -63,3 +68,12 @@ def list_jobs(request: Request) -> Response:
         links.append(pages.link("next", f"{caller.url}/jobs?{urlencode(onward)}"))
     documents = [status.document(caller, job) for job in jobs[: query.limit]]
     return pages.respond(request, "Jobs", {"jobs": documents, "links": links}, "jobs.html")
+
+
+def _processes_by_word(registry: Registry, text: str) -> dict[str, list[str]]:
+    """Return each word of a search, with the processes that have it in their names."""
+    names = {
+        id: " ".join(search_words(f"{id} {process_name(registry, id)}:"))
+        for id in registry.processes
+    }
+    return {word: [id for id in names if word in names[id]] for word in search_words(text)}

@@ -12,6 +12,7 @@ from overbank.engine.database.tables import UNFINISHED, Job
 from overbank.engine.outputs import as_value
 from overbank.engine.provenance import steps_of
 from overbank.server.jobs.status import find_job, job_url, records
+from overbank.server.jobs.titles import named_after, title_of
 from overbank.server.service import Caller
 from overbank.server.web import pages
 from overbank.server.web.errors import ProblemError
@@ -28,14 +29,15 @@ def get_results(request: Request) -> Response:
     caller = Caller.of(request)
     job = find_job(caller, request.path_params["job"])
     if "f" in request.query_params or pages.wants_html(request):
-        return pages.respond(request, f"Results of job {job.id}", document(caller, job, {}))
+        title = f"Results of {title_of(caller.service.registry, job)}"
+        return pages.respond(request, title, document(caller, job, {}))
     return answer(caller, job)
 
 
 def get_output(request: Request) -> Response:
     caller = Caller.of(request)
     job = find_job(caller, request.path_params["job"])
-    return _file(caller, find_output(caller, job, request.path_params["output"]))
+    return _file(caller, job, find_output(caller, job, request.path_params["output"]))
 
 
 def answer(caller: Caller, job: Job) -> Response:
@@ -56,7 +58,7 @@ def answer(caller: Caller, job: Job) -> Response:
     (stored,) = outputs.values()
     if stored.data_type == JSON and isinstance(text := caller.service.store.open(stored), str):
         return Response(text, media_type="text/plain")
-    return _file(caller, stored)
+    return _file(caller, job, stored)
 
 
 def document(caller: Caller, job: Job, modes: Mapping[str, str | None]) -> dict[str, Any]:
@@ -113,15 +115,10 @@ def _chosen(
     return {name: outputs[name] for name in modes or outputs if name in outputs}
 
 
-def _file(caller: Caller, stored: StoredOutput) -> Response:
+def _file(caller: Caller, job: Job, stored: StoredOutput) -> Response:
     path = caller.service.store.export(stored)
-    return StoredFile(
-        path,
-        headers=SANDBOX,
-        media_type=stored.data_type.media_type,
-        filename=path.name,
-        content_disposition_type="inline",
-    )
+    named = named_after(title_of(caller.service.registry, job), f" - {path.name}", "inline")
+    return StoredFile(path, headers=SANDBOX | named, media_type=stored.data_type.media_type)
 
 
 def _by_value(caller: Caller, stored: StoredOutput) -> Any:

@@ -1,4 +1,4 @@
-"""A job: its status document, waiting for it, and dismissing it."""
+"""A job: its status document, waiting for it, and cancelling or dismissing it."""
 
 import asyncio
 import time
@@ -13,6 +13,8 @@ from starlette.responses import JSONResponse, Response
 from overbank.engine.database.queue import Report
 from overbank.engine.database.tables import UNFINISHED, Job
 from overbank.engine.progress import seconds_left
+from overbank.engine.registry import Registry
+from overbank.server.jobs.titles import files_of, process_name, title_of
 from overbank.server.service import Caller
 from overbank.server.web import pages
 from overbank.server.web.errors import ProblemError
@@ -25,7 +27,17 @@ POLL_SECONDS = 0.25
 def get_job(request: Request) -> Response:
     caller = Caller.of(request)
     job = find_job(caller, request.path_params["job"])
-    return pages.respond(request, f"Job {job.id}", document(caller, job))
+    status = document(caller, job)
+    return pages.respond(request, status["title"], status, "job.html")
+
+
+def cancel(request: Request) -> Response:
+    """Stop a job. Unlike dismissal, this leaves alone a job that has ended in the meantime."""
+    caller, id = Caller.of(request), own_job(request).id
+    caller.service.jobs.cancel(id)
+    if (job := find_job(caller, id)).status != "dismissed":
+        raise ProblemError(409, "This job had already ended, so it was left as it is.")
+    return JSONResponse(document(caller, job))
 
 
 def dismiss(request: Request) -> Response:
@@ -78,7 +90,7 @@ def records(job: Job) -> list[StepRecord]:
 
 
 def document(caller: Caller, job: Job) -> dict[str, Any]:
-    reported = reports(job)
+    reported, registry = reports(job), caller.service.registry
     done = sum(report.progress for report in reported) / job.calls
     elapsed = time.time() - job.started if job.started and job.status == "running" else 0
     left = seconds_left(done, elapsed)
@@ -88,6 +100,11 @@ def document(caller: Caller, job: Job) -> dict[str, Any]:
         "id": job.id,
         "jobID": job.id,
         "processID": job.process,
+        "title": title_of(registry, job),
+        "processTitle": process_name(registry, job.process),
+        "files": files_of(registry, job),
+        **({"owner": job.owner} if job.owner else {}),
+        "owned": job.owner == caller.user,
         "status": job.status,
         "message": job.message,
         **({"input": job.bad_input} if job.bad_input else {}),
@@ -95,22 +112,27 @@ def document(caller: Caller, job: Job) -> dict[str, Any]:
         **({} if left is None else {"secondsLeft": round(left)}),
         **{name: _instant(each) for name, each in times.items() if each},
         "notes": list(dict.fromkeys(note for report in reported for note in report.notes)),
-        "steps": [step for each in reported if each.record for step in _steps(each.record, job)],
+        "steps": [
+            step for each in reported if each.record for step in _steps(registry, each.record, job)
+        ],
         "links": _links(job_url(caller, job), job.status),
     }
 
 
-def _steps(record: StepRecord, job: Job, depth: int = 0) -> list[dict[str, Any]]:
+def _steps(
+    registry: Registry, record: StepRecord, job: Job, depth: int = 0
+) -> list[dict[str, Any]]:
     """List a step and its sub-steps, leaving out the sub-steps of any that was reused."""
     step = {
         "processID": record.process,
+        "title": process_name(registry, record.process),
         "depth": depth,
         "status": job.status if record.status == "running" else record.status,
         "progress": int(100 * record.progress),
         "reused": record.reused,
     }
     inner = [] if record.reused else record.steps
-    return [step, *(each for one in inner for each in _steps(one, job, depth + 1))]
+    return [step, *(each for one in inner for each in _steps(registry, one, job, depth + 1))]
 
 
 def _links(url: str, status: str) -> list[dict[str, str]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from overbank.core.errors import InputError
@@ -44,31 +44,31 @@ class ProblemError(Exception):
         return JSONResponse(self.document, self.status, self.headers)
 
 
-def answer(_: Request, error: Exception) -> JSONResponse:
+class WrongAddressError(ProblemError):
+    def __init__(self) -> None:
+        cause = "The Host or Origin is not this server's; see server.url and server.cors."
+        super().__init__(403, cause)
+
+
+def as_problem(error: Exception) -> ProblemError:
     match error:
         case ProblemError():
-            return error.response()
+            return error
         case InputError():
-            return ProblemError(400, str(error), input=error.name).response()
+            return ProblemError(400, str(error), input=error.name)
         case ResultLostError():
             cause = "This result is no longer whole, and cannot be made again. Run a new job."
-            return ProblemError(404, cause, "result-not-available").response()
+            return ProblemError(404, cause, "result-not-available")
         case HTTPException():
-            headers = dict(error.headers or {})
-            return ProblemError(error.status_code, error.detail, headers=headers).response()
+            return ProblemError(error.status_code, error.detail, headers=dict(error.headers or {}))
         case ClientDisconnect():
-            return ProblemError(400, "The request was cut short.").response()
+            return ProblemError(400, "The request was cut short.")
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            return ProblemError(507, "The server's disk is full.", headers=CLOSING).response()
-    return ProblemError(500, "Internal error; see the server's log.", headers=CLOSING).response()
+            return ProblemError(507, "The server's disk is full.", headers=CLOSING)
+    return ProblemError(500, "Internal error; see the server's log.", headers=CLOSING)
 
 
 def invalid(error: ValidationError) -> InputError:
     first = error.errors()[0]
     name = ".".join(map(str, first["loc"])) or "request"
     return InputError(name, first["msg"].removeprefix("Value error, "))
-
-
-HANDLERS = dict.fromkeys(
-    (ProblemError, InputError, ResultLostError, HTTPException, ClientDisconnect, Exception), answer
-)

@@ -19,10 +19,10 @@ class StoredFile(FileResponse):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.set_stat_headers(await run_in_threadpool(os.stat, self.path))
         asked = Headers(scope=scope if scope["method"] in ("GET", "HEAD") else {"headers": []})
-        own = {"*", tag := self.headers["etag"]}
-        if "if-match" in asked and own.isdisjoint(_tags(asked, "if-match")):
+        tag = self.headers["etag"]
+        if "if-match" in asked and {"*", tag}.isdisjoint(_tags(asked, "if-match")):
             await Response(status_code=412)(scope, receive, send)
-        elif {*own, f"W/{tag}"} & _tags(asked, "if-none-match"):
+        elif is_unchanged(asked, tag):
             await Response(status_code=304, headers={"ETag": tag})(scope, receive, send)
         else:
             await super().__call__(scope, receive, send)
@@ -38,6 +38,11 @@ def chunks(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         while chunk := file.read(CHUNK):
             yield chunk
+
+
+def is_unchanged(asked: Headers, tag: str) -> bool:
+    """Whether a request says that its sender already has what bears this ETag."""
+    return not {"*", tag, f"W/{tag}"}.isdisjoint(_tags(asked, "if-none-match"))
 
 
 def _tags(headers: Headers, name: str) -> set[str]:

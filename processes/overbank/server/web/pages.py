@@ -4,7 +4,7 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount
@@ -16,7 +16,8 @@ from overbank.server.web.errors import ProblemError
 RELATIONS = "http://www.opengis.net/def/rel/ogc/1.0/"
 JSON_TYPE, HTML_TYPE = "application/json", "text/html"
 
-_TEMPLATES = Environment(loader=PackageLoader("overbank.server"), autoescape=True, trim_blocks=True)
+_LOADERS = [PackageLoader("overbank.server", folder) for folder in ("templates", "static")]
+_TEMPLATES = Environment(loader=ChoiceLoader(_LOADERS), autoescape=True, trim_blocks=True)
 
 
 def respond(
@@ -25,9 +26,10 @@ def respond(
     document: Any,
     template: str = "document.html",
     media_type: str = JSON_TYPE,
+    **for_page: Any,
 ) -> Response:
     if wants_html(request):
-        return render(request, template, title=title, document=document)
+        return render(request, template, title=title, document=document, **for_page)
     return JSONResponse(document, media_type=media_type, headers={"Vary": "Accept"})
 
 
@@ -35,8 +37,9 @@ def render(request: Request, template: str, **values: Any) -> Response:
     caller = Caller.of(request)
     config = caller.service.config
     site = config.pygeoapi["metadata"]["identification"]["title"]
-    as_json = request.url.include_query_params(f="json")
-    values |= {"url": caller.url, "site": site, "as_json": f"?{as_json.query}"}
+    query = [pair for pair in request.query_params.multi_items() if pair[0] != "f"]
+    values |= {"url": caller.url, "site": site, "query": query}
+    values |= {"user": caller.user, "has_tokens": bool(config.settings.tokens)}
     basemap = urlsplit(config.server.map.url.replace("{s}", "*") if config.server.map else "")
     policy = (
         "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; "

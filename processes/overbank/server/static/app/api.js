@@ -1,32 +1,57 @@
 // The server's public API.
 
+import { signIn } from "./session.js";
+
 export const settings = document.getElementById("content").dataset;
 export const root = settings.url;
 
+const UNREACHABLE = "The server cannot be reached. Check your connection, and try again.";
+const JSON_BODY = { "Content-Type": "application/json" };
+
+/** An error from the server, or a failed job. It has no `status` if the server was not reached. */
 export class Problem extends Error {
-  constructor({ detail, message, input }) {
+  constructor({ detail, message, input, status, type }) {
     super(detail ?? message);
-    this.input = input;
+    Object.assign(this, { input, status, type });
   }
 }
 
 export async function send(path, options = {}) {
-  const response = await fetch(root + path, options);
-  if (response.status === 401) return signIn().then(() => send(path, options));
-  const body = await response
-    .json()
-    .catch(() => ({ detail: `The server answered ${response.status}.` }));
-  if (!response.ok) throw new Problem(body);
+  const unreachable = (error) => {
+    throw error.name === "AbortError" ? error : new Problem({ detail: UNREACHABLE });
+  };
+  const response = await fetch(root + path, options).catch(unreachable);
+  const text = await response.text().catch(unreachable);
+  if (response.status === 401) return signedIn().then(() => send(path, options));
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  const body = isJson && text ? JSON.parse(text) : undefined;
+  if (!response.ok || (text && !isJson)) throw problemIn(body, response.status);
   return { body, headers: response.headers };
 }
 
-export async function get(path, query = {}) {
-  return (await send(`${path}?${new URLSearchParams({ f: "json", ...query })}`)).body;
+/** A proxy's error is not in our form. */
+function problemIn(body, status) {
+  return new Problem({ detail: `The server answered ${status}. Try again.`, ...body, status });
 }
+
+async function signedIn() {
+  if (!(await signIn())) throw new Problem({ status: 401, detail: "Sign in to carry on." });
+}
+
+export async function get(path, query = {}, signal = undefined) {
+  return (await send(`${path}?${new URLSearchParams({ f: "json", ...query })}`, { signal })).body;
+}
+
+export async function put(path, value) {
+  return (await send(path, { method: "PUT", headers: JSON_BODY, body: JSON.stringify(value) })).body;
+}
+
+/** For what the server answers at once. A connection can be lost without any error. */
+export const promptly = () => AbortSignal.timeout(20_000);
 
 export function execute(process, inputs, headers = {}) {
   const body = JSON.stringify({ inputs, response: "document" });
-  headers = { "Content-Type": "application/json", ...headers };
+  headers = { ...JSON_BODY, ...headers };
   return send(`/processes/${process}/execution`, { method: "POST", headers, body });
 }
 
@@ -35,6 +60,14 @@ export async function start(process, inputs) {
 }
 
 export const dismiss = (job) => send(`/jobs/${job}`, { method: "DELETE" });
+
+/** Stops a job. If it has ended meanwhile, the server keeps its results and answers 409. */
+export function cancel(job) {
+  return send(`/jobs/${job}/cancel`, { method: "POST", signal: promptly() }).catch((problem) => {
+    if (problem.status !== 409) problem.message = `The job was not cancelled. ${problem.message}`;
+    throw problem;
+  });
+}
 
 /** A file with its sidecars. Only XMLHttpRequest reports an upload's progress. */
 export function upload(files, progress, signal) {
@@ -48,40 +81,13 @@ export function upload(files, progress, signal) {
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     request.onabort = () => reject(signal.reason);
     request.onerror = () =>
-      reject(new Error("The upload failed. If the file has changed, choose it again."));
+      reject(new Error("The upload failed. Check your connection, or choose the file again."));
     request.onload = () => {
-      if (request.status === 401) resolve(signIn().then(() => upload(files, progress, signal)));
+      if (request.status === 401) resolve(signedIn().then(() => upload(files, progress, signal)));
       else if (request.status === 201) resolve(request.response.href);
-      else
-        reject(
-          new Problem(request.response ?? { detail: `The server answered ${request.status}.` }),
-        );
+      else reject(problemIn(request.response, request.status));
     };
     request.open("POST", `${root}/uploads?${new URLSearchParams({ name: files[0].name })}`);
     request.send(files.length > 1 ? form : files[0]);
   });
-}
-
-let signingIn;
-
-function signIn() {
-  const dialog = document.getElementById("sign-in");
-  if (!dialog.open) dialog.showModal();
-  return (signingIn ??= new Promise((resolve) => {
-    dialog.querySelector("form").onsubmit = async (event) => {
-      event.preventDefault();
-      const headers = { Authorization: `Bearer ${dialog.querySelector("input").value.trim()}` };
-      const response = await fetch(`${root}/session`, { method: "POST", headers }).catch(
-        () => ({}),
-      );
-      dialog.querySelector(".error").textContent = response.ok
-        ? ""
-        : "That token is not known here.";
-      if (!response.ok) return;
-      event.target.reset();
-      dialog.close();
-      signingIn = undefined;
-      resolve();
-    };
-  }));
 }

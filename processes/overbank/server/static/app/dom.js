@@ -46,3 +46,8 @@ export function figure(value) {
 
 export const when = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** Makes the page again from its address. */
+export const redraw = () => dispatchEvent(new Event("hashchange"));
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -1,8 +1,9 @@
 // A job's page: its progress while it runs, and then its map and downloads.
 
 import { get, root } from "./api.js";
-import { element, errorLine, page, table, when, words } from "./dom.js";
+import { element, errorLine, page, table } from "./dom.js";
 import { listed } from "./features.js";
+import { jobHeader } from "./job_header.js";
 import { layersOf } from "./layers.js";
 import { viewer } from "./map.js";
 import { progressPanel } from "./progress.js";
@@ -16,13 +17,10 @@ const KINDS = {
 
 export async function jobPage(id) {
   const status = await get(`/jobs/${id}`);
-  const title = [
-    element("h1", {}, words(status.processID)),
-    element("p", { class: "quiet" }, when(status.created)),
-  ];
+  const title = [jobHeader(status)];
   if (status.status === "successful") return finished(status, title);
   if (status.finished) return page(title, errorLine(status.message), notes(status));
-  const panel = progressPanel();
+  const panel = progressPanel(status);
   const redraw = () => panel.node.isConnected && dispatchEvent(new Event("hashchange"));
   setTimeout(() => panel.follow(id).then(redraw, redraw));
   return page(title, panel.node);

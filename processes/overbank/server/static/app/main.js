@@ -1,33 +1,35 @@
 // Shows the page that the address names.
+// A page is made from the id in its address and from the query after it, as in #/jobs/ID?layer=hand.
 
 import { settings } from "./api.js";
-import { element, errorLine, fill, page } from "./dom.js";
+import { fill } from "./dom.js";
+import { failurePage } from "./failure.js";
 import { homePage, processPage } from "./form.js";
 import { jobPage } from "./job.js";
-import { jobsPage } from "./lists.js";
+import { jobsPage } from "./job_list.js";
 import { toolsPage } from "./tools.js";
 
 const PAGES = [
   [/^#\/processes\/([\w-]+)$/, processPage],
   [/^#\/processes$/, toolsPage],
-  [/^#\/jobs(?:\/before\/([\d.]+))?$/, jobsPage],
+  [/^#\/jobs$/, jobsPage],
   [/^#\/jobs\/([\w-]+)$/, jobPage],
   [/^/, homePage],
 ];
 const main = document.getElementById("content");
+let latest = 0;
 
 async function show(event) {
-  const hash = location.hash;
-  const [pattern, make] = PAGES.find(([each]) => each.test(hash));
-  const failed = (error) =>
-    page(element("h1", {}, "This cannot be shown"), errorLine(error.message));
-  const content = await make(hash.match(pattern)[1]).catch(failed);
-  if (hash !== location.hash) return;
+  const turn = ++latest;
+  const [, path, query] = location.hash.match(/^([^?]*)(.*)/);
+  const [pattern, make] = PAGES.find(([each]) => each.test(path));
+  const content = await make(path.match(pattern)[1], new URLSearchParams(query)).catch(failurePage);
+  if (turn !== latest || !content) return;
   fill(main, content);
   document.title = `${main.querySelector("h1").textContent} · ${settings.site}`;
-  for (const link of document.querySelectorAll("nav a")) {
+  for (const link of document.querySelectorAll("header.site nav a")) {
     link.ariaCurrent =
-      link.hash && link.hash.split("/")[1] === (hash.split("/")[1] ?? "") ? "page" : null;
+      link.hash && link.hash.split("/")[1] === (path.split("/")[1] ?? "") ? "page" : null;
   }
   if (event) main.focus({ preventScroll: true });
   scrollTo(0, 0);

@@ -1,0 +1,74 @@
+// One job in the list: its title and files, how it is going, and its buttons.
+
+import { cancel, root } from "./api.js";
+import { element, errorLine, fill } from "./dom.js";
+import { facts, remove } from "./job_actions.js";
+import { timeLeft } from "./progress.js";
+
+const STATES = { accepted: "Waiting", running: "Running", successful: "Done", failed: "Failed" };
+
+/** `refresh` asks the server for the list again, after the user has changed it. */
+export function jobRow(refresh) {
+  const node = element("li");
+  const going = element("div", { class: "going" });
+  const error = errorLine();
+  let drawn;
+
+  function update(job) {
+    if (job.status !== drawn) draw(job);
+    if (job.finished) return;
+    const running = job.status === "running";
+    const parts = [running && `${job.progress}%`, job.message, timeLeft(job)];
+    fill(
+      going,
+      element("progress", { max: 100, value: job.progress, "aria-label": "Progress" }),
+      element("span", { class: "quiet" }, parts.filter(Boolean).join(" · ")),
+    );
+  }
+
+  function draw(job) {
+    drawn = job.status;
+    const bundle = `${root}/jobs/${job.jobID}/bundle`;
+    const button = (text, action) =>
+      element("button", { class: "small plain", onclick: () => attempt(action, job) }, text);
+    fill(error);
+    fill(
+      node,
+      element(
+        "div",
+        { class: "about" },
+        element("a", { href: `#/jobs/${job.jobID}` }, job.title),
+        " ",
+        element("span", { class: `badge ${job.status}` }, STATES[job.status]),
+        facts(job),
+        job.status === "failed" && element("p", { class: "failed-for" }, job.message),
+        !job.finished && going,
+      ),
+      element(
+        "div",
+        { class: "job-actions" },
+        job.status === "successful" &&
+          element("a", { class: "button small", href: bundle }, "Download all"),
+        job.owned && (job.finished ? button("Remove", remove) : button("Cancel", stop)),
+      ),
+      error,
+    );
+  }
+
+  async function attempt(action, job) {
+    fill(error);
+    const problem = await action(job).then(
+      () => undefined,
+      (problem) => problem,
+    );
+    // After a 409 the row is out of date. It is drawn first, since drawing clears its error.
+    if (!problem || problem.status === 409) await refresh();
+    fill(error, problem?.message);
+  }
+
+  return { node, update };
+}
+
+async function stop({ jobID, title }) {
+  if (confirm(`Cancel “${title}”?`)) await cancel(jobID);
+}
