@@ -62,12 +62,12 @@ def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
         page.get_by_text("More options").click()
 
         press(page, "Make the map")
-        expect(page.locator(".steps")).to_contain_text("Study")
+        expect(page.locator(".steps")).to_contain_text("Flood susceptibility study")
         press(page, "Cancel")
         expect(page.get_by_text("Cancelled.")).to_be_visible()
         assert server.get("/jobs?status=dismissed").json()["jobs"]
         press(page, "Make the map")
-        expect(page.locator(".steps")).to_contain_text("Cross validate")
+        expect(page.locator(".steps")).to_contain_text("Score on held-out land")
         look(page, "progress")
 
         expect(page.locator(".viewer")).to_contain_text("Tested on land that it had never seen")
@@ -115,7 +115,7 @@ def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
         look(report, "report")
 
         page.get_by_role("link", name="Jobs").click()
-        expect(page.get_by_role("link", name="Study")).to_have_count(1)
+        expect(page.get_by_role("link", name="Torridge <b>valley</b>")).to_have_count(1)
         with page.expect_download() as download:
             page.get_by_role("link", name="Download all").click()
         assert {"classes.qml", "study.stac.json"} < set(ZipFile(download.value.path()).namelist())
@@ -156,7 +156,7 @@ def test_an_error_stands_beside_its_input_with_a_way_to_mend_it(
         press(page, "Run")
         page.get_by_label("Coordinate system").fill("EPSG:32632")
         press(page, "Run")
-        expect(page.locator(".viewer")).to_contain_text("Hand")
+        expect(page.locator(".viewer")).to_contain_text("(HAND): dem.tif")
         look(page, "hand")
 
 
