@@ -18,8 +18,9 @@ NOT_READINGS = rf"{IDENTIFIER}|(stn|st)?no|fid|objectid|column1|date|time|year|e
 
 def one_spelling(names: pd.Series) -> pd.Series:
     """Ida and IDA are one event, which must not be trained on and scored on."""
-    text = names.convert_dtypes().astype(str).str.strip()
-    return text.groupby(folded(text)).transform("first")
+    places, distinct = pd.factorize(names, use_na_sentinel=False)
+    text = pd.Series(distinct, name=names.name).convert_dtypes().astype(str).str.strip()
+    return text.groupby(folded(text)).transform("first").take(places).set_axis(names.index)
 
 
 def find_column(label: str, table: Table, name: str | None, pattern: str) -> str | None:

@@ -6,7 +6,8 @@ floods that share a block, or the two sides of a levee, are joined only where th
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from scipy.sparse.linalg import splu
 
 from overbank.api import Array
 from overbank.api.grid import NO_CODE
+from overbank.api.reductions import reduce_windows
 from overbank.api.tiles import Layer, Window, grown, map_tiles, persist, windowed, within
 from overbank_flood.compute import by_strips, kernel
 from overbank_flood.inundation.shore import WET
@@ -58,7 +60,7 @@ class Mesh:
 
         pieces = persist(windowed(label, outline, dtype=np.int64))
 
-        surveys = map_tiles(partial(_survey, pieces, outline, block), pieces)
+        surveys = reduce_windows(lambda each: [_survey(pieces, outline, block, each)], add, pieces)
         runs, touches = (np.hstack(each) for each in zip(*surveys, strict=True))
         touches = touches[:3, corners | (touches[3] == SIDE)]
         # All of these sums are of whole numbers, and so are the same for any tiling.

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from operator import add
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from overbank.api import Array
-from overbank.api.tiles import Layer, Window, grown, map_tiles, within
+from overbank.api.reductions import reduce_windows
+from overbank.api.tiles import Layer, Window, grown, within
 
 DRY, WET = 0, 1
 """The codes of an outline. Where it or the DEM has no data, it is `NO_CODE`."""
@@ -40,13 +42,14 @@ class Shore(NamedTuple):
         """An even share of the shore is kept, if it has more `pairs` than `MOST_PAIRS`."""
         share = np.uint32(min(MOST_PAIRS / max(pairs, 1), 1) * (2**32 - 1))
 
-        def in_tile(tile: Window) -> list[Array]:
-            shore = _Pairs.of(outline, heights, tile).shore
+        def in_window(window: Window) -> list[list[Array]]:
+            shore = _Pairs.of(outline, heights, window).shore
             # Fibonacci hashing, so that the choice does not depend on the tiles.
             kept = shore.cells.astype(np.uint32) * np.uint32(2654435769) <= share
-            return [field[kept] for field in shore]
+            return [[field[kept] for field in shore]]
 
-        fields = [np.concatenate(each) for each in zip(*map_tiles(in_tile, outline), strict=True)]
+        parts = reduce_windows(in_window, add, outline)
+        fields = [np.concatenate(each) for each in zip(*parts, strict=True)]
         order = np.argsort(fields[0], kind="stable")
         return cls(*(field[order] for field in fields))
 
@@ -64,11 +67,12 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, outline: Layer, heights: Layer) -> Self:
-        def in_tile(tile: Window) -> list[Any]:
-            rise = _Pairs.of(outline, heights, tile).rise
-            return [np.count_nonzero(outline[tile] == WET), len(rise), rise.sum(dtype=int)]
+        def in_window(window: Window) -> Array:
+            rise = _Pairs.of(outline, heights, window).rise
+            cells = np.count_nonzero(outline[window] == WET)
+            return np.array([cells, len(rise), rise.sum(dtype=int)])
 
-        return cls(*map(int, np.sum(map_tiles(in_tile, outline), axis=0)))
+        return cls(*map(int, reduce_windows(in_window, add, outline)))
 
 
 @dataclass(frozen=True)
