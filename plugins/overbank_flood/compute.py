@@ -3,6 +3,9 @@
 Kernels are serial and release the GIL; threads supply the parallelism. Unlike Numba's own
 parallel loops, that is safe when several threads call at once. Strips depend only on the grid's
 shape, so no result depends on the number of threads.
+
+Users wait while a kernel is first compiled. In one, sorting, `np.where`, an array's `max` and
+assigning an array to a slice each add up to a second to that, so leave them to the caller.
 """
 
 import logging
@@ -26,7 +29,7 @@ STRIP_CELLS = 2**18
 FEWEST_STRIP_ROWS = 32
 
 # Division by zero gives infinity, and a multiplication may fuse with an addition. NaN is honoured.
-ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
+OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 # An unsigned index spares the test for a negative one, which would stop a loop vectorising.
 at = np.uint64
@@ -36,7 +39,7 @@ _worker = threading.local()
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk if any folder may be written to."""
-    compiled = numba.njit(nogil=True, pipeline_class=_AnnouncedCompiler, **ARITHMETIC)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=_AnnouncedCompiler, **OPTIONS)(function)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -44,12 +47,12 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 def step[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a kernel that makes no array, and so need not count references to those it gets."""
-    return cast(Function, register_jitable(_nrt=False, **ARITHMETIC)(function))
+    return cast(Function, register_jitable(_nrt=False, **OPTIONS)(function))
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call this function at no cost. It stays callable from Python."""
-    return cast(Function, register_jitable(forceinline=True, **ARITHMETIC)(function))
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
 
 
 def threads() -> int:

@@ -28,7 +28,7 @@ def outlines(patches: Patches, chosen: Array, *, smooth: bool = False) -> Array:
     require_room_for_polygons(
         BYTES_PER_POLYGON * len(chosen) + per_vertex * int(np.count_nonzero(leaving))
     )
-    path, lengths, owners = _rings(around, leaving, columns)
+    path, lengths, owners = _rings(around, leaving, columns, columns.max() + 1)
 
     # Each patch's outer ring was found before its holes, and stays so.
     order = np.argsort(places[owners], kind="stable")
@@ -61,14 +61,14 @@ def _vertices(patches: Patches) -> tuple[Array, Array]:
 
 
 @kernel
-def _rings(around: Array, leaving: Array, columns: Array) -> tuple[Array, Array, Array]:
+def _rings(around: Array, leaving: Array, columns: Array, width: int) -> tuple[Array, Array, Array]:
     """Follow each edge in `leaving` once. Return the vertices, and each ring's length and patch.
 
     Where a patch touches itself at a corner, the ring crosses over. That gives a hole which
     touches the outer ring, and is valid, in place of a ring that touches itself.
     """
     above, below = np.empty(len(around), np.int32), np.empty(len(around), np.int32)
-    latest, edges = np.full(columns.max() + 1, -1, np.int32), 0
+    latest, edges = np.full(width, -1, np.int32), 0
     for vertex in range(len(around)):
         above[vertex] = latest[columns[vertex]]
         latest[columns[vertex]] = vertex

@@ -8,7 +8,6 @@ depends on another, or on the tiling. A dam that a higher one had drowned is cut
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import minimum_filter
 
 from overbank.api import Array
 from overbank.api.grid import Grid
@@ -48,6 +47,8 @@ def breach(heights: Layer, grid: Grid) -> Cuts:
 
 def _cuts_from(ground: Layer, surface: Layer, lengths: Array, side: int, tile: Window) -> Cuts:
     """The trenches from the pits of one tile."""
+    from scipy.ndimage import minimum_filter
+
     # The window holds whole squares, counted from the grid's corner.
     down, across = (
         slice(part.start - part.start % side, part.stop)

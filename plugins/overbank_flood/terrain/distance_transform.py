@@ -15,7 +15,7 @@ import numpy as np
 from overbank.api import Array
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, Window, persist_tiles, shape_of, tile_side
-from overbank_flood.compute import at, in_parallel, inline, kernel, spans, strips, threads
+from overbank_flood.compute import at, in_parallel, inline, kernel, spans, step, strips, threads
 from overbank_flood.terrain.angles import bearing, face_north
 from overbank_flood.terrain.seams import Seams
 
@@ -89,10 +89,9 @@ def _nearest_in_columns(
         nothing = np.full((1 + len(layers), width), float(NONE))
         above, below = (beyond.get((end, top, tile[1].start), nothing) for end in (1, 0))
         marks, nearest = marked[tile], np.empty(shape_of(tile), np.int32)
+        north, south = np.array([np.where(above[0] == NONE, -NONE, above[0]), below[0]], np.int32)
         in_parallel(
-            lambda part: _search_columns(
-                marks, top, part.start, above[0, part], below[0, part], nearest
-            ),
+            lambda part: _search_columns(marks, top, part.start, north[part], south[part], nearest),
             spans(width, -(-width // threads())),
         )
 
@@ -130,12 +129,12 @@ def _search_columns(
 ) -> None:
     """`north` and `south` are the nearest marked rows beyond the tile, for the columns searched."""
     stop = start + len(north)
-    last = np.where(north == NONE, -NONE, north).astype(np.int32)
+    last = north.copy()
     for row in range(len(marked)):
         marks, found = marked[row, start:stop], nearest[row, start:stop]
         for column in range(len(last)):
             found[column] = last[column] = np.int32(top + row) if marks[column] else last[column]
-    last = south.astype(np.int32)
+    last = south.copy()
     for row in range(top + len(marked) - 1, top - 1, -1):
         found = nearest[row - top, start:stop]
         for column in range(len(last)):
@@ -207,7 +206,7 @@ def _search_rows(
     return found
 
 
-@kernel
+@step
 def _drop_concave(places: Array, costs: Array, count: int) -> int:
     """Drop each point that lies above its two neighbours. With no branch, this is cheap."""
     size, before, here = 1, (places[0], costs[0]), (places[1], costs[1])
@@ -226,7 +225,7 @@ def _bends_up(first: Point, second: Point, third: Point) -> bool:
     return (third[1] - second[1]) * (second[0] - first[0]) > before
 
 
-@kernel
+@step
 def _lower_hull(places: Array, costs: Array, count: int) -> int:
     """Move the corners of the points' lower convex hull to the front, and count them."""
     for _ in range(3):

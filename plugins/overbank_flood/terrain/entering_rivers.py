@@ -92,22 +92,31 @@ def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:
     isolation = _isolation(places[lowest])
     if dem.sea:
         isolation[dem.sea.runs_at(cells[lowest]) >= 0] = 0
-    for place in np.argsort(-isolation, kind="stable")[: np.sum(isolation >= 1.5 * spacing)]:
-        notch, isolated = lowest[place], isolation[place]
-        depth, floor = _cross_section(places, heights, notch, min(isolated, REACH))
+    chosen = np.argsort(-isolation, kind="stable")[: np.sum(isolation >= 1.5 * spacing)]
+    bands = _bands(places[:, 0], places[lowest[chosen], 0], REACH + 1)
+    for notch, isolated, band in zip(lowest[chosen], isolation[chosen], bands, strict=True):
+        depth, floor = _cross_section(places, heights, notch, float(min(isolated, REACH)), *band)
         yield Notch(cells[notch], depth + 0.1, isolated, max(floor * max(sizes), 50))
 
 
-@kernel
+def _bands(south: Array, middles: Array, reach: float) -> Array:
+    """Among places in order from north to south, the range within reach of each middle."""
+    return np.searchsorted(south, np.add.outer(middles, [-reach, reach]))
+
+
 def _isolation(places: Array) -> Array:
     """For places from the lowest up, the metres to the nearest lower one, as far as `ISOLATION`."""
     southward = np.argsort(places[:, 0])
     south, east = places[southward, 0], places[southward, 1]
-    found = np.empty(len(places))
-    for place in range(len(places)):
-        first, last = np.searchsorted(south, south[place] + np.array([-ISOLATION, ISOLATION]))
+    return _to_nearest_lower(south, east, southward, _bands(south, south, ISOLATION))
+
+
+@kernel
+def _to_nearest_lower(south: Array, east: Array, southward: Array, bands: Array) -> Array:
+    found = np.empty(len(south))
+    for place in range(len(south)):
         least = float(ISOLATION**2)
-        for other in range(first, last):
+        for other in range(bands[place, 0], bands[place, 1]):
             squared = (south[other] - south[place]) ** 2 + (east[other] - east[place]) ** 2
             least = squared if squared < least and southward[other] < southward[place] else least
         found[southward[place]] = np.sqrt(least)
@@ -129,13 +138,14 @@ def _gradient(path: Array, levels: Array, columns: int, lengths: Array) -> float
 
 
 @kernel
-def _cross_section(places: Array, heights: Array, notch: int, radius: float) -> tuple[float, int]:
+def _cross_section(
+    places: Array, heights: Array, notch: int, radius: float, first: int, last: int
+) -> tuple[float, int]:
     """The edge's mean rise above a notch, and how many of its cells within `radius` are as low.
 
-    The places are in order from north to south.
+    Only the places from `first` up to `last` are near enough to count.
     """
     south, east = places[notch, 0], places[notch, 1]
-    first, last = np.searchsorted(places[:, 0], np.array([south - REACH - 1, south + REACH + 1]))
     total, sides, floor = 0.0, 0, 0
     for other in range(first, last):
         squared = (places[other, 0] - south) ** 2 + (places[other, 1] - east) ** 2

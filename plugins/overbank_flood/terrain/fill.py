@@ -56,7 +56,10 @@ def _find_basins(heights: Array, reserved: int) -> tuple[Array, Array, Passes]:
     """Each cell's basin in its strip, how many basins come before each strip's, and the passes."""
     parts = strips(heights.shape)
     basins = np.empty(heights.shape, np.int32)
-    counts = in_parallel(lambda rows: _label_basins(framed(heights, rows), basins[rows]), parts)
+    counts = in_parallel(
+        lambda rows: _label_basins(_point_downhill(framed(heights, rows)), basins[rows].ravel()),
+        parts,
+    )
     before = np.cumsum([reserved, *counts])
 
     def passes(part: int) -> Passes:
@@ -104,10 +107,9 @@ def _joined(graphs: list[Passes]) -> Passes:
 
 
 @kernel
-def _label_basins(frame: Array, basins: Array) -> int:
+def _label_basins(downhill: Array, labels: Array) -> int:
     """Number a strip's basins from 1, and return how many there are."""
-    outside = basins.size
-    downhill = _point_downhill(frame)
+    outside = len(labels)
     number = np.empty(outside + 1, np.int32)
     number[outside] = count = 0
     # Two sweeps of pointer jumping leave nearly every cell pointing at its pit.
@@ -117,7 +119,6 @@ def _label_basins(frame: Array, basins: Array) -> int:
         downhill[cell] = downhill[downhill[cell]]
     for cell in range(outside - 1, -1, -1):
         downhill[at(cell)] = downhill[downhill[downhill[at(cell)]]]
-    labels = basins.reshape(-1)
     for cell in range(outside):
         pit = downhill[downhill[downhill[cell]]]
         while downhill[pit] != pit:
@@ -237,7 +238,9 @@ def _merge_basins(
             spill[basin] = min(height, spill[basin])
     spill[0] = -np.inf
 
-    merged = np.arange(count).astype(np.uint32)
+    merged = np.empty(count, np.uint32)
+    for basin in range(count):
+        merged[basin] = basin
     for basin in range(fixed, count):
         one, other = _root(merged, np.uint32(basin)), _root(merged, into[basin])
         merged[max(one, other)] = min(one, other)

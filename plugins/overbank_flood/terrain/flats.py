@@ -103,7 +103,8 @@ def _search(marks: Layer, known: Array, seams: Seams, tile: Window) -> tuple[Arr
     seeds = seeds[np.argsort(found[seeds])]
     fronts = np.empty((2, steps.size + 1), np.uint32)
     starts, moves = np.flatnonzero(cells == ON_EDGE), offsets(steps.shape[1])
-    _spread(cells, moves, starts, places, seeds, found[seeds], found, *fronts)
+    fronts[0, : len(starts)] = starts
+    _spread(cells, moves, len(starts), places, seeds, found[seeds], found, *fronts)
     return steps, found
 
 
@@ -126,7 +127,7 @@ def _mark_edges(frame: Array, directions: Array, from_low: Array, from_high: Arr
 def _spread(
     steps: Array,
     moves: Array,
-    starts: Array,
+    size: int,
     seams: Array,
     seeds: Array,
     seed_steps: Array,
@@ -134,9 +135,11 @@ def _spread(
     front: Array,
     next_front: Array,
 ) -> None:
-    """Breadth-first search from `starts`. Each seed is one of `seams`, and joins at its step."""
-    size, step, joined = len(starts), 1, 0
-    front[:size] = starts
+    """Breadth-first search from the first `size` cells of `front`.
+
+    Each seed is one of `seams`, and joins at its step.
+    """
+    step, joined = 1, 0
     while size or joined < len(seeds):
         found, step = 0, step + 1 if size else seed_steps[joined]
         for cell in front[:size]:

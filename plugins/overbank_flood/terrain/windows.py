@@ -12,7 +12,7 @@ import numpy as np
 from overbank.api import Array
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, focal, persist
-from overbank_flood.compute import in_parallel, inline, kernel, spans
+from overbank_flood.compute import in_parallel, inline, kernel, spans, step
 from overbank_flood.terrain.pyramid import coarsened, enlarged
 
 type Radius = tuple[int, int]
@@ -133,7 +133,7 @@ def _moments(
         _summarise(running, span, means[row], deviations[row])
 
 
-@kernel
+@step
 def _add_row(values: Array, sign: float, counts: Array, totals: Array, squares: Array) -> None:
     for column in range(len(values)):
         known = not np.isnan(values[column])
@@ -143,7 +143,7 @@ def _add_row(values: Array, sign: float, counts: Array, totals: Array, squares: 
         squares[column] += sign * value * value
 
 
-@kernel
+@step
 def _summarise(running: Array, span: int, means: Array, deviations: Array) -> None:
     counts, totals, squares = running[0, span:], running[1, span:], running[2, span:]
     for column in range(len(means)):
