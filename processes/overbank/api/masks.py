@@ -6,7 +6,6 @@ Each function gives a tiled layer if `like` is one, and otherwise an array.
 import numpy as np
 import shapely
 import xarray as xr
-from scipy import ndimage
 
 from overbank.api.reductions import distinct
 from overbank.core.align import is_finer, locate, resample, source_layer
@@ -141,6 +140,8 @@ def _resampled(name: str, ones: Layer, own: Grid, grid: Grid, like: Layer | None
 
 
 def _mostly(share: Array) -> Array:
+    from scipy import ndimage
+
     mostly = share >= 0.5
     # A feature thinner than our cells covers half of none of them, but must not vanish.
     thin = (share > 0.05) & ~ndimage.maximum_filter(mostly, size=3)

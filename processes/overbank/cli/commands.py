@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs only when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import json
 import sys
 from importlib import import_module
@@ -13,8 +15,14 @@ from overbank.core.errors import InputError, OverbankError
 from overbank.engine.description import describe as description
 from overbank.engine.registry import installed
 
+# With Python's usual 10, it goes over all the libraries' objects again and again as they load.
+YOUNG_COLLECTIONS_FOR_A_FULL_ONE = 300
+
 
 def main() -> None:
+    gc.set_threshold(*gc.get_threshold()[:2], YOUNG_COLLECTIONS_FOR_A_FULL_ONE)
+    # Taking the libraries apart would keep the user waiting, for memory that is about to be freed.
+    atexit.register(gc.freeze)
     try:
         overbank()
     except OverbankError as error:

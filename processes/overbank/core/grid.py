@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pyproj
-import rioxarray  # noqa: F401 - gives rasters their `.rio`
 import xarray as xr
 from affine import Affine
 from rasterio.crs import CRS
 from rasterio.transform import array_bounds
 
+from overbank.core import rio_accessor  # noqa: F401 - gives rasters their `.rio`
 from overbank.core.errors import InputError
 from overbank.core.types import Array, Kind, Raster, Stack
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from affine import Affine
-from rioxarray.exceptions import RioXarrayError
 
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
@@ -153,6 +152,8 @@ def is_north_up(data: Raster | Stack) -> bool:
 def north_up(raster: Raster) -> tuple[Grid, Raster]:
     if is_north_up(raster) and raster.size:
         return Grid.of(raster), raster
+    from rioxarray.exceptions import RioXarrayError
+
     if (layer := tiled_data(raster)) is not None:
         raster = raster.copy(deep=False, data=lazily_indexed("raster", layer))
     try:
