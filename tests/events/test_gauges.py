@@ -226,5 +226,5 @@ def test_a_british_study_runs_from_the_dem():
     result = gauge_study(
         case / "peaks.csv", case / "peaks.csv", dem=case / "dem.tif", learner="lasso", **inputs
     )
-    assert "hand_mean" in result.report
+    assert "nearest stream, watershed&#39;s mean" in result.report
     assert result.scores["gauges"]["rise"]["r2"] > result.scores["gauges"]["baseline"]["rise"]["r2"]

@@ -80,7 +80,8 @@ def test_the_seoul_study_of_one_storm_is_remapped_by_command(storms, tmp_path):
     assert table["learner"].tolist() == ["with rain", "without rain"]
     report = (tmp_path / "first/report.html").read_text()
     assert all(
-        word in report for word in ("Coefficients and grades", "VIF", "Precision", "unclassed")
+        word in report
+        for word in ("models&#39; coefficients", "grades", "VIF", "Precision", "unclassed")
     )
 
     inputs = "--model", "first/model.json", "--factors", "first/factors", "--rain", "rain.gpkg"

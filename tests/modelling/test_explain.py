@@ -92,7 +92,7 @@ def test_explain_gives_an_explanation_plots_and_maps(samples, tmp_path):
     result = explain(model, samples, factors=layers, row=7, max_samples=50)
     assert isinstance(result.values, shap.Explanation)
     assert result.values[:, "a"].values.shape == (50,)
-    assert result.plots.count("<img") == 5
+    assert result.plots.count('alt="Map:') == 1 + len(NAMES)
     assert "One sample: row 7" in result.plots
 
     prediction = predict(model, layers).prediction

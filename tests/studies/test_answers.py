@@ -37,7 +37,11 @@ def test_a_study_answers_which_addresses_which_areas_and_how_it_compares():
         (high & wet).sum() / (high | wet).sum()
     )
     np.testing.assert_array_equal(result.agreement == 2, wet & ~high)
-    for text in ("<h2>Assets", "<h2>Agreement with the reference", "The largest disagreements"):
+    for text in (
+        "You gave 4 assets",
+        "<h3>Agreement with the reference",
+        "The largest disagreements",
+    ):
         assert text in result.report
 
 

@@ -122,9 +122,10 @@ def test_one_report_still_gives_a_map_but_no_score():
 def test_a_baseline_is_warned_of_only_when_it_leads_by_more_than_noise(lead, warned):
     scores = {
         "basis": "record",
-        "record": {"small": False, "clustered": False},
+        "record": {"flood_cells": 900, "small": False, "clustered": False},
         "capture_top_10": 0.9,
     }
+    scores |= {"floodplain_km2": 9, "floodplain_very_low_km2": 0}
     scores |= {"auc": 0.95, "auc_interval": [0.9, 0.97]}
     scores |= {"baselines": {"floodplain_index": {"auc": 0.96, "lead_interval": lead}}}
     assert bool(verdict(scores)["warnings"]) == warned

@@ -13,8 +13,8 @@ from overbank.engine.runner import Runner
 from overbank.store.backends import DiskBackend
 from overbank.store.results import Store
 from overbank_flood import study
-from overbank_flood.pages.maps import View
 from overbank_flood.pages.shading import shade
+from overbank_flood.pages.view import View
 from tests.support import cell_box, features, in_tiles, raster, tiled, valleys
 
 MAPS = "susceptibility", "classes", "spread", "applicability"
@@ -62,7 +62,9 @@ def test_a_recipes_comparison_is_the_same_in_tiles_and_from_the_store(tmp_path):
         np.testing.assert_array_equal(found.classes, expected.classes)
     tables = (each.comparison.drop(columns="training_seconds") for each in (found, expected))
     pd.testing.assert_frame_equal(*tables)
-    papers = (each.report.split("<h2>The factors")[1] for each in (found, expected))
+    papers = (
+        each.report.split("<h3>The factors")[1].split("<footer>")[0] for each in (found, expected)
+    )
     cells = [re.findall("<td.*?>(.*?)</td>", sections) for sections in papers]
     assert cells[0] == cells[1] != []
 

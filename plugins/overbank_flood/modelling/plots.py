@@ -2,149 +2,155 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from overbank.api import Array, Page, Raster, Stack, Table
+from overbank.api import Array, Table
 from overbank_flood.modelling.explanation import ShapResult
+from overbank_flood.modelling.learners.linear import Linear
 from overbank_flood.modelling.shapley import method
-from overbank_flood.pages import COLOURS, Section, literal, maps, panels, render
+from overbank_flood.pages.parts import (
+    COLOURS,
+    GREY,
+    Bars,
+    Gallery,
+    Section,
+    chart,
+    formatted,
+    listed,
+    literal,
+)
 
-SHOWN = 15
+SHOWN = 10
 MOST_DOTS = 5000
 RAISES, LOWERS = COLOURS[4], COLOURS[0]
+ROW_INCHES = 0.37
+RAMP = ("#3b4cc0", "#6f92f3", "#aac7fd", "#cfcfcf", "#f7b89c", "#e7745b", "#b40426")
+
+type Titles = Mapping[str, str]
+"""Each factor's plain title, by its name."""
 
 
-def summary(result: ShapResult) -> Figure:
-    """Importance beside the beeswarm."""
-    figure, (bars, swarm) = panels(2, 2, 1 + 0.27 * len(order := _order(result)[:SHOWN][::-1]))
-    sizes = np.abs(result.shapley.values).mean(axis=0)
-    bars.barh([literal(result.table.columns[place]) for place in order], sizes[order], color=LOWERS)
-    bars.set(
-        xlabel=f"Mean size of effect, {literal(result.shapley.unit)}",
-        ylim=(-0.6, len(order) - 0.4),
-    )
-    _beeswarm(swarm, result, order)
-    swarm.set_yticks([])
-    key = figure.colorbar(swarm.collections[0], ax=swarm, ticks=[0, 1], aspect=40)
-    key.set_ticklabels(["low", "high"])
-    key.set_label("Factor's value", labelpad=-15)
-    figure.set_label("Each factor's importance, and its effect on each sample")
-    return figure
-
-
-def beeswarms(results: Mapping[str, ShapResult]) -> Figure:
-    figure, each = panels(len(results), 2, 3.6)
-    for axes, (name, result) in zip(each, results.items(), strict=True):
-        _beeswarm(axes, result, order := _order(result)[:SHOWN][::-1])
-        axes.set_yticks(range(len(order)), map(literal, result.table.columns[order]), fontsize=8)
-        axes.set_title(literal(name), fontsize=10)
-    return figure
-
-
-def dependence(result: ShapResult, names: Sequence[str] | None = None) -> Figure:
-    """A factor's effect against its value, coloured by the factor that it most interacts with."""
-    names = names or list(result.table.columns[_order(result)[:6]])
-    figure, each = panels(len(names), 3, 2.5)
-    result = _dots(result)
-    ranks = _ranks(result.table)
-    for axes, name in zip(each, names, strict=True):
-        values, effects = (
-            result.table[name],
-            result.shapley.values[:, result.table.columns.get_loc(name)],
-        )
-        if not pd.api.types.is_numeric_dtype(values):
-            values = values.fillna("missing").map(literal)
-        partner = _partner(ranks, name, effects)
-        axes.scatter(values, effects, c=ranks[partner], s=6, cmap="coolwarm", linewidths=0)
-        axes.set(xlabel=literal(name), ylabel="Effect")
-        axes.set_title(f"red: high {literal(partner)}", fontsize=8)
-    figure.set_label("How each factor's effect depends on its value")
-    return figure
-
-
-def single(result: ShapResult, row: int) -> Figure:
-    """How the factors carry one sample from the base value to its output."""
-    effects = result.shapley.values[row]
-    order = np.argsort(np.abs(effects), kind="stable")
-    shown, rest = order[-SHOWN:], order[:-SHOWN]
-    pairs = result.table.iloc[row].iloc[shown].items()
-    names = [
-        f"{name} = {value if isinstance(value, str) else format(value, '.4g')}"
-        for name, value in pairs
-    ]
-    steps = effects[shown]
-    if len(rest):
-        names, steps = [f"{len(rest)} others", *names], np.append(effects[rest].sum(), steps)
-    figure, (axes,) = panels(1, 1, 1.2 + 0.27 * len(steps))
-    base = result.shapley.base
-    colours = np.where(steps > 0, RAISES, LOWERS)
-    bars = axes.barh(
-        [literal(name) for name in names],
-        steps,
-        left=base + np.cumsum(steps) - steps,
-        color=colours,
-    )
-    axes.bar_label(bars, [f"{step:+.2f}" for step in steps], padding=2, fontsize=8)
-    axes.axvline(base, color="#999999", linestyle=":")
-    axes.use_sticky_edges = False
-    axes.margins(x=0.1)
-    axes.set_xlabel(
-        f"From the base of {base:.3g} to {base + effects.sum():.3g}, "
-        + literal(result.shapley.unit)
-    )
-    figure.set_label("One sample's result")
-    return figure
-
-
-def page(
-    result: ShapResult,
-    importance: Table,
-    names: Sequence[str] | None,
-    row: int | None,
-    maps: tuple[Stack, Raster] | None,
-) -> Page:
-    title = f"Explanation of the {result.fitted.model.learner} model"
-    return render(
-        "document.html", title=title, sections=sections(result, importance, names, row, maps)
-    )
+def leading_factors(importance: Table, titles: Titles) -> str:
+    """In plain words."""
+    top = importance[importance["share"] >= 0.01][:3]
+    if top.empty:
+        return "No factor makes any difference to it."
+    named = [f"“{titles[row.factor]}” ({row.share:.0%})" for row in top.itertuples()]
+    return f"By their shares of the whole effect, what counts most is {listed(named)}."
 
 
 def sections(
     result: ShapResult,
     importance: Table,
-    names: Sequence[str] | None,
-    row: int | None,
-    mapped: tuple[Stack, Raster] | None = None,
+    titles: Titles,
+    names: Sequence[str] | None = None,
+    descriptions: Mapping[str, str] | None = None,
 ) -> list[Section]:
-    highest = int(result.shapley.values.sum(axis=1).argmax())
-    place = highest if row is None else result.table.index.get_loc(row)
+    """`names` are the factors to draw dependence plots for."""
+    table = pd.DataFrame({"Factor": importance["factor"].map(titles)})
+    if descriptions:
+        table["What it is"] = importance["factor"].map(descriptions)
+    table["Share of the effect"] = formatted(importance["share"], ".1%")
+    table["Correlation with the result"] = formatted(importance["correlation"], "z.2f")
+    shares = list(zip(table["Factor"], importance["share"], strict=True))[:SHOWN]
+    swarm = beeswarm("The effect on each sample", result, titles)
+    text = (
+        f"These are SHAP values ({method(result.fitted)}) of {len(result.table):,} samples, in "
+        f"{result.shapley.unit}. Each dot is a sample: to the right, the factor raised its result. "
+        "It is red where the factor's value is high, and blue where it is low. They describe the "
+        "model, and do not show what causes floods."
+    )
     found = [
-        Section("What drives the model", [caption(result), summary(result), importance]),
-        Section("How each factor acts", [dependence(result, names)]),
-        Section(f"One sample: row {result.table.index[place]}", [single(result, place)]),
+        Section(
+            "What drives the model", [text, [Bars("Share of the effect", shares), swarm], table]
+        )
     ]
-    if mapped:
-        contributions, leading = mapped
-        top = {name: contributions[name] for name in importance["factor"][:6]}
-        limit = max(float(np.nanpercentile(np.abs(layer), 99)) for layer in top.values())
-        figures = [
-            maps.small_maps({"Leading factor": leading}),
-            maps.small_maps(top, 3, cmap="coolwarm", vmin=-limit, vmax=limit),
-        ]
-        found.append(Section("Where each factor acts", figures))
+    if charts := dependence(result, titles, names):
+        text = "Each chart shows a factor's effect on the samples, against its value."
+        found.append(Section("How each factor acts", [text, charts]))
     return found
 
 
-def caption(result: ShapResult) -> str:
-    return (
-        f"SHAP values ({method(result.fitted)}) of {len(result.table):,} samples, in "
-        f"{result.shapley.unit}. Each dot is a sample; rightward, the factor raised its output. "
-        "They describe the model, and do not show what causes floods."
-    )
+def beeswarm(title: str, result: ShapResult, titles: Titles) -> Axes:
+    order, result = _order(result)[:SHOWN][::-1], _dots(result)
+    axes = chart(title, 0.8 + ROW_INCHES * len(order), left=0.15)
+    effects = result.shapley.values[:, order]
+    bins = pd.DataFrame(np.floor(100 * effects / (np.ptp(effects) or 1)))
+    # Dots that would overlap stack to either side in turn.
+    turns = bins.apply(lambda column: column.groupby(column).cumcount())
+    offsets = (-1) ** turns * np.ceil(turns / 2)
+    heights = np.arange(len(order)) + 0.2 * offsets / offsets.abs().max().clip(lower=5)
+    _scatter(axes, effects, heights.to_numpy(), _ranks(result.table.iloc[:, order]).to_numpy())
+    axes.axvline(0, color=GREY, linewidth=0.6)
+    axes.set_xlabel(f"Effect, {literal(result.shapley.unit)}")
+    _label_rows(axes, [titles[name] for name in result.table.columns[order]])
+    return axes
+
+
+def dependence(result: ShapResult, titles: Titles, names: Sequence[str] | None) -> Gallery:
+    """A factor's effect against its value, coloured by the factor that it most interacts with."""
+    used = np.abs(result.shapley.values).max(axis=0) > 1e-6
+    names = names or [result.table.columns[place] for place in _order(result)[:6] if used[place]]
+    result = _dots(result)
+    ranks = _ranks(result.table)
+    units = {column.name: column.units for column in result.fitted.metadata.encoder.columns}
+    # With no interactions, any partner would be chosen by rounding errors.
+    interacts = len(units) > 1 and not isinstance(result.fitted.predictor, Linear)
+
+    def draw(name: str) -> Axes:
+        values = result.table[name]
+        effects = result.shapley.values[:, result.table.columns.get_loc(name)]
+        title, colours = titles[name], np.zeros(len(values))
+        if interacts:
+            partner = _partner(ranks, name, effects)
+            title += f"; red where “{titles[partner]}” is high"
+            colours = ranks[partner].to_numpy()
+        axes = chart(title, 2.2)
+        if not pd.api.types.is_numeric_dtype(values):
+            values, kinds = pd.factorize(values.fillna("missing"), sort=True)
+            axes.set_xticks(range(len(kinds)), map(literal, kinds), fontsize=8)
+        _scatter(axes, np.asarray(values), effects, colours)
+        unit = literal(units[name]).replace("km2", "km²")
+        axes.set(xlabel=f"Value, {unit}".removesuffix(", "), ylabel="Effect")
+        return axes
+
+    return [draw(name) for name in names]
+
+
+def single(result: ShapResult, row: int, titles: Titles) -> Axes:
+    """How the factors carry one sample from the base value to its output."""
+    effects, base = result.shapley.values[row], result.shapley.base
+    order = np.argsort(np.abs(effects), kind="stable")
+    shown, rest = order[-SHOWN:], order[:-SHOWN]
+    names = [
+        f"{titles[name]}: {value if isinstance(value, str) else format(value, '.4g')}"
+        for name, value in result.table.iloc[row].iloc[shown].items()
+    ]
+    steps = effects[shown]
+    if len(rest):
+        names, steps = [f"{len(rest)} others", *names], np.append(effects[rest].sum(), steps)
+    title = f"From the base of {base:.3g} to {base + effects.sum():.3g}"
+    axes = chart(title, 0.8 + ROW_INCHES * len(steps), left=0.15)
+    starts, colours = base + np.cumsum(steps) - steps, np.where(steps > 0, RAISES, LOWERS)
+    bars = axes.barh(range(len(steps)), steps, 0.35, starts, color=colours)
+    axes.bar_label(bars, [f"{step:+z.2f}" for step in steps], padding=2, fontsize=8)
+    axes.axvline(base, color=GREY, linestyle=":")
+    axes.use_sticky_edges = False
+    axes.margins(x=0.17)
+    axes.set_xlabel(literal(result.shapley.unit))
+    _label_rows(axes, names)
+    return axes
+
+
+def _scatter(axes: Axes, x: Array, y: Array, ranks: Array) -> None:
+    """Dots of one colour are drawn many times faster, so the ramp has few steps."""
+    steps = np.rint(ranks * (len(RAMP) - 1))
+    for step in np.argsort(np.abs(np.arange(len(RAMP)) - len(RAMP) // 2), kind="stable"):
+        axes.plot(x[steps == step], y[steps == step], ".", color=RAMP[step], ms=4.5, mew=0)
 
 
 def _order(result: ShapResult) -> Array:
@@ -162,20 +168,15 @@ def _ranks(table: Table) -> Table:
     return table.rank(pct=True).fillna(0.5)
 
 
-def _beeswarm(axes: Axes, result: ShapResult, order: Array) -> None:
-    result = _dots(result)
-    effects = result.shapley.values[:, order]
-    bins = pd.DataFrame(np.floor(100 * effects / (np.ptp(effects) or 1)))
-    # Dots that would overlap stack to either side in turn.
-    turns = bins.apply(lambda column: column.groupby(column).cumcount())
-    offsets = (-1) ** turns * np.ceil(turns / 2)
-    heights = np.arange(len(order)) + 0.4 * offsets / offsets.abs().max().clip(lower=5)
-    colours = _ranks(result.table.iloc[:, order])
-    axes.scatter(
-        effects, heights, c=np.ravel(colours), s=5, cmap="coolwarm", vmin=0, vmax=1, linewidths=0
-    )
-    axes.axvline(0, color="#999999", linewidth=0.6)
-    axes.set(xlabel=f"Effect, {literal(result.shapley.unit)}", ylim=(-0.6, len(order) - 0.4))
+def _label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """Each label goes above its row, where a long one has the chart's whole width."""
+    across = axes.get_yaxis_transform()
+    backing = {"facecolor": "white", "linewidth": 0, "pad": 0}
+    for place, label in enumerate(labels):
+        text = literal(shorten(label, 56, placeholder="…"))
+        axes.text(0, place + 0.3, text, transform=across, fontsize=9, bbox=backing)
+    axes.set(ylim=(-0.4, len(labels) - 0.3), yticks=[])
+    axes.spines["left"].set_visible(False)
 
 
 def _partner(ranks: Table, name: str, effects: Array) -> str:

@@ -1,184 +1,222 @@
-"""Drawing rasters as maps, thinned to what a page can show."""
+"""A report's maps. Only the land is a picture: the labels are text, and so legible at any size."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+import shapely
+import xarray as xr
+from affine import Affine
+from PIL import Image
+from rasterio.crs import CRS
 
 from overbank.api import Array, Features, Raster
-from overbank.api.grid import NO_CODE, Grid
-from overbank.api.legend import Legend
-from overbank.api.tiles import Layer, Window, layer_of, map_tiles, overlap
-from overbank_flood.pages import COLOURS, WIDTH, literal, panels
-from overbank_flood.pages.shading import shade
+from overbank.api.grid import Grid
+from overbank.api.legend import DISTINCT, Legend
+from overbank.api.tiles import Layer
+from overbank_flood.pages.geography import Geography, Label, to_degrees
+from overbank_flood.pages.shading import DARKEST, shade
+from overbank_flood.pages.view import PIXELS, View
 from overbank_flood.symbology import RECORD_COLOUR
 
-PIXELS = 1100
-TAG: dict[str, Any] = {
-    "textcoords": "offset points",
-    "fontsize": 8,
-    "bbox": {"boxstyle": "round", "facecolor": "white", "linewidth": 0.5},
-    "arrowprops": {"arrowstyle": "-", "linewidth": 0.7, "shrinkB": 0},
-}
+SEA_COLOUR, UNMAPPED_COLOUR, OTHER_COLOUR = "#c3d5e6", "#ffffff", "#bbbbbb"
+# A picture has a palette, which is quick to write. These are its first places.
+NO_DATA, SEA, OUTLINE, LAND = range(4)
+MARGIN = 0.04
+RAMP_STEPS = 128
+
+
+class Key(NamedTuple):
+    label: str
+    colour: str = ""
+    shape: str = "patch"
+    """Or else an outline, a dot, or hatched."""
+
+
+class Ramp(NamedTuple):
+    low: str
+    high: str
+    colours: Sequence[str]
 
 
 @dataclass(frozen=True)
-class View:
-    """The part of a grid that holds data, at every `step`th cell."""
+class Map:
+    title: str
+    geography: Geography
+    picture: Image.Image | None
+    key: Sequence[Key] = ()
+    ramp: Ramp | None = None
+    pins: Sequence[Label] = ()
+    dots: Sequence[tuple[str, Array]] = ()
+    """Each colour, with the positions of its dots."""
 
-    rows: slice
-    columns: slice
-    step: int
-    width: float
-    height: float
-    """Of a thinned cell, m."""
+
+@dataclass(frozen=True)
+class Canvas:
+    """The land and sea on which all of a report's maps are drawn."""
+
+    view: View
+    geography: Geography
+    ground: Array
+    """`LAND`, `SEA` or `NO_DATA`."""
+    light: Array | None = None
 
     @classmethod
-    def of(cls, raster: Raster, pixels: int = PIXELS) -> Self:
-        layer = _layer(raster)
+    def of(cls, mapped: Raster, dem: Raster, sea: Raster) -> Self:
+        """Around the cells that are mapped. `sea` is 1 on the sea, and 0 on any other data."""
+        view = View.of(mapped, margin=MARGIN)
+        wet, geography = view.thin(sea), Geography(view.grid)
+        ground = np.select([wet == 0, wet == 1], [LAND, SEA], NO_DATA).astype(np.uint8)
+        heights = np.where(ground == LAND, view.thin(dem), np.nan)
+        return cls(view, geography, ground, shade(heights, *geography.grid.spacing[::-1]))
 
-        def with_data(tile: Window) -> list[Array]:
-            values = layer[tile]
-            mapped = values != NO_CODE if values.dtype == np.uint8 else ~np.isnan(values)
-            return [np.flatnonzero(mapped.any(axis=1 - axis)) + tile[axis].start for axis in (0, 1)]
+    @classmethod
+    def blank(cls, mapped: Raster) -> Self:
+        """For a map that comes with no DEM."""
+        view = View.of(mapped)
+        return cls(view, Geography(view.grid), np.full(view.grid.shape, NO_DATA, np.uint8))
 
-        parts = zip(*map_tiles(with_data, layer), strict=True)
-        rows, columns = (np.unique(np.concatenate(each)) for each in parts)
-        step = -(-max(int(np.ptp(rows)), int(np.ptp(columns)), 1) // pixels)
-        width, height = (sizes[rows].mean() * step for sizes in Grid.of(raster).cell_size)
-        spans = (slice(int(each[0]), int(each[-1]) + 1, step) for each in (rows, columns))
-        return cls(next(spans), next(spans), step, width, height)
+    def classes(
+        self, title: str, raster: Raster, outlined: Layer | None = None, outline: str = ""
+    ) -> Map:
+        """A page-wide map over a hillshade. `outline` says what the `outlined` cells are."""
+        places, key = _classed(raster, self.view.thin(raster))
+        pixels, palette = self._paint(places, [each.colour for each in key], self.light)
+        shown = [
+            (Key("sea", SEA_COLOUR), self.ground == SEA),
+            (Key("land that is not mapped", "#ebebeb"), (self.ground == LAND) & (places < 0)),
+            (Key("no data", shape="hatched"), pixels == NO_DATA),
+        ]
+        times = max(PIXELS // max(pixels.shape), 1)
+        pixels = _enlarged(pixels, times)
+        if outlined is not None:
+            rim = _rim(_enlarged(self.view.any(outlined) & (places >= 0), times))
+            pixels[rim] = OUTLINE
+            shown.insert(0, (Key(outline, RECORD_COLOUR, "outline"), rim))
+        key += [entry for entry, cells in shown if cells.any()]
+        return Map(title, self.geography, _picture(pixels, palette), key)
 
-    def thin(self, raster: Raster) -> Array:
-        values = _layer(raster)[self.rows, self.columns]
-        return np.where(values == NO_CODE, np.nan, values) if values.dtype == np.uint8 else values
+    def numbered(self, title: str, raster: Raster, places: Features) -> Map:
+        """A map of classes, with a number on each of the places. Other land has no data."""
+        points = shapely.get_coordinates(places.representative_point())
+        positions = zip(*self.geography.shares(*points.T), strict=True)
+        pins = [Label(str(number), *each) for number, each in enumerate(positions, 1)]
+        bare = replace(self, ground=np.where(self.ground == LAND, NO_DATA, self.ground))
+        return replace(bare.classes(title, raster), pins=pins)
 
-    def any(self, cells: Layer) -> Array:
-        """A thinned mask that loses no isolated cell."""
-        shown = self.rows, self.columns
+    def small(self, title: str, raster: Raster, **style: str) -> Map:
+        """A map for a gallery. `style` replaces the raster's own `colours` or `range`."""
+        every = np.s_[:: 1 + (max(self.ground.shape) > PIXELS // 2)]
+        values, ramp = self.view.thin(raster)[every, every], None
+        if "labels" in raster.attrs:
+            places, key = _classed(raster, values)
+            colours = [each.colour for each in key]
+        else:
+            places, colours, ramp = _ramped({**raster.attrs, **style}, values)
+            key = [] if ramp else [Key("the same everywhere", colours[0])]
+        pixels, palette = replace(self, ground=self.ground[every, every])._paint(places, colours)
+        pixels = _enlarged(pixels, max(PIXELS // 2 // max(pixels.shape), 1))
+        return Map(title, self.geography, _picture(pixels, palette), key, ramp)
 
-        def thin(tile: Window) -> tuple[list[Array], Array] | None:
-            if not (window := overlap(tile, shown)):
-                return None
-            part = cells[window]
-            places: list[Array] = []
-            for axis, (own, whole) in enumerate(zip(window, shown, strict=True)):
-                pixels = (np.arange(own.start, own.stop) - whole.start) // self.step
-                place, starts = np.unique(pixels, return_index=True)
-                part, places = np.logical_or.reduceat(part, starts, axis), [*places, place]
-            return places, part
-
-        found = np.zeros(self._shape, bool)
-        for places, part in filter(None, map_tiles(thin, cells)):
-            found[np.ix_(*places)] |= part
-        return found
-
-    @property
-    def extent(self) -> tuple[float, float, float, float]:
-        """In km from the south-west corner."""
-        down, across = self._shape
-        return 0, across * self.width / 1000, 0, down * self.height / 1000
-
-    def inches(self, width: float) -> float:
-        """How tall a map of this width is."""
-        return float(width * np.clip(self.extent[3] / self.extent[1], 0.3, 1.1))
-
-    @property
-    def _shape(self) -> list[int]:
-        return [len(range(each.start, each.stop, self.step)) for each in (self.rows, self.columns)]
-
-
-def class_map(
-    classes: Raster, elevation: Raster, flooded: Layer | None, labels: Sequence[str] | None = None
-) -> Figure:
-    """The classes over a hillshade, with the recorded floods outlined."""
-    view = View.of(classes)
-    codes = view.thin(classes)
-    (picture, keys), mapped = _coloured(classes, codes), ~np.isnan(codes)
-    picture[mapped] *= (
-        shade(view.thin(elevation), view.width, view.height)[mapped, np.newaxis] / 254
-    )
-    figure, (axes,) = panels(1, 1, view.inches(WIDTH - 0.5) + 0.9)
-    axes.imshow((255 * picture).astype(np.uint8), extent=view.extent)
-    outline = mapped & (False if flooded is None else view.any(flooded))
-    if outline.any() and not outline.all() and min(outline.shape) > 1:
-        style: dict[str, Any] = {"colors": RECORD_COLOUR, "linewidths": 0.5}
-        axes.contour(outline, [0.5], extent=view.extent, origin="upper", **style)
-    axes.set(xlabel="km east", ylabel="km north")
-    for key, label in zip(keys, labels or (), strict=False):
-        key.set_label(label)
-    if outline.any():
-        keys.append(Patch(fill=False, color=RECORD_COLOUR, label="flood record"))
-    layout: dict[str, Any] = {"ncols": len(keys), "fontsize": 8, "columnspacing": 1}
-    figure.legend(handles=keys, loc="outside lower center", frameon=False, **layout)
-    return figure
+    def _paint(
+        self, places: Array, colours: Sequence[str], light: Array | None = None
+    ) -> tuple[Array, bytes]:
+        """`places` holds the place of each cell's colour, or -1 if it has none."""
+        shades = 1 if light is None else min((256 - LAND) // (len(colours) + 1), 24)
+        pixels = (LAND + (places + 1) * shades).astype(np.uint8)
+        if light is not None:
+            darkness = np.clip((1 - np.arange(256) / 254) / (1 - DARKEST), 0, 1)
+            pixels += np.rint(darkness * (shades - 1)).astype(np.uint8)[light]
+        bare = (self.ground == SEA) | ((self.ground == NO_DATA) & (places < 0))
+        lights = np.linspace(1, DARKEST, shades)[:, np.newaxis]
+        palette = [
+            _rgb(["#ffffff", SEA_COLOUR, RECORD_COLOUR]),
+            *(lights * each for each in _rgb([UNMAPPED_COLOUR, *colours])),
+        ]
+        return np.where(bare, self.ground, pixels), np.vstack(palette).astype(np.uint8).tobytes()
 
 
-def numbered_map(raster: Raster, places: Features | None) -> Figure:
-    """A map of categories, with a number on each of the places."""
-    view, grid = View.of(raster), Grid.of(raster)
-    picture, keys = _coloured(raster, view.thin(raster))
-    figure, (axes,) = panels(1, 1, view.inches(WIDTH - 0.5) + 0.9)
-    axes.imshow(picture, extent=view.extent)
-    axes.set(xlabel="km east", ylabel="km north")
-    points = () if places is None else places.representative_point()
-    for number, point in enumerate(points, 1):
-        row, column = grid.positions(np.array(point.x), np.array(point.y))
-        east = float(column - view.columns.start + 0.5) / view.step * view.width / 1000
-        south = float(row - view.rows.start + 0.5) / view.step * view.height / 1000
-        axes.annotate(str(number), (east, view.extent[3] - south), (11, 11), **TAG)
-    figure.legend(handles=keys, loc="outside lower center", frameon=False, ncols=2, fontsize=8)
-    return figure
+def around(places: Features) -> Geography | None:
+    """The land around some features, north up. There is none if they are not on Earth."""
+    points = shapely.get_coordinates(places.geometry)
+    if not (len(points) and places.crs and (transformer := to_degrees(places.crs))):
+        return None
+    x, y = transformer.transform(*points.T)
+    middle = np.degrees(np.angle(np.exp(1j * np.radians(x)).sum()))
+    x -= 360 * np.round((x - middle) / 360)
+    # Degrees of longitude are shorter than those of latitude.
+    narrowing = np.array([np.cos(np.radians(y.mean())), 1])
+    spans = np.array([np.ptp(x), np.ptp(y)]) * narrowing
+    width, height = 1.12 * np.maximum(spans, max(spans.max() / 2, 0.01)) / narrowing
+    west, north = (x.min() + x.max() - width) / 2, min((y.min() + y.max() + height) / 2, 90)
+    cells = Affine(width / 100, 0, west, 0, -min(height, north + 90) / 100, north)
+    return Geography(Grid(CRS.from_epsg(4326), cells, (100, 100)))
 
 
-def small_maps(rasters: Mapping[str, Raster], across: int = 2, **style: Any) -> Figure:
-    """Maps side by side, each with its own key. `style` colours those that hold amounts."""
-    view = View.of(next(iter(rasters.values())), PIXELS // min(across, len(rasters)))
-    height = view.inches(WIDTH / min(across, len(rasters)) * 0.75) + 0.4
-    figure, each = panels(len(rasters), across, height)
-    for axes, (title, raster) in zip(each, rasters.items(), strict=True):
-        _draw(axes, raster, view, style)
-        axes.set_title(literal(title), fontsize=10)
-        axes.set_axis_off()
-    figure.set_label(f"Maps of {', '.join(rasters)}")
-    return figure
+def dot_map(title: str, places: Features, codes: Array, key: Sequence[Key]) -> Map | None:
+    """Points, each in the colour that its code has in the key."""
+    if not (geography := around(places)):
+        return None
+    points = shapely.get_coordinates(places.to_crs(4326).geometry)
+    positions = np.transpose(geography.shares(*points.T))
+    dots = [(each.colour, positions[codes == code]) for code, each in enumerate(key)]
+    return Map(title, geography, None, key, dots=dots)
 
 
-def _layer(raster: Raster) -> Layer:
-    return layer_of("raster", raster, memory=8)
-
-
-def _draw(axes: Axes, raster: Raster, view: View, style: Mapping[str, Any]) -> None:
-    values = view.thin(raster)
-    if "labels" in raster.attrs:
-        picture, keys = _coloured(raster, values)
-        axes.imshow(picture, extent=view.extent)
-        axes.legend(
-            handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=7
-        )
-        return
-    low, high = np.nanpercentile(values, [1, 99]) if np.isfinite(values).any() else (0, 1)
-    image = axes.imshow(values, extent=view.extent, **{"vmin": low, "vmax": high, **style})
-    axes.figure.colorbar(image, ax=axes, shrink=0.8).ax.tick_params(labelsize=7)
-
-
-def _coloured(raster: Raster, codes: Array) -> tuple[Array, list[Patch]]:
+def _classed(raster: Raster, codes: Array) -> tuple[Array, list[Key]]:
     """In its own colours if it has any; or else only the commonest categories are told apart."""
-    names = {int(code): name for code, name in json.loads(raster.attrs.get("labels", "{}")).items()}
-    if "colours" in raster.attrs:
-        colours = to_rgba_array([entry.colour for entry in Legend.of(raster).entries])[:, :3]
-    else:
-        shares = {code: np.count_nonzero(codes == code) for code in names}
-        common = sorted(filter(shares.get, names), key=lambda code: -shares[code])[: len(COLOURS)]
-        names, colours = {code: names[code] for code in common}, to_rgba_array(COLOURS)[:, :3]
-    picture = np.where(np.isnan(codes), 1.0, 0.8)[..., np.newaxis].repeat(3, axis=2)
-    for code, colour in zip(names, colours, strict=False):
-        picture[codes == code] = colour
-    pairs = zip(names.values(), colours, strict=False)
-    return picture, [Patch(color=colour, label=literal(name)) for name, colour in pairs]
+    entries, places = Legend.of(raster).entries, np.full(codes.shape, -1, np.int16)
+    key = [Key(each.label, each.colour) for each in entries]
+    if "colours" not in raster.attrs:
+        sizes = {each: np.count_nonzero(codes == each.value) for each in entries}
+        common = sorted(filter(sizes.get, entries), key=lambda each: -sizes[each])
+        entries = common[: len(DISTINCT)]
+        key = [Key(each.label, colour) for each, colour in zip(entries, DISTINCT, strict=False)]
+        if len(common) > len(entries):
+            places[~np.isnan(codes)] = len(key)
+            key.append(Key("others", OTHER_COLOUR))
+    for place, entry in enumerate(entries):
+        places[codes == entry.value] = place
+    return places, key
+
+
+def _ramped(attributes: Mapping[str, str], values: Array) -> tuple[Array, list[str], Ramp | None]:
+    """A layer that varies only by rounding errors gets one colour, and no ramp."""
+    known = values[np.isfinite(values)]
+    if not known.size or np.ptp(known) <= 1e-6 * max(np.abs(known).max(), 1):
+        return np.where(np.isnan(values), -1, 0), [OTHER_COLOUR], None
+    amounts = {"kind": "continuous"} if attributes.get("kind") == "categorical" else {}
+    legend = Legend.of(xr.DataArray(values, dims=("y", "x"), attrs={**attributes, **amounts}))
+    low, high = legend.entries[0].value, legend.entries[-1].value
+    painted = legend.paint(np.linspace(low, high, RAMP_STEPS))
+    colours = [f"#{each[:3].tobytes().hex()}" for each in painted]
+    steps = np.rint((values - low) / (high - low) * (RAMP_STEPS - 1)).clip(0, RAMP_STEPS - 1)
+    ends = (f"{float(f'{each:.3g}'):,g}" for each in (low, high))
+    ramp = Ramp(next(ends), next(ends), [each.colour for each in legend.entries])
+    return np.nan_to_num(steps, nan=-1).astype(np.int16), colours, ramp
+
+
+def _enlarged(cells: Array, times: int) -> Array:
+    return cells.repeat(times, 0).repeat(times, 1)
+
+
+def _rim(cells: Array) -> Array:
+    """The pixels just outside these. It is wider around a few specks, which would be missed."""
+    grown = cells
+    for _ in range(3 if cells.mean() < 0.002 else 1):
+        grown = np.pad(grown, 1)
+        grown = grown[:-2] | grown[1:-1] | grown[2:]
+        grown = grown[:, :-2] | grown[:, 1:-1] | grown[:, 2:]
+    return np.asarray(grown & ~cells)
+
+
+def _rgb(colours: Sequence[str]) -> Array:
+    return np.array([list(bytes.fromhex(each[1:])) for each in colours])
+
+
+def _picture(pixels: Array, palette: bytes) -> Image.Image:
+    picture = Image.fromarray(pixels)
+    picture.putpalette(palette)
+    picture.info["transparency"] = NO_DATA
+    return picture

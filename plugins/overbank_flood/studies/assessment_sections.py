@@ -4,44 +4,64 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from overbank.api import Document, Features, Table
+from overbank.api import Features, Table
 from overbank_flood.assessment.processes import Agreement
-from overbank_flood.pages import Section, maps
+from overbank_flood.assessment.wording import percent
+from overbank_flood.pages.maps import Canvas
+from overbank_flood.pages.parts import Part, Section, counted, formatted
 from overbank_flood.studies.findings import Findings
 
 MOST_DIFFERENCES = 10
+DIFFERENT = (
+    "A reference may allow for defences, or leave out small rivers, and this map gives no return "
+    "period."
+)
 FLATTERED = " If the model was trained on floods from this reference, these scores flatter it."
 
 
-def sections(study: Findings) -> Iterator[Section]:
-    if study.assessed:
-        yield _assets(study.assessed.counts)
-    if study.agreed:
-        yield _agreement(study.agreed, trained=study.basis != "terrain")
-
-
-def _assets(counts: Document) -> Section:
+def meaning(study: Findings) -> Iterator[Part]:
+    if not study.assessed:
+        return
+    counts = study.assessed.counts
     rows = pd.DataFrame(counts["classes"])
     table = pd.DataFrame({"Class": rows["name"], "Assets": rows["count"]})
-    table["Share"] = _percent(rows["count"] / counts["rows"])
+    table["Share of the assets"] = formatted(rows["count"] / counts["rows"], ".1%")
     if "length_km" in rows:
         table["Length of lines, km"] = rows["length_km"]
-    text = (
-        f"Each of the {counts['rows']:,} rows is counted in its worst class. The outputs assets "
-        "and assets_table give every row's class, and the reason for it."
+    yield (
+        f"You gave {counted(counts['rows'], 'asset')}, and each is counted here in its worst "
+        "class. The study's table of assets gives the class of each, and the reason for it."
     )
-    return Section("Assets", [text, table])
+    yield table
 
 
-def _agreement(agreed: Agreement, *, trained: bool) -> Section:
+def trust(study: Findings) -> Iterator[Part]:
+    if not study.agreed:
+        return
+    scores, text = study.agreed.scores, []
+    name = next(row["name"] for row in scores["table"] if row["threshold"] == scores["threshold"])
+    land = f"land that is rated {name} or above"
+    if (share := scores["hit_rate"]) is not None:
+        text.append(f"The {land} holds {percent(share)} of the flooding on your reference map.")
+    if (share := scores["false_alarm_ratio"]) is not None:
+        text.append(f"The reference has {percent(share)} of the {land} dry.")
+    yield " ".join([*text, "A disagreement does not say which of the two maps is wrong."])
+
+
+def sections(study: Findings, canvas: Canvas) -> Iterator[Section]:
+    if study.agreed:
+        yield _agreement(study.agreed, canvas, trained=study.basis != "terrain")
+
+
+def _agreement(agreed: Agreement, canvas: Canvas, *, trained: bool) -> Section:
     scores, rows = agreed.scores, pd.DataFrame(agreed.scores["table"])
     table = pd.DataFrame(
         {
             "Zone": rows["zone"],
             "Classes": rows["name"] + " or above",
             "CSI": rows["csi"],
-            "Hit rate": _percent(rows["hit_rate"]),
-            "False alarm ratio": _percent(rows["false_alarm_ratio"]),
+            "Hit rate": formatted(rows["hit_rate"], ".1%"),
+            "False alarm ratio": formatted(rows["false_alarm_ratio"], ".1%"),
             "Missed, km²": rows["miss_km2"],
             "False alarms, km²": rows["false_alarm_km2"],
         }
@@ -51,11 +71,8 @@ def _agreement(agreed: Agreement, *, trained: bool) -> Section:
     largest = agreed.differences[:MOST_DIFFERENCES]
     parts = [
         " ".join([scores["summary"], *scores["warnings"]]),
-        "A disagreement does not say which of the two is wrong. A reference may allow for "
-        "defences, or leave out small rivers, and this map gives no return period."
-        + FLATTERED
-        * trained,
-        maps.numbered_map(agreed.map, largest),
+        DIFFERENT + FLATTERED * trained,
+        canvas.numbered("This map against the reference", agreed.map, largest),
         table[shown],
     ]
     if len(largest):
@@ -67,10 +84,5 @@ def _differences(largest: Features) -> Table:
     table = pd.DataFrame({"Number": range(1, len(largest) + 1), "Kind": largest["kind"]})
     table["Area, km²"] = largest["area_km2"]
     for name in largest.columns.intersection(["latitude", "longitude"]):
-        table[name.capitalize()] = largest[name].map("{:.5f}".format)
+        table[name.capitalize()] = formatted(largest[name], ".5f")
     return table
-
-
-def _percent(shares: pd.Series) -> pd.Series:
-    """As objects, so that the page aligns the column as it does numbers."""
-    return shares.astype(float).map("{:.1%}".format, na_action="ignore").astype(object)

@@ -5,160 +5,139 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from overbank.api import Array, Features, Table
+from overbank_flood.modelling.plots import Titles
 from overbank_flood.modelling.ranking import Ranking
-from overbank_flood.pages import COLOURS, literal, panels
+from overbank_flood.pages.parts import COLOURS, GREY, Gallery, chart, literal
 from overbank_flood.sampling.projection import positions_of
 from overbank_flood.validation.holdout import Holdout
 
-GREY = "#999999"
 
-
-def curves(table: Table, names: Mapping[str, str]) -> Figure:
+def curves(table: Table, names: Mapping[str, str]) -> Gallery:
     """ROC and success-rate curves, for the models in `names`."""
-    figure, (roc, success) = panels(2, 2, 4.3)
     lines = {name: table[table["model"] == model] for model, name in names.items()}
-    _curves(roc, lines, "false_positive_rate", "ROC curve", "Share of unflooded land flagged")
-    _curves(success, lines, "area", "Success-rate curve", "Share of all land flagged")
-    return figure
+    return [
+        _curves("ROC curve", lines, "false_positive_rate", "Share of unflooded land flagged"),
+        _curves("Success-rate curve", lines, "area", "Share of all land flagged"),
+    ]
 
 
-def own_curves(holdouts: Mapping[str, Mapping[str, Holdout]]) -> Figure:
-    """ROC curves on each sampler's own samples: a panel for each learner, if there are several."""
+def own_curves(holdouts: Mapping[str, Mapping[str, Holdout]]) -> Gallery:
+    """ROC curves on each sampler's own samples: a chart for each learner, if there are several."""
     groups: dict[str, dict[str, Table]] = {}
     for sampler, by_learner in holdouts.items():
         for learner, own in by_learner.items():
             ranking = Ranking.of(own.predicted[own.tested], own.target[own.tested])
-            panel, line = (learner, sampler) if len(holdouts) > 1 else (sampler, learner)
-            groups.setdefault(panel, {})[f"{line} ({ranking.auc:.3f})"] = ranking.curve()
-    figure, each = panels(len(groups), 2, 3.8)
-    for axes, (title, lines) in zip(each, groups.items(), strict=True):
-        _curves(axes, lines, "false_positive_rate", title, "Share of own non-floods flagged")
-    return figure
+            group, line = (learner, sampler) if len(holdouts) > 1 else (sampler, learner)
+            groups.setdefault(group, {})[f"{line} ({ranking.auc:.3f})"] = ranking.curve()
+    return [
+        _curves(f"ROC curves: {title}", lines, "false_positive_rate", "Share of non-floods flagged")
+        for title, lines in groups.items()
+    ]
 
 
-def correlations(table: Table) -> Figure:
+def correlations(table: Table, titles: Titles) -> Axes:
     """From a table whose first column names its rows."""
-    names, values = [literal(name) for name in table.columns[1:]], table.iloc[:, 1:].to_numpy(float)
-    figure, (axes,) = panels(1, 1, min(2.5 + 0.35 * len(names), 8))
-    figure.colorbar(axes.imshow(values, cmap="coolwarm", vmin=-1, vmax=1), ax=axes, shrink=0.7)
-    axes.set_xticks(range(len(names)), names, rotation=45, ha="right")
-    axes.set_yticks(range(len(names)), names)
-    for (row, column), value in np.ndenumerate(values if len(names) <= 16 else values[:0]):
-        axes.text(column, row, f"{value:.2f}", ha="center", va="center", fontsize=7)
-    figure.set_label("Correlations")
-    return figure
+    names, values = table.columns[1:], table.iloc[:, 1:].to_numpy(float)
+    title = "Correlations: red if two rise together, and blue if one falls as the other rises"
+    axes = chart(title, min(0.8 + 0.28 * len(names), 8), width=8, left=3.6)
+    axes.imshow(values, cmap="coolwarm", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
+    labels = [f"{literal(titles[name])[:50]}  {place}" for place, name in enumerate(names, 1)]
+    axes.set_xticks(range(len(names)), map(str, range(1, len(names) + 1)), fontsize=8)
+    axes.set_yticks(range(len(names)), labels, fontsize=9)
+    for (row, column), value in np.ndenumerate(values if len(names) <= 10 else values[:0]):
+        colour = "white" if abs(value) > 0.7 else "black"
+        axes.text(column, row, f"{value:z.2f}", ha="center", va="center", size=8, color=colour)
+    return axes
 
 
-def places(sets: Mapping[str, Features], floods: Features) -> Figure:
-    figure, each = panels(len(sets), 2, 3.6)
-    for axes, (name, others) in zip(each, sets.items(), strict=True):
-        positions = positions_of(pd.concat([others, floods])) / 1000
+def places(sets: Mapping[str, Features], floods: Features) -> Gallery:
+    def draw(name: str, others: Features) -> Axes:
+        axes = chart(f"{name}: {len(others):,} cells, with the floods in red", left=0.2)
+        positions = positions_of(pd.concat([others, floods]))
         colours = np.repeat([COLOURS[0], COLOURS[4]], [len(others), len(floods)])
-        axes.scatter(positions[:, 0], positions[:, 1], c=colours, s=2, linewidths=0)
-        axes.set(
-            title=f"{name}: {len(others):,} cells, floods in red", aspect=1, xticks=[], yticks=[]
-        )
-    return figure
+        axes.scatter(positions[:, 0], positions[:, 1], c=colours, s=5, linewidths=0)
+        axes.set(aspect=1, xticks=[], yticks=[])
+        axes.spines[:].set(visible=True, color=GREY)
+        return axes
+
+    return [draw(*each) for each in sets.items()]
 
 
-def boxes(groups: Mapping[str, Table], names: Sequence[str]) -> Figure:
-    figure, each = panels(len(names), 2, 2.3)
-    for axes, name in zip(each, names, strict=True):
-        values = [table[name].dropna() for table in groups.values()]
-        axes.boxplot(values, tick_labels=list(groups), orientation="horizontal", showfliers=False)
-        axes.set_xlabel(literal(name))
-        axes.invert_yaxis()
-    return figure
+def boxes(groups: Mapping[str, Table], name: str, titles: Titles) -> Axes:
+    axes = chart(titles[name], 2.3, left=1.2)
+    values = [table[name].dropna() for table in groups.values()]
+    axes.boxplot(values, tick_labels=list(groups), orientation="horizontal", showfliers=False)
+    axes.invert_yaxis()
+    return axes
 
 
-def scatter(groups: Mapping[str, Table], names: Sequence[str]) -> Figure:
+def scatter(groups: Mapping[str, Table], names: Sequence[str], titles: Titles) -> Axes:
     """The first two groups and the last, in two factors."""
-    figure, (axes,) = panels(1, 1, 4)
+    axes = chart("The two leading factors together")
     first, second, *_, last = groups
     for group, colour in ((second, GREY), (last, COLOURS[0]), (first, COLOURS[4])):
         table = groups[group].iloc[:: len(groups[group]) // 2000 + 1]
         axes.scatter(table[names[0]], table[names[1]], c=colour, s=4, linewidths=0, label=group)
-    axes.set(xlabel=literal(names[0]), ylabel=literal(names[1]))
-    axes.legend(frameon=False, markerscale=3)
-    return figure
+    axes.set(xlabel=literal(titles[names[0]]), ylabel=literal(titles[names[1]]))
+    axes.legend(loc="upper right", markerscale=3, fontsize=9)
+    return axes
 
 
-def rainclouds(scores: Mapping[str, Array]) -> Figure:
-    figure, (axes,) = panels(1, 1, 3.4)
-    generator = np.random.default_rng(0)
+def rainclouds(title: str, scores: Mapping[str, Array]) -> Axes:
+    axes, generator = chart(title, left=1.2), np.random.default_rng(0)
     for place, values in enumerate(scores.values()):
         heights, edges = np.histogram(values, 50, (0, 1))
-        axes.stairs(
-            place + 0.55 * heights / heights.max(),
-            edges,
-            baseline=place,
-            fill=True,
-            color=COLOURS[5],
-        )
-        axes.scatter(
-            values, place - generator.uniform(0.05, 0.3, len(values)), s=1, c=GREY, linewidths=0
-        )
+        tops = place + 0.55 * heights / heights.max()
+        axes.stairs(tops, edges, baseline=place, fill=True, color=COLOURS[5])
+        drops = place - generator.uniform(0.05, 0.3, len(values))
+        axes.scatter(values, drops, s=1, c=GREY, linewidths=0)
         axes.plot([np.median(values)] * 2, [place - 0.3, place + 0.55], color="black", linewidth=1)
     axes.set_yticks(range(len(scores)), list(scores))
     axes.set(xlabel="Index; the line is the median", xlim=(0, 1))
-    return figure
+    return axes
 
 
-def histograms(indices: Mapping[str, Array]) -> Figure:
-    figure, each = panels(len(indices), 4, 2)
-    for axes, (name, values) in zip(each, indices.items(), strict=True):
-        heights, edges = np.histogram(values[~np.isnan(values)], 20, (0, 1))
-        axes.stairs(heights / heights.sum(), edges, fill=True, color=COLOURS[0])
-        axes.set(title=literal(name), xlabel="Index")
-    each[0].set_ylabel("Share of land")
-    return figure
+def histogram(name: str, index: Array) -> Axes:
+    axes = chart(f"How the index is spread: {name}", 1.8)
+    heights, edges = np.histogram(index[~np.isnan(index)], 20, (0, 1))
+    axes.stairs(heights / heights.sum(), edges, fill=True, color=COLOURS[0])
+    axes.set(xlabel="Index", ylabel="Share of land")
+    return axes
 
 
-def estimates(pairs: Mapping[str, tuple[Array, Array]], unit: str) -> Figure:
-    """A panel for each pair of true and estimated values."""
-    figure, each = panels(len(pairs), 3, 2.8)
-    for axes, (title, (true, estimated)) in zip(each, pairs.items(), strict=True):
+def estimates(pairs: Mapping[str, tuple[Array, Array]], unit: str) -> Gallery:
+    """A chart for each pair of true and estimated values."""
+
+    def draw(title: str, true: Array, estimated: Array) -> Axes:
+        axes = chart(title, 2.5)
         axes.axline((0, 0), slope=1, color=GREY, linestyle=":")
-        axes.scatter(true, estimated, s=5, c=COLOURS[0], linewidths=0, alpha=0.6)
-        axes.set(title=literal(title), xlabel=f"True, {unit}", ylabel=f"Estimated, {unit}")
-    return figure
+        axes.plot(true, estimated, ".", ms=4.5, mew=0, color=COLOURS[0], alpha=0.6)
+        axes.set(xlabel=f"True, {unit}", ylabel=f"Estimated, {unit}")
+        return axes
+
+    return [draw(title, *pair) for title, pair in pairs.items()]
 
 
-def stability(folds: Mapping[str, Table]) -> Figure:
-    """R² from fold to fold, in training and held out."""
-    figure, each = panels(2 * len(folds), 2, 2.8)
-    kinds = [(group, kind) for group in folds for kind in ("training", "held_out")]
-    for axes, (group, kind) in zip(each, kinds, strict=True):
-        for (learner, rows), colour in zip(
-            folds[group].groupby("learner", sort=False), COLOURS, strict=False
-        ):
-            axes.plot(
-                rows["fold"], rows[kind], marker="o", markersize=3, color=colour, label=learner
-            )
-        axes.set(
-            title=f"{group}, {kind.replace('_', ' ')}",
-            xlabel="Fold",
-            ylabel="R²",
-            xticks=folds[group]["fold"].unique(),
-        )
-    figure.legend(
-        *each[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False
-    )
-    return figure
+def stability(title: str, folds: Table, column: str) -> Axes:
+    """R² from fold to fold, with a line for each learner."""
+    axes = chart(title, 2.6)
+    for (learner, rows), colour in zip(folds.groupby("learner", sort=False), COLOURS, strict=False):
+        axes.plot(rows["fold"], rows[column], marker="o", markersize=3, color=colour, label=learner)
+    axes.set(xlabel="Fold", ylabel="R²", xticks=folds["fold"].unique())
+    low, high = axes.get_ylim()
+    axes.set_ylim(low - 0.6 * (high - low), high)
+    axes.legend(loc="lower center", ncols=2, frameon=False, fontsize=8, columnspacing=1)
+    return axes
 
 
-def _curves(axes: Axes, lines: Mapping[str, Table], across: str, title: str, label: str) -> None:
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="chance")
-    for (name, curve), colour in zip(lines.items(), COLOURS, strict=False):
-        axes.plot(curve[across], curve["true_positive_rate"], color=colour, label=literal(name))
-    axes.set(
-        title=literal(title),
-        xlabel=label,
-        ylabel="Share of floods caught",
-        xlim=(0, 1),
-        ylim=(0, 1.01),
-    )
-    axes.legend(loc="lower right", frameon=False)
+def _curves(title: str, lines: Mapping[str, Table], across: str, label: str) -> Axes:
+    axes = chart(title)
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+    for place, ((name, curve), colour) in enumerate(zip(lines.items(), COLOURS, strict=False)):
+        points = curve[across], curve["true_positive_rate"]
+        axes.plot(*points, color=colour, label=literal(name), zorder=len(lines) - place + 2)
+    axes.set(xlabel=label, ylabel="Share of floods caught", xlim=(0, 1), ylim=(0, 1.01))
+    axes.legend(loc="lower right", fontsize=9, edgecolor="none", handlelength=1.2)
+    return axes

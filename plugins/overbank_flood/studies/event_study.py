@@ -45,7 +45,7 @@ class EventStudy(NamedTuple):
     ]
     classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
     scores: Annotated[
-        Document, Field(description="The scores on the events held out, and their baselines.")
+        Document, Field(description="A verdict, and the scores on the events held out.")
     ]
     table: Annotated[Table, Field(description="The scores of each event that was held out.")]
     model: Annotated[
@@ -164,6 +164,7 @@ def event_study(
     If none is set aside, the events are held out in turn. With rain for each event, the map
     follows the rain, and is scored beside one that does not.
     """
+    given = dict(locals())
     from overbank_flood.events import records
     from overbank_flood.modelling import flood_classes
     from overbank_flood.modelling.fitting import FittedModel, ModelSpec
@@ -174,6 +175,8 @@ def event_study(
     from overbank_flood.studies.event_report import event_report
     from overbank_flood.studies.event_validation import Events, hold_out
     from overbank_flood.studies.land import Land
+    from overbank_flood.studies.verdict import event_verdict
+    from overbank_flood.validation.classes import area_table
 
     if (floods is None) == (events is None):
         raise InputError("floods", "give either floods or events")
@@ -229,23 +232,32 @@ def event_study(
     classes, breaks = context.run(classify, raster=index, **classing)
     model = flood_classes.keeping_classes(model, plan.method, breaks, plan.floor)
 
+    context.progress(0.9, "Writing the report", until=1, passes=8)
+    floodplain, very_low = land.areas(
+        lambda plain, codes: [plain, plain & (codes <= 1)], land.floodplain, land.values(classes)
+    )
     scores: Document = ({"simulated": True} if simulated else {}) | held_out.scores
     scores |= {
         "trained_on": trained,
         "scored_on": held_out.by_event["event"].tolist(),
+        "flood_cells": int(held_out.by_event["flood_cells"].sum()),
         "mapped_event": shown,
+        "classes": area_table(classes),
+        "floodplain_km2": floodplain,
+        "floodplain_very_low_km2": very_low,
         "breaks": breaks,
         "coefficients": coefficients(fitted),
         "notes": list(context.notes),
     }
+    scores |= event_verdict(scores)
+    used = [events[name] for name in storms.events]
     label = {"simulated": "floods"} if simulated else {}
-    outlined = storms.flooded(scores["scored_on"])
     return EventStudy(
         susceptibility=index.assign_attrs(label),
         classes=classes.assign_attrs(label),
         scores=scores,
         table=held_out.by_event.sort_values("event", ignore_index=True),
         model=replace(model, metadata=model.metadata | {"simulated": simulated}),
-        report=event_report(title, scores, held_out, classes, land.layers["elevation"], outlined),
+        report=event_report(scores, storms, held_out, fitted, classes, used, given, context),
         factors=storms.for_remap(shown) if shown else None,
     )

@@ -22,8 +22,9 @@ from overbank_flood.sampling.pool import Pool, draw
 from overbank_flood.sampling.record import Record
 from overbank_flood.studies.event_layers import EventLayers
 from overbank_flood.studies.land import Land
+from overbank_flood.studies.verdict import FEWEST_SCORED
 
-# Each event is also scored alone, on this share of the usual number of cells.
+# Each event that shares a fold is also scored alone, on this share of the usual number of cells.
 EVENT_SHARE = 0.2
 
 
@@ -191,14 +192,16 @@ def hold_out(
             found |= {"flooded_before": 1.0 * before.flat[cells], "label": rows["label"].to_numpy()}
             return pd.DataFrame(found), pool.prevalence
 
-        def row(name: str) -> Document:
-            scores = _scores(*scored([name], EVENT_SHARE))
-            baselines = {f"auc_{key}": each["auc"] for key, each in scores.pop("baselines").items()}
-            return {"event": name, "flood_cells": sizes[name], **scores, **baselines}
+        together = scored(tested, 1)
 
-        return HeldOut(
-            *scored(tested, 1), pd.DataFrame(row(name) for name in tested if sizes[name])
-        )
+        def row(name: str) -> Document:
+            scores = _scores(*(together if tested == [name] else scored([name], EVENT_SHARE)))
+            scores |= {f"auc_{key}": each["auc"] for key, each in scores.pop("baselines").items()}
+            if sizes[name] < FEWEST_SCORED:
+                scores = dict.fromkeys(scores, np.nan) | {"prevalence": scores["prevalence"]}
+            return {"event": name, "flood_cells": sizes[name], **scores}
+
+        return HeldOut(*together, pd.DataFrame(row(name) for name in tested if sizes[name]))
 
     def progress(done: float) -> None:
         spec.context.progress(0.3 + 0.4 * done, "Scoring on events held out")
@@ -215,9 +218,11 @@ def hold_out(
 def _scores(cells: Table, prevalence: float) -> Document:
     """Floods return to the same places, so also score on the land that no earlier one reached."""
     labels, new = cells["label"].to_numpy(), cells["flooded_before"].to_numpy() == 0
-    found = {
-        name: Ranking.of(cells[name].to_numpy(), labels, prevalence).scores()
-        | {"auc_new_land": skill("classification", cells[name].to_numpy()[new], labels[new])}
-        for name in cells.columns.drop("label")
-    }
+    enough = labels[new].sum() >= FEWEST_SCORED
+
+    def score(values: Array) -> Document:
+        on_new_land = skill("classification", values[new], labels[new]) if enough else None
+        return Ranking.of(values, labels, prevalence).scores() | {"auc_new_land": on_new_land}
+
+    found = {name: score(cells[name].to_numpy()) for name in cells.columns.drop("label")}
     return found.pop("model") | {"prevalence": prevalence, "baselines": found}

@@ -14,6 +14,7 @@ from overbank_flood.modelling import flood_classes
 from overbank_flood.modelling.explanation import ShapResult
 from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.modelling.processes import Classified, Explained
+from overbank_flood.pages.parts import titles_of
 from overbank_flood.studies.coefficients import coefficients
 from overbank_flood.studies.land import Land
 from overbank_flood.studies.recipes import Recipe
@@ -54,6 +55,10 @@ class Findings:
     @property
     def shap(self) -> ShapResult:
         return ShapResult.from_shap(self.fitted, self.explained.values)
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return titles_of(self.land.names, self.context.factors)
 
     @cached_property
     def unrecorded(self) -> Layer:

@@ -3,128 +3,239 @@ across flood events for hindcasting maximum river water depths in coastal waters
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 
-from overbank.api import Document, Features, Page, Table
+from overbank.api import Context, Document, Factor, Features, Page, Table
 from overbank_flood.events.levels import COVERAGE
 from overbank_flood.modelling import plots
 from overbank_flood.modelling.explanation import ShapResult
-from overbank_flood.pages import Section, render
+from overbank_flood.pages.geography import NOWHERE
+from overbank_flood.pages.maps import Key, dot_map
+from overbank_flood.pages.parts import Part, Section, Strong, counted, formatted, titles_of
+from overbank_flood.pages.report import Report
+from overbank_flood.pages.sources import sources
 from overbank_flood.sampling.processes import Screened
 from overbank_flood.studies import charts
+from overbank_flood.studies.coefficients import inflation
+from overbank_flood.studies.gauge_verdict import HELD_OUT
+from overbank_flood.studies.record_period import period
 
-HELD_OUT = {"storms": "new storms", "gauges": "new gauges", "both": "new storms at new gauges"}
-METRICS = {
-    "r2": "R²",
-    "mae": "MAE, m",
-    "mdae": "MDAE, m",
-    "nrmse": "NRMSE",
-    "fq_median": "Median F_Q",
+METRICS = {"r2": "R²", "mae": "MAE, m", "mdae": "MDAE, m", "nrmse": "NRMSE"}
+METRICS |= {"fq_median": "Median F_Q", "fq_within_10": "F_Q of 90 to 110%"}
+TITLES = {
+    "usual_rise": "The gauge's usual rise",
+    "nearby_rise": "Usual rise of nearby gauges",
+    "new_gauge": "Whether the gauge is new",
+    "above_usual": "Level before, above its usual",
+    "track_nearness": "Nearness of the storm's track",
+    "track_distance": "Distance to the storm's track",
+    "area_km2": "Area of the watershed",
+    "stream_distance": "Distance from gauge to stream",
+    "aspect_invariability": "How much the watershed faces one way",
 }
-METRICS["fq_within_10"] = "F_Q of 90 to 110%"
-RISE = "The scores are of the rise above the level before the storm."
-NO_RISE = "No level before the storm was given, so the rise is the peak itself."
+ENDINGS = {
+    "doubt": "how far it is guessed",
+    "mean": "watershed's mean",
+    "max": "watershed's highest",
+    "outlet": "at the gauge",
+}
+ERRORS = (0.25, 0.5, 1)
+ERROR_KEY = (
+    Key("under 0.25 m", "#fcfdbf", "dot"),
+    Key("0.25 to 0.5 m", "#fc8961", "dot"),
+    Key("0.5 to 1 m", "#b73779", "dot"),
+    Key("over 1 m", "#1d1147", "dot"),
+)
+# A storm's R² on fewer peaks than this is luck.
+FEWEST_PEAKS = 10
 
 
 def gauge_report(
-    title: str,
     scores: Document,
     held: Mapping[str, Features],
     storms: Table,
     screened: Screened | None,
     effects: ShapResult,
     importance: Table,
+    given: Document,
+    context: Context,
 ) -> Page:
-    sections = [
-        *_trust(scores, held, "before" in next(iter(held.values()))),
-        _storms(storms),
-        *([_selection(screened)] if screened else []),
-        *plots.sections(effects, importance, None, None),
-        *([Section("Notes on the data", scores["notes"])] if scores["notes"] else []),
+    """`given` holds the study's inputs."""
+    estimates = next(iter(held.values()))
+    names = [*scores["features"], *scores["missing"], *(screened.vif["factor"] if screened else ())]
+    titles = {name: _title(name, context.factors) for name in names}
+    learned = (
+        "how far the water at a gauge rises in a storm, above its level before"
+        if "before" in estimates
+        else "the highest level of the water at a gauge in a storm, above the gauge's own zero"
+    )
+    return Report(
+        title=given["title"],
+        subject="A study of how high the water rises at gauges in storms",
+        verdict=scores["summary"],
+        warnings=scores["warnings"],
+        where=_where(estimates),
+        sources=sources(given, {"peaks": period([given["peaks"]])}, context),
+        meaning=[
+            f"The model estimates {learned}. That was {estimates['rise'].mean():.2f} m on average.",
+            Strong(
+                "This is not a flood map or a forecast:",
+                "it speaks only of the gauges, and of storms like those that it learned from.",
+            ),
+        ],
+        trust=_trust(scores, held),
+        detail=[
+            *_scores(scores, held),
+            _storms(storms),
+            *_gaps(scores["missing"], titles),
+            *([_selection(screened, titles)] if screened else []),
+            *plots.sections(effects, importance, titles),
+        ],
+        method=list(_method(scores, titles, given, context)),
+        notes=scores["notes"],
+    ).render(context)
+
+
+def _title(name: str, known: Mapping[str, Factor]) -> str:
+    start, _, ending = name.rpartition("_")
+    if start and ending in ENDINGS:
+        return f"{_title(start, known)}, {ENDINGS[ending]}"
+    return TITLES.get(name) or titles_of([name], known)[name]
+
+
+def _where(estimates: Features) -> list[Part]:
+    gauges = estimates.drop_duplicates("gauge")
+    errors = (estimates["estimated_rise"] - estimates["rise"]).abs().groupby(estimates["gauge"])
+    codes = np.searchsorted(ERRORS, gauges["gauge"].map(errors.mean()))
+    text = (
+        f"The study has {counted(len(estimates), 'peak')}, at {counted(len(gauges), 'gauge')} in "
+        f"{counted(estimates['event'].nunique(), 'storm')}."
+    )
+    drawn = dot_map("The gauges, by the average error of their estimates", gauges, codes, ERROR_KEY)
+    return [f"{text} {drawn.geography.words}", drawn] if drawn else [f"{text} {NOWHERE}"]
+
+
+def _trust(scores: Document, held: Mapping[str, Features]) -> list[Part]:
+    rows = [
+        {
+            "Tested on": HELD_OUT[name],
+            "Peaks": scores[name]["peaks"],
+            "Average error": f"{scores[name]['rise']['mae']:.2f} m",
+            "Error of the simplest guess": f"{scores[name]['baseline']['rise']['mae']:.2f} m",
+            "Width of the range": f"{scores[name]['interval_width']:.2f} m",
+            "Peaks in the range": f"{scores[name]['coverage']:.0%}",
+        }
+        for name in held
     ]
-    return render("document.html", title=title, sections=sections)
+    return [
+        "Each peak was estimated by a model that never saw its storm, or its gauge, or either. "
+        "Beside it is the simplest guess: the gauge's usual rise, or for a new gauge that of all "
+        f"the others. Each estimate comes with a range that should hold {COVERAGE:.0%} of peaks.",
+        pd.DataFrame(rows, dtype=object).astype({"Tested on": str}),
+    ]
 
 
-def _trust(scores: Document, held: Mapping[str, Features], has_before: bool) -> Iterator[Section]:
+def _scores(scores: Document, held: Mapping[str, Features]) -> Iterator[Section]:
     def table(quantity: str) -> Table:
         return pd.DataFrame(
-            {"Held out": HELD_OUT[name], "Model": model}
+            {"Held out": HELD_OUT[name], "Method": model}
             | {METRICS[key]: value for key, value in each[quantity].items()}
             for name in held
-            for model, each in (
-                ("this model", scores[name]),
-                ("baseline", scores[name]["baseline"]),
-            )
+            for model, each in (("model", scores[name]), ("baseline", scores[name]["baseline"]))
         )
 
-    beaten = [
-        HELD_OUT[name]
-        for name in held
-        if (scores[name]["rise"]["r2"] or 0) <= (scores[name]["baseline"]["rise"]["r2"] or 0)
-    ]
-    intervals = [
-        (
-            HELD_OUT[name],
-            scores[name]["peaks"],
-            scores[name]["coverage"],
-            scores[name]["interval_width"],
-        )
-        for name in held
-    ]
-    yield Section(
-        "How far to trust it",
-        [
-            f"{RISE if has_before else NO_RISE} The baseline is the gauge's usual rise.",
-            *(
-                [f"On {' and on '.join(beaten)}, this model's R² is no better than the baseline's."]
-                if beaten
-                else []
-            ),
-            table("rise"),
-            charts.estimates(
-                {
-                    HELD_OUT[name]: (found["rise"], found["estimated_rise"])
-                    for name, found in held.items()
-                },
-                "m",
-            ),
-            f"How often the {COVERAGE:.0%} interval held the peak:",
-            pd.DataFrame(intervals, columns=["Held out", "Peaks", "Coverage", "Mean width, m"]),
-        ],
+    has_before = "before" in next(iter(held.values()))
+    text = (
+        "These scores are of the rise above the level before the storm."
+        if has_before
+        else "No level before the storm was given, so the rise is the peak itself."
     )
+    text += (
+        " The baseline is the usual rise. MAE and MDAE are the mean and median errors, NRMSE is "
+        "the root mean square error over the mean, and F_Q is the estimate over the observation."
+    )
+    pairs = {
+        f"The rise: {HELD_OUT[name]}": (found["rise"], found["estimated_rise"])
+        for name, found in held.items()
+    }
+    yield Section("Scores", [text, table("rise"), charts.estimates(pairs, "m")])
     if has_before:
         text = "A peak is mostly its gauge's datum, so these are high for the baseline too."
         yield Section("The paper's kind of score: the peak itself", [text, table("peak")])
 
 
 def _storms(storms: Table) -> Section:
-    columns = {
-        "event": "Storm",
-        "peaks": "Peaks",
-        "rise_r2": "R²",
-        "baseline_rise_r2": "Baseline's R²",
-    }
-    columns |= {
-        "rise_mae": "MAE, m",
-        "baseline_rise_mae": "Baseline's MAE, m",
-        "coverage": "Coverage",
-    }
-    return Section("Storm by storm", [storms[list(columns)].rename(columns=columns)])
+    few = storms["peaks"] < FEWEST_PEAKS
+    table = pd.DataFrame(
+        {
+            "Storm": storms["event"],
+            "Peaks": storms["peaks"],
+            "R²": storms["rise_r2"].mask(few),
+            "Baseline's R²": storms["baseline_rise_r2"].mask(few),
+            "MAE, m": storms["rise_mae"],
+            "Baseline's MAE, m": storms["baseline_rise_mae"],
+            "Peaks in the range": formatted(storms["coverage"].mask(few), ".0%"),
+        }
+    )
+    text = f"A storm with fewer than {FEWEST_PEAKS} peaks is given only its error."
+    return Section("Storm by storm", [text, table] if few.any() else [table])
 
 
-def _selection(selection: Screened) -> Section:
+def _gaps(missing: Mapping[str, float], titles: plots.Titles) -> Iterator[Section]:
+    if missing:
+        table = pd.DataFrame({"Feature": [titles[name] for name in missing]})
+        table["Share of peaks that lack it"] = formatted(pd.Series(list(missing.values())), ".1%")
+        text = (
+            "A gap is filled from the other gauges in that storm, if any has the feature. The "
+            "model is also told how far each value is guessed."
+        )
+        yield Section("What was not measured", [text, table])
+
+
+def _selection(selection: Screened, titles: plots.Titles) -> Section:
     fates = selection.vif.merge(
         selection.pca[["factor", "rank"]].astype({"rank": "Int64"}), how="left"
     )
-    fates = fates.assign(dropped=fates["dropped"].astype(object).fillna("kept").astype(str))[
-        ["factor", "vif", "rank", "dropped"]
-    ]
+
+    def outcome(reason: object) -> str:
+        if not isinstance(reason, str):
+            return "kept"
+        start, link, name = reason.partition(" with ")
+        return f"{start}{link}“{titles[name]}”" if name in titles else reason
+
+    table = pd.DataFrame(
+        {
+            "Feature": fates["factor"].map(titles),
+            "VIF": inflation(fates["vif"]),
+            "PCA rank": fates["rank"],
+            "Outcome": [outcome(each) for each in fates["dropped"]],
+        }
+    )
+    steps = selection.aic.set_axis(["Step", "Feature", "Times", "AIC"], axis=1)
+    for column in ("Feature", "Times"):
+        steps[column] = [titles.get(each, each) for each in steps[column].fillna("")]
     return Section(
         "The features",
         [
-            "Selected by correlation, PCA and AIC; again inside every fold.",
-            charts.correlations(selection.correlation),
-            fates.set_axis(["Feature", "VIF", "PCA rank", "Outcome"], axis=1),
-            selection.aic.set_axis(["Step", "Feature", "Times", "AIC"], axis=1),
+            "They were selected by correlation, PCA and AIC, and again inside every fold.",
+            [charts.correlations(selection.correlation, titles)],
+            table,
+            "Each step added the term that most lowered the AIC: a feature, or one times another.",
+            steps,
         ],
+    )
+
+
+def _method(
+    scores: Document, titles: plots.Titles, given: Document, context: Context
+) -> Iterator[str]:
+    yield (
+        f"The learner “{context.learners[given['learner']].title}” was trained on the rise. Its "
+        f"features: {'; '.join(titles[name] for name in scores['features'])}."
+    )
+    yield (
+        f"To score it, storms, gauges and both were held out in up to {given['folds']} folds, and "
+        "any selection and tuning were done again in each. A fold's range comes from the errors of "
+        "the other folds."
     )

@@ -42,7 +42,7 @@ class GaugeStudy(NamedTuple):
     ]
     scores: Annotated[
         Document,
-        Field(description="The scores with storms held out, with gauges held out, and with both."),
+        Field(description="A verdict, and the scores with storms, gauges and both held out."),
     ]
     table: Annotated[
         Table, Field(description="The scores of each storm, from when it was held out.")
@@ -101,12 +101,14 @@ def gauge_study(
 
     The MLP is tuned by Bayesian search unless you say otherwise; other learners are not tuned.
     """
+    inputs = dict(locals())
     from overbank_flood.events import level_scores
     from overbank_flood.events.levels import MAX_CORRELATION, RiseModel, TrainingRows
     from overbank_flood.modelling.explanation import ShapResult
     from overbank_flood.modelling.fitting import ModelSpec
     from overbank_flood.modelling.search import Search
     from overbank_flood.studies.gauge_report import gauge_report
+    from overbank_flood.studies.gauge_verdict import gauge_verdict
 
     context.progress(0, "Describing the gauges", until=0.1)
     record = {"gauges": gauges, "peaks": peaks, "level_unit": level_unit, "roles": roles}
@@ -151,5 +153,8 @@ def gauge_study(
         "parameters": levels.fitted.metadata.parameters,
         "notes": list(context.notes),
     }
-    report = gauge_report(title, scores, held, storms, screened, effects, explained.importance)
+    scores = gauge_verdict(scores, samples)
+    context.progress(0.96, "Writing the report")
+    reasons = screened, effects, explained.importance
+    report = gauge_report(scores, held, storms, *reasons, inputs, context)
     return GaugeStudy(model, scores, storms, estimates, report)

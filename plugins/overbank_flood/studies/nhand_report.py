@@ -1,64 +1,153 @@
-"""The tables and figures of the NHAND study."""
+"""The NHAND study's report."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from overbank.api import Features, Raster, Table
-from overbank_flood.pages import Section, maps
+from overbank.api import Context, Document, Features, Page, Raster, Table
+from overbank_flood import symbology
+from overbank_flood.modelling import plots
+from overbank_flood.modelling.explanation import ShapResult
+from overbank_flood.modelling.processes import classify
+from overbank_flood.pages.maps import LAND, Canvas
+from overbank_flood.pages.parts import (
+    Bars,
+    Gallery,
+    Section,
+    Strong,
+    formatted,
+    glossary,
+    titles_of,
+)
+from overbank_flood.pages.report import Report
+from overbank_flood.pages.sources import sources
 from overbank_flood.sampling import screening
 from overbank_flood.sampling.encoding import Encoder
 from overbank_flood.studies import charts
 from overbank_flood.studies.nhand_experiment import FACTORS
+from overbank_flood.validation.classes import area_table
 from overbank_flood.validation.holdout import Holdout
 from overbank_flood.validation.processes.methods import Compared
 
+BREAKS = [1, 2, 5, 10]
+BANDS = ("under 1 m", "1 to 2 m", "2 to 5 m", "5 to 10 m", "over 10 m")
+LOW_IS_DARK = ",".join(symbology.WETTER.split(",")[::-1])
+GROUPS = {1: "With elevation", 2: "Without elevation"}
+MOST_BLANK = 0.2
 
-def sections(
+
+def nhand_report(
     rivals: Mapping[str, Raster],
+    sea: Raster,
     flow_change: Table,
     samples: Features,
     groups: Mapping[int, Compared],
     first_group: Mapping[str, Holdout],
-) -> list[Section]:
-    top = float(np.nanpercentile(samples["nhand"].to_numpy(float), 90))
-    changes = flow_change.set_axis(
-        ["Drop, m", "Cells changed", "Share, %", "Above the smallest drop, %"], axis=1
+    effects: ShapResult,
+    importance: Table,
+    given: Document,
+    context: Context,
+) -> Page:
+    """The first of the `rivals` is NHAND itself, and `given` holds the study's inputs."""
+    heights, notes = next(iter(rivals.values())), list(context.notes)
+    canvas = Canvas.of(heights, given["dem"], sea)
+    bands = context.run(classify, raster=heights, breaks=BREAKS).classes.assign_attrs(
+        labels=json.dumps(dict(enumerate(BANDS, 1))), colours=LOW_IS_DARK
     )
-    encoder = Encoder.learn(samples, [*FACTORS, "nhand"], {})
+    shares = [(row["name"], row["area_share"]) for row in area_table(bands)]
+    blank = np.isnan(canvas.view.thin(heights))[canvas.ground == LAND].mean()
+    off_the_map = (
+        f"About {blank:.0%} of the land shown is not mapped, because it drains off the edge before "
+        "it meets any of the water given. That does not mean that it is safe."
+    )
+    titles = titles_of(FACTORS, context.factors) | {"nhand": "Height above the water"}
+    return Report(
+        title=given["title"],
+        subject="A study of how high the land stands above its rivers and lakes",
+        verdict=f"{shares[0][1] + shares[1][1]:.0%} of the area that is mapped lies no more than "
+        "2 m above the water that it drains to. This comes from terrain alone, and has not been "
+        "tested against any flood.",
+        warnings=[off_the_map] if blank > MOST_BLANK else [],
+        where=[canvas.geography.words, canvas.classes("Height above the water", bands)],
+        sources=sources(given, {}, context),
+        meaning=[
+            "The map shows how high each place is above the water that it drains to. Low land is "
+            "dark, and is the first that a rising river would reach.",
+            Strong(
+                "This is not a hazard map:",
+                "it gives no depth, does not say how often a place floods, and knows nothing of "
+                "defences. High land is not always safe.",
+            ),
+            Bars("Share of the area that is mapped", shares),
+        ],
+        trust=[
+            "The map is only as good as the water that was given. Beside a stream that is missing "
+            "from it, the land looks higher than it is. The scores further on show how well other "
+            "methods can copy this map, and say nothing about real floods."
+        ],
+        detail=[
+            _rivals(canvas, rivals, samples, flow_change),
+            _factors(samples, titles),
+            *_regressors(groups, first_group, context),
+            *plots.sections(effects, importance, titles),
+        ],
+        method=[
+            f"The water given was lowered by {given['drop']:g} m, so that flow runs into it. NHAND "
+            "is each cell's height above the water that its flow first meets.",
+            f"Six regressors then learned NHAND from {len(samples):,} cells, once with elevation "
+            "among the factors and once without. The model that is explained is XGBoost, without "
+            "elevation.",
+        ],
+        notes=notes,
+    ).render(context)
+
+
+def _rivals(
+    canvas: Canvas, rivals: Mapping[str, Raster], samples: Features, flow_change: Table
+) -> Section:
+    top = float(np.nanpercentile(samples["nhand"].to_numpy(float), 90)) or 1
+    style = {"colours": LOW_IS_DARK, "range": f"0,{top}"}
+    gallery: Gallery = [canvas.small(f"{name}, m", each, **style) for name, each in rivals.items()]
+    columns = ["Drop, m", "Cells changed", "Share, %", "Above the smallest drop, %"]
+    return Section(
+        "Other ways to measure the height",
+        [
+            gallery,
+            "How many flow directions change when the water is lowered:",
+            flow_change.round(2).set_axis(columns, axis=1).apply(formatted, form=",.10g"),
+        ],
+    )
+
+
+def _factors(samples: Features, titles: plots.Titles) -> Section:
+    encoder = Encoder.learn(samples, list(titles), {})
     blocks = screening.blocks_of(encoder, encoder.encode_table("dem", samples)[0])
-    return [
-        Section(
-            "The map",
-            [
-                "Metres above the water that each place drains to. Low, dark land is most at risk. "
-                "This comes from the terrain alone: it gives no depth and no return period. Blank "
-                "land drains off the DEM before it meets any water.",
-                maps.small_maps(rivals, cmap="YlGnBu_r", vmin=0, vmax=top),
-                "How many flow directions change when the water is lowered:",
-                changes,
-            ],
-        ),
-        Section("The factors", [charts.correlations(screening.correlations(blocks).reset_index())]),
-        Section(
-            "Learning NHAND",
-            [
-                f"Six regressors learn NHAND from {len(samples):,} cells. The target comes "
-                "from the DEM, so these scores say nothing about real floods. The honest scores "
-                "are on blocks of land held out; the test scores are the paper's kind, on 30% of "
-                "the cells at random. R² is negative for a model that does worse than the mean.",
-                "Group 1, with elevation:",
-                _scores(groups[1]),
-                "Group 2, without elevation:",
-                _scores(groups[2]),
-                "Group 1's estimates on the test cells:",
-                charts.estimates({name: each.tests for name, each in first_group.items()}, "m"),
-                charts.stability(
-                    {f"Group {group}": found.folds for group, found in groups.items()}
-                ),
-            ],
-        ),
+    correlations = screening.correlations(blocks).reset_index()
+    return Section("The factors", [[charts.correlations(correlations, titles)]])
+
+
+def _regressors(
+    groups: Mapping[int, Compared], first: Mapping[str, Holdout], context: Context
+) -> Iterator[Section]:
+    yield Section(
+        "Learning NHAND",
+        [
+            "The honest scores are on blocks of land held out. The test scores are the paper's "
+            "kind, on 30% of the cells at random. R² is negative for a model that does worse than "
+            "the mean.",
+            glossary(first, context.learners),
+            *(part for key, each in groups.items() for part in (f"{GROUPS[key]}:", _scores(each))),
+        ],
+    )
+    pairs = {name: each.tests for name, each in first.items()}
+    yield Section("Estimates on the test cells, with elevation", [charts.estimates(pairs, "m")])
+    gallery: Gallery = [
+        charts.stability(f"{GROUPS[key]}, {title}", each.folds, column)
+        for key, each in groups.items()
+        for column, title in (("training", "in training"), ("held_out", "held out"))
     ]
+    yield Section("From fold to fold", [gallery])
 
 
 def _scores(comparison: Compared) -> Table:

@@ -79,19 +79,19 @@ def nhand_study(
 
     The target comes from the DEM, so the scores say nothing about real floods.
     """
+    given = dict(locals())
     import pandas as pd
 
-    from overbank_flood.modelling import plots
     from overbank_flood.modelling.explanation import ShapResult
-    from overbank_flood.pages import render
-    from overbank_flood.studies import nhand_experiment, nhand_report
+    from overbank_flood.studies import nhand_experiment
+    from overbank_flood.studies.nhand_report import nhand_report
     from overbank_flood.validation.comparison import holdouts
 
     land = {"dem": dem, "z_unit": z_unit, "find_sea": find_sea, "depressions": depressions}
     context.progress(0, "Deriving NHAND", until=0.1)
     heights, flow_change = context.run(nhand, water=water, drop=drop, drops=drops, **land)
     context.progress(0.1, "Deriving factors", until=0.15)
-    names = [*nhand_experiment.FACTORS, "open_water"]
+    names = [*nhand_experiment.FACTORS, "open_water", "sea"]
     stack = context.run(factors, names=names, water=water, drop=drop, **land).factors
     samples = nhand_experiment.draw_cells(stack, heights, cells, seed)
 
@@ -127,7 +127,6 @@ def nhand_study(
     rivals["HAND above derived streams"] = streams["hand_1km2"]
     tables = [each.table.drop(columns="sampler").assign(group=key) for key, each in groups.items()]
     effects = ShapResult.from_shap(boosted, explained.values)
-    sections = nhand_report.sections(rivals, flow_change, samples, groups, fits[1])
-    sections += plots.sections(effects, explained.importance, None, None)
-    report = render("document.html", title=title, sections=sections)
+    results = flow_change, samples, groups, fits[1], effects, explained.importance
+    report = nhand_report(rivals, stack["sea"], *results, given, context)
     return NhandStudy(heights, pd.concat(tables, ignore_index=True), flow_change, report)

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from overbank.api import Array, Features, Raster, Stack, Table
+from overbank.api import Array, Context, Features, Raster, Stack, Table
 from overbank_flood.modelling import plots
 from overbank_flood.modelling.explanation import ShapResult
 from overbank_flood.modelling.mapping import thinned
 from overbank_flood.modelling.processes import classify, explain, predict
-from overbank_flood.pages import Section, maps
+from overbank_flood.pages.maps import Canvas
+from overbank_flood.pages.parts import Gallery, Section, formatted, glossary
 from overbank_flood.sampling.processes import frequency_ratio, screen
 from overbank_flood.studies import charts
-from overbank_flood.studies.coefficients import UNITS, coefficient_table, coefficients, grade
+from overbank_flood.studies.coefficients import UNITS, coefficients, grade, inflation, table_of
 from overbank_flood.studies.findings import Findings
 from overbank_flood.terrain.layers import labels_of
 from overbank_flood.validation.classes import shares
@@ -24,44 +25,55 @@ MAPPED_CELLS = 150_000
 OWN = ("auc", "accuracy", "precision", "recall", "f1", "kappa")
 
 
-def sections(study: Findings) -> Iterator[Section]:
+def sections(study: Findings, canvas: Canvas) -> Iterator[Section]:
     if not study.comparison:
         return
     table, cells = study.comparison.table, study.comparison.cells
     by_sampler = holdouts(study.comparison, study.context)
     own, (small, _) = by_sampler[study.plan.sampler], thinned(study.land.factors, MAPPED_CELLS)
-    yield _factors(study, cells, small)
-    yield _scores(table, by_sampler)
+    yield _factors(study, canvas, cells, small)
+    yield _scores(table, by_sampler, study.context)
     if len(by_sampler) > 1:
-        yield _ratios(study)
+        yield _ratios(study, canvas)
         last = list(own)[-1]
         yield _sets(study, cells, last, {name: each[last] for name, each in by_sampler.items()})
     if all(coefficients(each.fitted) for each in own.values()):
-        yield _coefficients(table[table["sampler"] == study.plan.sampler], own)
-    yield _models(study, cells, small, own)
+        yield _grades(table[table["sampler"] == study.plan.sampler])
+        yield from _other_coefficients(study, own)
+    if len(own) > 1:
+        yield _models(study, canvas, cells, small, own)
 
 
-def _factors(study: Findings, cells: Features, small: Stack) -> Section:
+def _factors(study: Findings, canvas: Canvas, cells: Features, small: Stack) -> Section:
     # A filtered background would distort the correlations, so take the pool's even draw.
     cells = cells.sample(min(len(cells), 5000), random_state=study.seed)
     found = study.context.run(
         screen, samples=cells, names=list(study.land.factors), interactions=False
     )
+    titles = study.titles
+    gallery: Gallery = [
+        canvas.small(
+            f"{title}, {small[name].attrs.get('units', '')}".removesuffix(", "), small[name]
+        )
+        for name, title in titles.items()
+    ]
+    table = pd.DataFrame({"Factor": found.vif["factor"].map(titles)})
+    table["Tolerance"], table["VIF"] = found.vif["tolerance"], inflation(found.vif["vif"])
     return Section(
         "The factors",
         [
-            maps.small_maps({str(name): small[name] for name in small}, 3),
+            gallery,
             "Two factors say much the same if their correlation is above 0.7. One that the others "
             "account for has a tolerance below 0.1, and a VIF of 10 or more. None was dropped.",
-            charts.correlations(found.correlation),
-            found.vif[["factor", "tolerance", "vif"]].set_axis(
-                ["Factor", "Tolerance", "VIF"], axis=1
-            ),
+            [charts.correlations(found.correlation, titles)],
+            table,
         ],
     )
 
 
-def _scores(table: Table, by_sampler: Mapping[str, Mapping[str, Holdout]]) -> Section:
+def _scores(
+    table: Table, by_sampler: Mapping[str, Mapping[str, Holdout]], context: Context
+) -> Section:
     columns = {"learner": "Learner", "sampler": "Sampler", "auc": "Honest AUC"}
     columns |= {"average_precision": "Honest average precision"}
     columns |= {
@@ -75,39 +87,46 @@ def _scores(table: Table, by_sampler: Mapping[str, Mapping[str, Holdout]]) -> Se
             "own scores, and the curves, are the paper's kind: 30% of the sampler's own samples, "
             "drawn at random. A sampler that picks easy non-flood cells raises those without "
             "making a better map.",
+            glossary(
+                [*table["learner"].unique(), *by_sampler], {**context.learners, **context.samplers}
+            ),
             table[list(columns)].rename(columns=columns),
             charts.own_curves(by_sampler),
         ],
     )
 
 
-def _coefficients(table: Table, by_learner: Mapping[str, Holdout]) -> Section:
-    rows = table.set_index("learner")[["auc", "auc_own_samples"]]
-    aucs = {name: rows.loc[name] for name in by_learner}
+def _grades(table: Table) -> Section:
     grades = [
-        (name, honest, grade(honest), own, grade(own)) for name, (honest, own) in aucs.items()
+        (name, honest, grade(honest), own, grade(own))
+        for name, honest, own in table[["learner", "auc", "auc_own_samples"]].to_numpy()
     ]
-    return Section(
-        "Coefficients and grades",
-        [
-            f"{UNITS} These models were fitted to 70% of the samples.",
-            coefficient_table(
-                {name: coefficients(each.fitted) or {} for name, each in by_learner.items()}
-            ),
-            pd.DataFrame(
-                grades, columns=["Model", "Honest AUC", "Its grade", "Own AUC", "Its own grade"]
-            ),
-        ],
-    )
+    columns = ["Model", "Honest AUC", "Its grade", "Own AUC", "Its own grade"]
+    return Section("The paper's grades", [pd.DataFrame(grades, columns=columns)])
 
 
-def _ratios(study: Findings) -> Section:
+def _other_coefficients(study: Findings, by_learner: Mapping[str, Holdout]) -> Iterator[Section]:
+    """The map's own model is left out, as its fit to fewer samples would contradict the map's."""
+    mapped = study.fitted.model.learner, study.fitted.metadata.factors
+    others = {
+        name: each.fitted
+        for name, each in by_learner.items()
+        if (each.fitted.model.learner, each.fitted.metadata.factors) != mapped
+    }
+    if others:
+        text = f"These did not make the map, and were fitted to 70% of the samples. {UNITS}"
+        yield Section("Other models' coefficients", [text, table_of(others, study.titles)])
+
+
+def _ratios(study: Findings, canvas: Canvas) -> Section:
     found = study.context.run(frequency_ratio, factors=study.land.factors, **study.record)
     table = found.table[["factor", "grade", "area_share", "flood_share", "ratio"]]
+    table = table.assign(factor=table["factor"].map(study.titles))
     table.columns = ["Factor", "Grade", "Share of land", "Share of floods", "Ratio"]
     classes = study.context.run(classify, raster=found.index).classes
     text = "The samplers that begin with fr keep to the two lowest classes of the summed ratios."
-    return Section("Frequency ratios", [text, maps.small_maps({"Frequency ratio": classes}), table])
+    drawn = canvas.small("Classes of the summed ratios", classes)
+    return Section("Frequency ratios", [text, [drawn], table])
 
 
 def _sets(
@@ -122,29 +141,23 @@ def _sets(
         if study.land.factors[name].attrs["kind"] == "continuous"
     ]
     judge = by_sampler[study.plan.sampler].fitted
-    return Section(
-        "The non-flood sets",
-        [
-            charts.places(sets, floods),
-            "How each set differs from the floods, and from the land that it stands for.",
-            *(
-                [charts.boxes(groups, numeric[:4]), charts.scatter(groups, numeric[:2])]
-                if len(numeric) > 1
-                else []
-            ),
-            f"The index that the {learner} model gives to each set.",
-            charts.rainclouds(
-                {
-                    name: judge.predict(table.iloc[:: len(table) // 2000 + 1])
-                    for name, table in groups.items()
-                }
-            ),
-        ],
-    )
+    indices = {
+        name: judge.predict(table.iloc[:: len(table) // 2000 + 1]) for name, table in groups.items()
+    }
+    gallery: Gallery = [charts.boxes(groups, name, study.titles) for name in numeric[:4]]
+    if len(numeric) > 1:
+        gallery.append(charts.scatter(groups, numeric[:2], study.titles))
+    gallery.append(charts.rainclouds(f"The index that the {learner} model gives", indices))
+    text = "How each set differs from the floods, and from the land that it stands for:"
+    return Section("The non-flood sets", [charts.places(sets, floods), text, gallery])
 
 
 def _models(
-    study: Findings, cells: Features, small: Stack, by_learner: Mapping[str, Holdout]
+    study: Findings,
+    canvas: Canvas,
+    cells: Features,
+    small: Stack,
+    by_learner: Mapping[str, Holdout],
 ) -> Section:
     indices: dict[str, Raster] = {}
     classes, tables, explanations = {}, [], {}
@@ -172,12 +185,16 @@ def _models(
     return Section(
         "Each model's map",
         [
-            f"Each was trained on 70% of the samples of {study.plan.sampler}, and is classed on "
-            "its own breaks. The table counts floods that it was trained on.",
-            maps.small_maps(classes),
-            charts.histograms({name: raster.to_numpy() for name, raster in indices.items()}),
+            "None of these is the map on the first page. Each was trained on 70% of the samples "
+            f"of {study.plan.sampler}, and is classed on its own breaks. The table counts floods "
+            "that it was trained on.",
+            [canvas.small(name, each) for name, each in classes.items()],
+            [charts.histogram(name, each.to_numpy()) for name, each in indices.items()],
             pd.concat(tables),
-            plots.beeswarms(explanations),
+            [
+                plots.beeswarm(f"The effect on each sample: {name}", each, study.titles)
+                for name, each in explanations.items()
+            ],
         ],
     )
 
@@ -194,5 +211,6 @@ def _class_shares(
     )
     table = pd.DataFrame(shares(land, floods))[["area_share", "flood_share", "precision", "scai"]]
     table.columns = ["Share of land", "Share of floods", "Precision", "SCAI"]
+    table = table.apply(lambda column: formatted(column, ".2f" if column.name == "SCAI" else ".1%"))
     table.insert(0, "Class", list(names.values()))
     return table

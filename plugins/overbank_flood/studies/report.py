@@ -2,107 +2,179 @@
 
 from collections.abc import Collection, Iterator
 
+import numpy as np
 import pandas as pd
-import pyproj
-import xarray as xr
 
-from overbank.api import Document, Model, Page
-from overbank.api.grid import Grid
+from overbank.api import Document, Page
 from overbank_flood import symbology
 from overbank_flood.modelling import flood_classes, plots
-from overbank_flood.pages import Section, maps, render
-from overbank_flood.studies import assessment_sections, charts, paper_sections
+from overbank_flood.pages.maps import Canvas
+from overbank_flood.pages.parts import Gallery, Part, Section, formatted
+from overbank_flood.pages.report import Report
+from overbank_flood.pages.sources import sources
+from overbank_flood.sampling.record import Record
+from overbank_flood.studies import assessment_sections, charts, map_sections, paper_sections
+from overbank_flood.studies.coefficients import coefficient_sections
 from overbank_flood.studies.findings import Findings
-from overbank_flood.studies.verdict import MODELS, is_thin
+from overbank_flood.studies.record_period import period_of_floods
+from overbank_flood.studies.verdict import FEWEST_SCORED, is_thin, kind_of_floods
 from overbank_flood.validation.processes import exposure
 
-SOFTWARE = ("overbank", "numpy", "numba", "scikit-learn", "xgboost", "rasterio")
+SUBJECTS = {
+    "record": "A flood susceptibility study, from terrain and a flood record",
+    "model": "A flood susceptibility study, by a stored model",
+    "terrain": "A flood susceptibility study, from terrain alone",
+}
+# A spread of the index under the first is not worth a map. One under the second is drawn pale.
+LEAST_SPREAD, SMALL_SPREAD = 0.001, 0.05
 
 
 def study_report(title: str, scores: Document, study: Findings, given: Document) -> Page:
     """`given` holds the study's inputs."""
-    labels = [] if study.samples is None else study.samples["label"].tolist()
-    flooded = study.recorded.flooded if study.recorded else None
-    rows = {"model": scores, **scores.get("baselines", {})}
-    versions = study.context.provenance["versions"]
-    return render(
-        "study.html",
+    context, classes, record = study.context, study.classified.classes, scores["record"]
+    canvas = map_sections.canvas_of(study.land, classes, given, context)
+    flooded, periods = None, {}
+    if study.recorded:
+        flooded, floods = study.recorded.flooded, Record.of(given["floods"], given["floods_where"])
+        periods["floods"] = period_of_floods(floods, study.land)
+    outline = f"{kind_of_floods(scores)} floods"
+    counted = "flood_share" in scores["classes"][0] and not is_thin(record)
+    return Report(
         title=title,
-        simulated=scores.get("simulated", False),
-        scores=scores,
-        thin=is_thin(scores["record"]),
-        by_flood_shares=study.plan.method == flood_classes.METHOD,
-        models={title: rows[name] for name, title in MODELS.items() if name in rows},
-        flood_samples=labels.count(1),
-        other_samples=labels.count(0),
-        map=maps.class_map(
-            study.classified.classes, study.land.layers["elevation"], flooded, _keys(scores)
-        ),
-        curves=study.cross_validation and charts.curves(study.cross_validation.curves, MODELS),
-        inputs=[(name, _described(given[name])) for name in study.context.provenance["inputs"]],
-        provenance=study.context.provenance,
-        software={name: number for name, number in versions.items() if name.startswith(SOFTWARE)},
-        sections=[
-            *assessment_sections.sections(study),
-            *_reasons(scores, study, given["draws"]),
-            *_categories(study, given["layers"] or ()),
-            *paper_sections.sections(study),
+        subject=SUBJECTS[study.basis],
+        verdict=scores["summary"],
+        warnings=scores["warnings"],
+        where=[
+            canvas.geography.words,
+            canvas.classes("Susceptibility to floods", classes, flooded, outline),
         ],
+        sources=sources(given, periods, context),
+        meaning=[
+            *map_sections.meaning(scores, study.fitted.model.learner, with_floods=counted),
+            *assessment_sections.meaning(study),
+        ],
+        trust=[*_trust(scores, study), *assessment_sections.trust(study)],
+        detail=[
+            *assessment_sections.sections(study, canvas),
+            *_scores(scores, study),
+            _classes(scores, study),
+            *_doubts(scores, study, canvas, given["draws"]),
+            *_reasons(study),
+            *coefficient_sections(study.fitted, study.titles),
+            *_categories(study, given["layers"] or ()),
+            *paper_sections.sections(study, canvas),
+        ],
+        method=list(_method(scores, study)),
+        notes=scores["notes"],
+        simulated=scores.get("simulated", False),
+    ).render(context)
+
+
+def _trust(scores: Document, study: Findings) -> Iterator[Part]:
+    if study.cross_validation and not is_thin(scores["record"]):
+        yield (
+            "The land was cut into squares, and each was mapped without any of its own floods. "
+            f"That test speaks for the {scores['applicable_share']:.0%} of the map that is like "
+            "the land it learned from, and for floods like those in the record."
+        )
+        yield map_sections.capture_bars(scores)
+    elif study.basis == "model":
+        yield (
+            "A model knows only the kinds of land and flood that it learned from. Compare this map "
+            "with what is known of floods here before you plan on it."
+        )
+    elif study.cross_validation:
+        yield "A record of more floods, in more places, would both improve this map and test it."
+    elif study.fitted.model.learner == "anchored":
+        yield (
+            "In ten other landscapes, such classes held about 50%, 30%, 15%, 4% and 1% of the "
+            "floods, from very high down to very low. Here the shares may be quite different."
+        )
+    unrecorded = (
+        f" Of the floodplain, {map_sections.area(scores['unrecorded_km2'])} is unrecorded: it lies "
+        "over 1 km from anything in the record, which cannot say whether it floods."
+    )
+    yield map_sections.floodplain(scores) + unrecorded * bool(
+        scores["record"] and scores["unrecorded_km2"]
     )
 
 
-def _keys(scores: Document) -> list[str] | None:
-    """What each class holds, for the map's key."""
-    if "baselines" not in scores or is_thin(scores["record"]):
-        return None
-    return [f"{row['name']}\n{row['flood_share']:.1%} of floods" for row in scores["classes"]]
+def _scores(scores: Document, study: Findings) -> Iterator[Section]:
+    if not study.cross_validation or scores["record"]["flood_cells"] < FEWEST_SCORED:
+        return
+    low, high = scores["auc_interval"]
+    text = (
+        f"These scores are on blocks of land that were held out. The AUC of {scores['auc']:.3f} "
+        f"has a 95% interval of {low:.3f} to {high:.3f}. With random folds, which test between the "
+        f"samples and not in a new place, it is {scores['auc_random']:.3f}. On the sampler's own "
+        f"cells, as papers usually report it, it is {scores['auc_own_samples']:.3f}."
+    )
+    curves = charts.curves(study.cross_validation.curves, map_sections.models(scores))
+    yield Section("Scores", [*map_sections.score_parts(scores), text, curves])
 
 
-def _described(value: object) -> str:
-    if isinstance(value, Model):
-        return f"a model of the learner {value.learner}"
-    if isinstance(value, dict):
-        return ", ".join(value)
-    if isinstance(value, list):
-        return "; ".join(map(_described, value))
-    if isinstance(value, xr.DataArray):
-        grid = Grid.of(value)
-        height, width = grid.spacing
-        cells = f"{grid.shape[1]:,} by {grid.shape[0]:,} cells of {width:.3g} by {height:.3g} m"
-        return f"{cells}, in {pyproj.CRS(grid.crs).name}"
-    assert isinstance(value, pd.DataFrame)
-    return f"{len(value):,} feature{'s' * (len(value) != 1)}"
+def _classes(scores: Document, study: Findings) -> Section:
+    rows, tops = pd.DataFrame(scores["classes"][::-1]), [study.plan.floor, *scores["breaks"], 1]
+    table = pd.DataFrame({"Class": rows["name"]})
+    table["Index up to"] = formatted(rows["class"].map(tops.__getitem__), ".3g")
+    text = ["The classes are cut from an index, which runs from 0 to 1."]
+    by_shares = study.plan.method == flood_classes.METHOD
+    if study.basis == "model":
+        text.append("The breaks are the model's own, from where it was trained.")
+    elif study.cross_validation:
+        text.append("Each flood is counted by a model that never saw its block of land.")
+        if by_shares:
+            text.append(
+                "The breaks are drawn so that, from very high down, the classes hold at least 50%, "
+                "80%, 95% and 99% of them."
+            )
+    if "flood_share" in rows and scores["record"]["flood_cells"] >= FEWEST_SCORED:
+        table["Share of floods"] = formatted(rows["flood_share"], ".1%")
+        if rows["precision"].isna().all():
+            text.append(
+                "This record is too thin to show that they hold more, so no more is claimed."
+            )
+        else:
+            table["Share of it flooded"] = formatted(rows["precision"], ".1%")
+            table["SCAI"] = formatted(rows["scai"], ",.2f")
+            text.append("SCAI is a class's share of the land over its share of the floods.")
+    return Section("Classes", [" ".join(text), table])
 
 
-def _reasons(scores: Document, study: Findings, draws: int) -> Iterator[Section]:
+def _doubts(scores: Document, study: Findings, canvas: Canvas, draws: int) -> Iterator[Section]:
     if study.applicability is None:
         return
-    shap = study.shap
-    importance = study.explained.importance[["factor", "share", "correlation"]]
-    importance.columns = ["Factor", "Share of the effect", "Correlation with the map"]
-    meanings = {
-        name: layer.attrs.get("description", "") for name, layer in study.land.factors.items()
-    }
-    importance.insert(1, "What it is", importance["Factor"].map(meanings))
-    yield Section(
-        "What drives the map",
-        [plots.caption(shap), plots.summary(shap), plots.dependence(shap), importance],
-    )
-    text = (
-        f"{1 - scores['applicable_share']:.1%} of the map lies outside the area of applicability: "
-        "it is unlike any land that the model was trained on, or lacks a factor, and the scores "
-        "above do not speak for it."
-    )
-    shown = {"Applicability": study.applicability}
-    if study.recorded and scores["unrecorded_km2"]:
-        shown["Unrecorded"] = study.land.raster(study.unrecorded).assign_attrs(symbology.UNRECORDED)
-    if study.spread is not None:
-        shown["Spread"] = study.spread
-        text += (
-            f" The spread is the standard deviation of the index over {draws} models, each "
-            "trained on its own draw of samples."
+    gallery: Gallery = []
+    text = "All of the map is like land that the model was trained on."
+    if (outside := 1 - scores["applicable_share"]) > 1e-9:
+        text = (
+            f"{outside:.1%} of the map lies outside the area of applicability: it is unlike any "
+            "land that the model was trained on, or lacks a factor, and no score speaks for it."
         )
-    yield Section("Where it is less sure", [text, maps.small_maps(shown, cmap="magma_r")])
+        gallery.append(canvas.small("The area of applicability", study.applicability))
+    if study.recorded and scores["unrecorded_km2"]:
+        unrecorded = study.land.raster(study.unrecorded).assign_attrs(symbology.UNRECORDED)
+        gallery.append(canvas.small("Unrecorded floodplain", unrecorded))
+    if study.spread is not None:
+        text += f" The model was trained {draws} times, on different draws of samples."
+        largest = np.fmax.reduce(canvas.view.thin(study.spread), axis=None)
+        if largest >= LEAST_SPREAD:
+            text += " The spread is the standard deviation of the index among them."
+            span = f"0,{max(largest, SMALL_SPREAD)}"
+            gallery.append(canvas.small("Spread", study.spread, range=span))
+        else:
+            text += (
+                " All give the same map, so there is no spread to draw. That does not show that "
+                "the map is right."
+            )
+    yield Section("Where it is less sure", [text, gallery] if gallery else [text])
+
+
+def _reasons(study: Findings) -> list[Section]:
+    if study.basis == "terrain":
+        return []
+    about = {name: study.land.factors[name].attrs.get("description", "") for name in study.titles}
+    return plots.sections(study.shap, study.explained.importance, study.titles, None, about)
 
 
 def _categories(study: Findings, own: Collection[str]) -> Iterator[Section]:
@@ -114,10 +186,38 @@ def _categories(study: Findings, own: Collection[str]) -> Iterator[Section]:
                 exposure, classes=study.classified.classes, layers=layers
             ).table
             areas = table.set_index("name").drop(columns=["class", "area_km2"]).T
-            shares = areas.div(areas.sum(axis=1), axis=0)
+            shares = areas.div(areas.sum(axis=1), axis=0).apply(formatted, form=".1%")
             kinds = [each.removeprefix(f"{name}_").removesuffix("_km2") for each in areas.index]
             shares.insert(0, name, kinds, allow_duplicates=True)
             yield Section(
                 f"Classes by {name}",
                 ["The share of each kind of land that is in each class.", shares],
             )
+
+
+def _method(scores: Document, study: Findings) -> Iterator[str]:
+    if study.basis == "terrain":
+        yield (
+            "The map is the floodplain index, on a scale of 0 to 1. That index compares each "
+            "place's height above the rivers, lakes and sea around it with how high each may rise, "
+            "which grows with the area that it drains."
+        )
+        return
+    context = study.context
+    learner = context.learners[study.fitted.model.learner].title
+    if study.samples is None:
+        yield f"The model given, of the learner “{learner}”, was applied without training."
+    else:
+        floods = int(study.samples["label"].sum())
+        yield (
+            f"The learner “{learner}” was trained on {floods:,} flooded cells and "
+            f"{len(study.samples) - floods:,} others, which were chosen by the sampler "
+            f"“{context.samplers[study.plan.sampler].title}”."
+        )
+    yield map_sections.factor_list(study.fitted, context)
+    if study.cross_validation:
+        yield (
+            f"It was scored in {scores['folds']} folds of {scores['block_size'] / 1000:g} km "
+            f"squares, on {scores['cells_scored']:,} cells that no sampler had filtered. Sampling "
+            "and training were done again in each fold."
+        )

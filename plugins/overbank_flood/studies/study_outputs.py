@@ -10,7 +10,13 @@ class Study(NamedTuple):
         Raster,
         Field(description="How prone each cell is to floods, from 0 to 1. Low does not mean safe."),
     ]
-    classes: Annotated[Raster, Field(description="Classes from 1, very low, to 5, very high.")]
+    classes: Annotated[
+        Raster,
+        Field(
+            description="Classes from 1, very low, to 5, very high. The recipe seoul leaves the "
+            "lowest land unclassed, as 0."
+        ),
+    ]
     scores: Annotated[
         Document, Field(description="A verdict, the scores and their baselines, and the notes.")
     ]

@@ -1,62 +1,110 @@
 """How far to trust a study's map, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from overbank.api import Document
+from overbank_flood.modelling.learners.anchored import FEW_FLOODS
 
-MODELS = {
-    "model": "this model",
-    "floodplain_index": "the floodplain index alone",
-    "logistic": "logistic regression",
-    "hand": "HAND alone",
+BASELINES = {
+    "without_rain": "the same model without rain",
+    "floodplain_index": "terrain alone",
+    "logistic": "a simple statistical model",
+    "hand": "height above a stream",
+    "flooded_before": "where it flooded before",
 }
+# A score on fewer flooded cells than this is luck, and no report shows it.
+FEWEST_SCORED = 20
 # A lead in AUC that is smaller than this changes no map, however sure it is.
 LEAST_LEAD = 0.001
+# Scores on events have no interval, so there a lead must be larger.
+LEAST_LEAD_ON_EVENTS = 0.005
 LEAST_APPLICABLE = 0.8
+MOST_FLOODPLAIN_VERY_LOW = 0.05
+
+UNRELIABLE = "This map cannot be relied on to tell flooded land from the rest. Do not plan on it."
 
 
 def verdict(scores: Document) -> Document:
-    return {"summary": _summary(scores), "warnings": list(_warnings(scores))}
+    return {"summary": _summary(scores), "warnings": [*_warnings(scores), *_floodplain(scores)]}
+
+
+def event_verdict(scores: Document) -> Document:
+    cells, count = scores["flood_cells"], len(scores["scored_on"])
+    warnings: list[str] = []
+    events = "a flood" if count == 1 else f"{count:,} floods"
+    if cells < FEWEST_SCORED:
+        summary = "This map could not be tested: the floods that were held back are too small."
+    else:
+        summary = f"Tested on {events} that it had never seen, the method {_capture(scores)}"
+        ahead = {
+            name: baseline["auc"]
+            for name, baseline in scores["baselines"].items()
+            if baseline["auc"] > scores["auc"] + LEAST_LEAD_ON_EVENTS
+        }
+        warnings += [UNRELIABLE] if scores["auc"] < 0.7 else _beaten(scores, ahead)
+    if cells < FEW_FLOODS:
+        warnings.append(
+            f"The floods that were held back mark only {cells:,} of the map's cells. The test says "
+            "little about the rest of the land."
+        )
+    return {"summary": summary, "warnings": [*warnings, *_floodplain(scores)]}
 
 
 def is_thin(record: Document | None) -> bool:
     return bool(record and (record["small"] or record["clustered"]))
 
 
+def baselines(scores: Document) -> dict[str, str]:
+    """The plain name of each. A model is not its own baseline."""
+    names = {name: each for name, each in BASELINES.items() if name in scores.get("baselines", {})}
+    settings = scores.get("settings", {})
+    if "logistic" in names and settings.get("learner") == "logistic":
+        names["logistic"] = "the same model on random samples"
+        if settings["sampler"] in ("random", "all-cells"):
+            del names["logistic"]
+    return names
+
+
+def kind_of_floods(scores: Document) -> str:
+    return "simulated" if scores.get("simulated") else "recorded"
+
+
+def _capture(scores: Document) -> str:
+    return (
+        f"put {scores['capture_top_10']:.0%} of the {kind_of_floods(scores)} flooding in the tenth "
+        "of the land that it rated highest. Chance would put 10% there."
+    )
+
+
 def _summary(scores: Document) -> str:
-    kind = "simulated" if scores.get("simulated") else "recorded"
+    kind, record = kind_of_floods(scores), scores["record"]
+    unscored = "No flood record was given, so nothing local was there to score it."
     if scores["basis"] == "model":
         applies = (
             f"This map is by a model that was trained elsewhere. {scores['applicable_share']:.0%} "
             "of this land is like the land that it learned from."
         )
-        if scores["record"] is None:
-            return f"{applies} No flood record was given, so nothing local was there to score it."
+        if record is None:
+            return f"{applies} {unscored}"
+        if record["flood_cells"] < FEWEST_SCORED:
+            return f"{applies} The {kind} floods are too few to score it."
         return (
-            f"{applies} It put {scores['capture_top_10']:.0%} of the {kind} flooding in the tenth "
-            "of the land that it rated highest, which is a fair test only if it was not trained "
-            "on these floods."
+            f"{applies} It {_capture(scores)} That is a fair test only if it was not trained on "
+            "these floods."
         )
-    if scores["record"] is None:
-        return (
-            "This map is made from terrain alone. No flood record was given, so nothing local was "
-            "there to score it."
-        )
+    if record is None:
+        return f"This map is made from terrain alone. {unscored}"
     if "auc" not in scores:
         return (
             f"The {kind} floods all lie in one place, so none could be held out to score this map. "
             "It rests mostly on terrain."
         )
-    if is_thin(scores["record"]):
+    if is_thin(record):
         return (
             "The record is too thin to say how well this map ranks the land as a whole. Its "
             f"scores speak only for the few places with {kind} floods, and may well be too kind."
         )
-    return (
-        f"Tested on land that it had never seen, the method put {scores['capture_top_10']:.0%} of "
-        f"the {kind} flooding in the tenth of the land that it rated highest. Chance would put "
-        "10% there."
-    )
+    return f"Tested on land that it had never seen, the method {_capture(scores)}"
 
 
 def _warnings(scores: Document) -> Iterator[str]:
@@ -64,7 +112,7 @@ def _warnings(scores: Document) -> Iterator[str]:
         faults = " and ".join(name for name in ("small", "clustered") if record[name])
         where = ", nearly all in a few places" if record["clustered"] else ""
         yield (
-            f"The record is {faults}: it marks {record['flood_cells']:,} of the DEM's cells"
+            f"The record is {faults}: it marks {record['flood_cells']:,} of the map's cells"
             f"{where}. Land that is rated low may only lack a record."
         )
     if scores["basis"] == "model":
@@ -77,16 +125,37 @@ def _warnings(scores: Document) -> Iterator[str]:
             yield f"The factors here may not suit the model: {difference}."
     if "auc" not in scores:
         return
-    ahead = {
-        name: baseline["auc"]
-        for name, baseline in scores.get("baselines", {}).items()
-        if baseline["lead_interval"][0] > 0 and baseline["auc"] > scores["auc"] + LEAST_LEAD
-    }
     if scores["auc"] < 0.7 or scores.get("auc_interval", [1])[0] < 0.5:
-        yield "This map cannot be relied on to tell flooded land from the rest. Do not plan on it."
-    elif ahead:
-        best = max(ahead, key=ahead.__getitem__)
+        yield UNRELIABLE
+    elif record["flood_cells"] >= FEWEST_SCORED:
+        ahead = {
+            name: baseline["auc"]
+            for name, baseline in scores.get("baselines", {}).items()
+            if baseline["lead_interval"][0] > 0 and baseline["auc"] > scores["auc"] + LEAST_LEAD
+        }
+        yield from _beaten(scores, ahead)
+
+
+def _beaten(scores: Document, ahead: Mapping[str, float]) -> Iterator[str]:
+    names = baselines(scores)
+    if best := max(filter(ahead.get, names), key=ahead.__getitem__, default=None):
         yield (
-            f"A simpler baseline ranks the land better than this model does: {MODELS[best]} has "
-            f"an AUC of {ahead[best]:.3f}, against {scores['auc']:.3f}."
+            f"A simpler method did better in the test. Going by {names[best]}, a flooded place is "
+            f"rated above another {ahead[best]:.1%} of the time, against {scores['auc']:.1%} on "
+            "this map."
         )
+
+
+def _floodplain(scores: Document) -> Iterator[str]:
+    very_low, floodplain = scores["floodplain_very_low_km2"], scores["floodplain_km2"]
+    if very_low > MOST_FLOODPLAIN_VERY_LOW * floodplain:
+        yield (
+            f"This map rates {very_low / floodplain:.0%} of the floodplain {lowest(scores)}, "
+            "perhaps only for want of a record. Do not take low land near water to be safe."
+        )
+
+
+def lowest(scores: Document) -> str:
+    """The class of the land that is rated lowest, with any that is left unclassed below it."""
+    first, *others = scores["classes"]
+    return str(first["name"]) if first["class"] else f"{others[0]['name']} or below"

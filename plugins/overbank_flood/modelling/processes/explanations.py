@@ -139,7 +139,8 @@ def explain(
 
     The base value and a row's values add up to its output, in the unit that is stated.
     """
-    from overbank_flood.modelling import explanation, plots
+    given = dict(locals())
+    from overbank_flood.modelling import explanation
     from overbank_flood.modelling.fitting import FittedModel
 
     fitted = FittedModel.open(model, context)
@@ -150,10 +151,12 @@ def explain(
     )
     if not draw:
         return Explained(importance, result.for_shap(), None, None, None)
+    from overbank_flood.modelling.explanation_report import explanation_report
+
     maps = None
     if factors is not None:
         maps = explanation.contribution_maps(fitted, factors, max_cells, seed, context)
-    page = plots.page(result, importance, dependence, row, maps)
+    page = explanation_report(result, importance, maps, given, context)
     return Explained(importance, result.for_shap(), page, *(maps or (None, None)))
 
 
