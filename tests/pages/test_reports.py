@@ -186,6 +186,8 @@ def test_a_report_fits_a_phone_and_prints_on_a4(made, browser, look, kind):
             "all => all.map(each => parseFloat(getComputedStyle(each).fontSize))"
         )
         assert min(sizes) >= 10
+        tables = page.locator(".summary .table")
+        assert tables.evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")
 
         page.emulate_media(media="print")
         page.set_viewport_size(SHEET)

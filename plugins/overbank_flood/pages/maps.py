@@ -91,7 +91,7 @@ class Canvas:
         times = max(PIXELS // max(pixels.shape), 1)
         pixels = _enlarged(pixels, times)
         if outlined is not None:
-            rim = _rim(_enlarged(self.view.any(outlined) & (places >= 0), times))
+            rim = _rim(_enlarged(self.view.any(outlined) & (places >= 0), times), times)
             pixels[rim] = OUTLINE
             shown.insert(0, (Key(outline, RECORD_COLOUR, "outline"), rim))
         key += [entry for entry, cells in shown if cells.any()]
@@ -201,10 +201,10 @@ def _enlarged(cells: Array, times: int) -> Array:
     return cells.repeat(times, 0).repeat(times, 1)
 
 
-def _rim(cells: Array) -> Array:
-    """The pixels just outside these. It is wider around a few specks, which would be missed."""
+def _rim(cells: Array, times: int) -> Array:
+    """The pixels just outside these. It is wider around large cells, and around a few specks."""
     grown = cells
-    for _ in range(3 if cells.mean() < 0.002 else 1):
+    for _ in range(3 if cells.mean() < 0.002 else 1 + (times > 4)):
         grown = np.pad(grown, 1)
         grown = grown[:-2] | grown[1:-1] | grown[2:]
         grown = grown[:, :-2] | grown[:, 1:-1] | grown[:, 2:]

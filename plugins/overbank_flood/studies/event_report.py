@@ -6,7 +6,7 @@ import pandas as pd
 
 from overbank.api import Context, Document, Features, Page, Raster
 from overbank_flood.modelling.fitting import FittedModel
-from overbank_flood.pages.parts import Part, Section, counted, titles_of
+from overbank_flood.pages.parts import Part, Section, counted, listed, titles_of
 from overbank_flood.pages.report import Report
 from overbank_flood.pages.sources import sources
 from overbank_flood.studies import charts, map_sections
@@ -45,10 +45,10 @@ def event_report(
         ],
         sources=sources(given, {"floods": dated, "events": dated}, context),
         meaning=map_sections.meaning(scores, fitted.model.learner, with_floods=False),
-        trust=list(_trust(scores)),
+        trust=list(_trust(scores, held_out)),
         detail=[
             *_scores(scores, held_out),
-            _events(scores, storms, held_out),
+            _events(held_out),
             *coefficient_sections(fitted, titles_of(storms.names, context.factors)),
         ],
         method=list(_method(scores, fitted, context)),
@@ -57,13 +57,16 @@ def event_report(
     ).render(context)
 
 
-def _trust(scores: Document) -> Iterator[Part]:
+def _trust(scores: Document, held_out: HeldOut) -> Iterator[Part]:
     yield (
         "A flood that was held back was mapped by a model that never saw it. That model did see "
         "the same land in other floods, so this shows skill at another time, not in a new place."
     )
     if scores["flood_cells"] >= FEWEST_SCORED:
         yield map_sections.capture_bars(scores)
+        sizes = held_out.by_event["flood_cells"]
+        if len(sizes) > 1 and (share := sizes.max() / sizes.sum()) > 0.5:
+            yield f"One flood makes up {share:.0%} of the flooding in the test."
     yield map_sections.floodplain(scores)
 
 
@@ -73,31 +76,22 @@ def _scores(scores: Document, held_out: HeldOut) -> Iterator[Section]:
         yield Section("Scores", [*map_sections.score_parts(scores), curves])
 
 
-def _events(scores: Document, storms: Events, held_out: HeldOut) -> Section:
-    cells = {name: len(event.flooded) for name, event in sorted(storms.events.items())}
-    rows = pd.DataFrame({"Event": list(cells), "Flooded cells": list(cells.values())})
-    if not _in_turn(scores):
-        rows.insert(
-            1, "Used to", ["test" if name in scores["scored_on"] else "train" for name in cells]
-        )
-    labels = list(rows)
-    rows = rows.join(held_out.by_event.set_index("event"), on="Event")
+def _events(held_out: HeldOut) -> Section:
+    rows = held_out.by_event.sort_values("event")
+    rows = rows.rename(columns={"event": "Event", "flood_cells": "Flooded cells"})
+    table = map_sections.score_table(rows, ["Event", "Flooded cells"])
     text = f"No score is given where it would rest on fewer than {FEWEST_SCORED} flooded cells."
-    return Section("Event by event", [text, map_sections.score_table(rows, labels)])
-
-
-def _in_turn(scores: Document) -> bool:
-    return not set(scores["scored_on"]).isdisjoint(scores["trained_on"])
+    return Section("Event by event", [text, table])
 
 
 def _method(scores: Document, fitted: FittedModel, context: Context) -> Iterator[str]:
     learner, metadata = context.learners[fitted.model.learner].title, fitted.metadata
     yield (
         f"The learner “{learner}” was trained on {metadata.samples:,} cells from "
-        f"{counted(len(scores['trained_on']), 'event')}."
+        f"{counted(len(scores['trained_on']), 'event')}: {listed(scores['trained_on'])}."
     )
     yield map_sections.factor_list(fitted, context)
-    if _in_turn(scores):
+    if set(scores["scored_on"]) & set(scores["trained_on"]):
         yield (
             "To score it, the events were held out in turn, in up to five folds. Sampling and "
             "training were done again in each, and the scores pool the folds."

@@ -174,9 +174,9 @@ def event_study(
     from overbank_flood.studies.event_layers import EventLayers
     from overbank_flood.studies.event_report import event_report
     from overbank_flood.studies.event_validation import Events, hold_out
+    from overbank_flood.studies.findings import class_areas
     from overbank_flood.studies.land import Land
     from overbank_flood.studies.verdict import event_verdict
-    from overbank_flood.validation.classes import area_table
 
     if (floods is None) == (events is None):
         raise InputError("floods", "give either floods or events")
@@ -233,18 +233,13 @@ def event_study(
     model = flood_classes.keeping_classes(model, plan.method, breaks, plan.floor)
 
     context.progress(0.9, "Writing the report", until=1, passes=8)
-    floodplain, very_low = land.areas(
-        lambda plain, codes: [plain, plain & (codes <= 1)], land.floodplain, land.values(classes)
-    )
     scores: Document = ({"simulated": True} if simulated else {}) | held_out.scores
     scores |= {
         "trained_on": trained,
         "scored_on": held_out.by_event["event"].tolist(),
         "flood_cells": int(held_out.by_event["flood_cells"].sum()),
         "mapped_event": shown,
-        "classes": area_table(classes),
-        "floodplain_km2": floodplain,
-        "floodplain_very_low_km2": very_low,
+        **class_areas(land, classes),
         "breaks": breaks,
         "coefficients": coefficients(fitted),
         "notes": list(context.notes),

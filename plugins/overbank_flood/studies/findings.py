@@ -21,6 +21,7 @@ from overbank_flood.studies.recipes import Recipe
 from overbank_flood.studies.record_quality import RecordedCells
 from overbank_flood.studies.verdict import is_thin
 from overbank_flood.terrain.derivation import Derivation
+from overbank_flood.terrain.layers import labels_of
 from overbank_flood.validation.classes import area_table, claiming_at_most, held_out_table
 from overbank_flood.validation.processes import CrossValidated
 from overbank_flood.validation.processes.methods import Compared
@@ -121,3 +122,18 @@ class Findings:
         if is_thin(quality) and self.plan.method == flood_classes.METHOD:
             table = claiming_at_most(table, flood_classes.CAUGHT)
         return scores | {"classes": table} | in_training
+
+
+def class_areas(land: Land, classes: Raster) -> Document:
+    """The area of each class, and of the floodplain, for a map that has no other class table."""
+    names = labels_of(classes)
+    floodplain, very_low, *areas = land.areas(
+        lambda plain, codes: [plain, plain & (codes <= 1), *(codes == code for code in names)],
+        land.floodplain,
+        land.values(classes),
+    )
+    rows = [
+        {"class": code, "name": name, "area_km2": area, "area_share": area / sum(areas)}
+        for (code, name), area in zip(names.items(), areas, strict=True)
+    ]
+    return {"classes": rows, "floodplain_km2": floodplain, "floodplain_very_low_km2": very_low}

@@ -117,22 +117,21 @@ def _where(estimates: Features) -> list[Part]:
 
 
 def _trust(scores: Document, held: Mapping[str, Features]) -> list[Part]:
-    rows = [
-        {
-            "Tested on": HELD_OUT[name],
-            "Peaks": scores[name]["peaks"],
+    columns = {
+        HELD_OUT[name].capitalize(): {
+            "Peaks tested": f"{scores[name]['peaks']:,}",
             "Average error": f"{scores[name]['rise']['mae']:.2f} m",
-            "Error of the simplest guess": f"{scores[name]['baseline']['rise']['mae']:.2f} m",
+            "That of the simplest guess": f"{scores[name]['baseline']['rise']['mae']:.2f} m",
             "Width of the range": f"{scores[name]['interval_width']:.2f} m",
             "Peaks in the range": f"{scores[name]['coverage']:.0%}",
         }
         for name in held
-    ]
+    }
     return [
         "Each peak was estimated by a model that never saw its storm, or its gauge, or either. "
         "Beside it is the simplest guess: the gauge's usual rise, or for a new gauge that of all "
         f"the others. Each estimate comes with a range that should hold {COVERAGE:.0%} of peaks.",
-        pd.DataFrame(rows, dtype=object).astype({"Tested on": str}),
+        pd.DataFrame(columns, dtype=object).rename_axis("Tested on").reset_index(),
     ]
 
 

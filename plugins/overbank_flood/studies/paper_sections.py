@@ -88,7 +88,8 @@ def _scores(
             "drawn at random. A sampler that picks easy non-flood cells raises those without "
             "making a better map.",
             glossary(
-                [*table["learner"].unique(), *by_sampler], {**context.learners, **context.samplers}
+                [*table["learner"].str.partition(",")[0].unique(), *by_sampler],
+                {**context.learners, **context.samplers},
             ),
             table[list(columns)].rename(columns=columns),
             charts.own_curves(by_sampler),
@@ -121,7 +122,8 @@ def _other_coefficients(study: Findings, by_learner: Mapping[str, Holdout]) -> I
 def _ratios(study: Findings, canvas: Canvas) -> Section:
     found = study.context.run(frequency_ratio, factors=study.land.factors, **study.record)
     table = found.table[["factor", "grade", "area_share", "flood_share", "ratio"]]
-    table = table.assign(factor=table["factor"].map(study.titles))
+    percents = {name: formatted(table[name], ".1%") for name in ("area_share", "flood_share")}
+    table = table.assign(factor=table["factor"].map(study.titles), **percents)
     table.columns = ["Factor", "Grade", "Share of land", "Share of floods", "Ratio"]
     classes = study.context.run(classify, raster=found.index).classes
     text = "The samplers that begin with fr keep to the two lowest classes of the summed ratios."
@@ -186,8 +188,8 @@ def _models(
         "Each model's map",
         [
             "None of these is the map on the first page. Each was trained on 70% of the samples "
-            f"of {study.plan.sampler}, and is classed on its own breaks. The table counts floods "
-            "that it was trained on.",
+            f"of the sampler {study.plan.sampler}, and is classed on its own breaks. The table "
+            "counts floods that it was trained on.",
             [canvas.small(name, each) for name, each in classes.items()],
             [charts.histogram(name, each.to_numpy()) for name, each in indices.items()],
             pd.concat(tables),
