@@ -135,7 +135,7 @@ class EventStudyResult(NamedTuple):
     classes: DataArray
     """Classes from 1, very low, to 5, very high."""
     scores: dict[str, Any]
-    """The scores on the events held out, and their baselines."""
+    """A verdict, and the scores on the events held out."""
     table: DataFrame
     """The scores of each event that was held out."""
     model: Model
@@ -215,7 +215,7 @@ class GaugeStudyResult(NamedTuple):
     model: Model
     """The model fitted to all the storms, to pass to transfer."""
     scores: dict[str, Any]
-    """The scores with storms held out, with gauges held out, and with both."""
+    """A verdict, and the scores with storms, gauges and both held out."""
     table: DataFrame
     """The scores of each storm, from when it was held out."""
     estimates: GeoDataFrame
@@ -337,7 +337,7 @@ class StudyResult(NamedTuple):
     susceptibility: DataArray
     """How prone each cell is to floods, from 0 to 1. Low does not mean safe."""
     classes: DataArray
-    """Classes from 1, very low, to 5, very high."""
+    """Classes from 1, very low, to 5, very high. The recipe seoul leaves the lowest land unclassed, as 0."""
     scores: dict[str, Any]
     """A verdict, the scores and their baselines, and the notes."""
     model: Model
@@ -1067,7 +1067,7 @@ def event_study(
     classes : DataArray
         Classes from 1, very low, to 5, very high.
     scores : dict[str, Any]
-        The scores on the events held out, and their baselines.
+        A verdict, and the scores on the events held out.
     table : DataFrame
         The scores of each event that was held out.
     model : Model
@@ -1586,7 +1586,7 @@ def gauge_study(
     model : Model
         The model fitted to all the storms, to pass to transfer.
     scores : dict[str, Any]
-        The scores with storms held out, with gauges held out, and with both.
+        A verdict, and the scores with storms, gauges and both held out.
     table : DataFrame
         The scores of each storm, from when it was held out.
     estimates : GeoDataFrame
@@ -2391,7 +2391,8 @@ def study(
     susceptibility : DataArray
         How prone each cell is to floods, from 0 to 1. Low does not mean safe.
     classes : DataArray
-        Classes from 1, very low, to 5, very high.
+        Classes from 1, very low, to 5, very high. The recipe seoul leaves the lowest land
+        unclassed, as 0.
     scores : dict[str, Any]
         A verdict, the scores and their baselines, and the notes.
     model : Model
