@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.server.harness import bearer
 from tests.support import require
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -21,12 +22,18 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """A page on a server, which must log no error and ask nothing of any other host."""
+    """A page on a server, which must log no error and ask nothing of any other host.
+
+    With a `token`, its user is already signed in. Other options are those of a browser's context.
+    """
 
     @contextmanager
-    def visit(server, path="/", width=1360, height=860, errors=()):
+    def visit(server, path="/", width=1360, height=860, errors=(), token=None, **options):
         complaints, addresses = [], []
-        with browser.new_context(viewport={"width": width, "height": height}) as context:
+        viewport = {"width": width, "height": height}
+        with browser.new_context(viewport=viewport, **options) as context:
+            if token:
+                context.request.post(f"{server.url}/session", headers=bearer(token))
             context.on("request", lambda request: addresses.append(request.url))
             context.on("weberror", lambda error: complaints.append(str(error.error)))
             context.on(

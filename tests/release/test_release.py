@@ -56,6 +56,13 @@ def test_every_job_and_every_output_of_every_step_is_served(server, folder, jobs
     np.testing.assert_array_equal(read_tif(io.BytesIO(download(server, cut))), expected)
 
 
+def test_its_jobs_have_titles_and_are_found_by_their_files(server, jobs):
+    found = {job["processID"]: job for job in server.get("/jobs?q=FLOODS.tif").json()["jobs"]}
+    assert set(found) == {"study", "predict"}
+    assert found["study"]["title"] == "Flood susceptibility study: dem.tif"
+    assert found["predict"]["files"] == ["dem.tif", "floods.tif"]
+
+
 @pytest.mark.parametrize(
     ("process", "model", "factors", "expected"),
     [

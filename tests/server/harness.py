@@ -14,6 +14,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
+from typing import ClassVar
 
 import httpx
 import psutil
@@ -79,6 +80,22 @@ class Server(httpx.Client):
 
     def wait(self, job, until=lambda status: "finished" in status):
         return eventually(lambda: until(status := self.get(job).json()) and status, 300)
+
+
+class Team(Server):
+    """A server with tokens, whose client is ana's."""
+
+    TOKENS: ClassVar = {name: f"the-secret-token-of-{name}" for name in ("ana", "ben", "cy")}
+
+    def __init__(self, folder, **settings):
+        super().__init__(folder, self.TOKENS["ana"], tokens=self.TOKENS, workers=1, **settings)
+
+    def titled(self, title, after=None, user="ana", **inputs):
+        """Submit a job with a title, and give its path. It first runs `misbehave` on `after`."""
+        first = {"seed": {"process": "misbehave", "inputs": after}} if after else {}
+        headers = ASYNC | bearer(self.TOKENS[user])
+        status = self.execute("kinds", {"title": title} | first | inputs, headers).json()
+        return f"/jobs/{status['id']}"
 
 
 class Gate:
@@ -271,3 +288,10 @@ class Cluster(DaskCluster):
         self.bucket.mkdir("floods")
         self.bucket.pipe("floods/first", b"This waits for the volumes.")
         return {"store": "s3://floods/store", "store_options": options}
+
+
+class Database(Cluster):
+    """PostgreSQL alone."""
+
+    def start(self):
+        self.settings = self._postgres()

@@ -35,7 +35,7 @@ class Search:
 
     def conditions(self) -> list[sql.ColumnElement[bool]]:
         duration = sql.func.coalesce(Job.finished, time.time()) - Job.started
-        conditions = [
+        conditions: list[sql.ColumnElement[bool]] = [
             Job.keywords.contains(word, autoescape=True) | Job.process.in_(processes)
             for word, processes in self.words.items()
         ]

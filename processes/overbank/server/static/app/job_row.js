@@ -13,6 +13,7 @@ export function jobRow(refresh) {
   const going = element("div", { class: "going" });
   const error = errorLine();
   let drawn;
+  let refused = false;
 
   function update(job) {
     if (job.status !== drawn) draw(job);
@@ -31,7 +32,8 @@ export function jobRow(refresh) {
     const bundle = `${root}/jobs/${job.jobID}/bundle`;
     const button = (text, action) =>
       element("button", { class: "small plain", onclick: () => attempt(action, job) }, text);
-    fill(error);
+    // That a Cancel came too late is still worth reading once the row shows the job's end.
+    if (!refused) fill(error);
     fill(
       node,
       element(
@@ -57,13 +59,14 @@ export function jobRow(refresh) {
 
   async function attempt(action, job) {
     fill(error);
-    const problem = await action(job).then(
-      () => undefined,
-      (problem) => problem,
-    );
-    // After a 409 the row is out of date. It is drawn first, since drawing clears its error.
-    if (!problem || problem.status === 409) await refresh();
-    fill(error, problem?.message);
+    refused = false;
+    try {
+      await action(job);
+    } catch (problem) {
+      refused = problem.status === 409;
+      fill(error, problem.message);
+    }
+    await refresh();
   }
 
   return { node, update };

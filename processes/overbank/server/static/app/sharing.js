@@ -87,7 +87,9 @@ function openSharing({ jobID, title, owner }) {
     linkToCopy(`${root}/app#/jobs/${jobID}`),
     element("div", { class: "actions" }, element("button", { onclick: () => dialog.close() }, "Done")),
   );
-  document.getElementById("content").append(dialog);
+  // It stays open if the job ends meanwhile, but not once the user has gone to another page.
+  addEventListener("popstate", () => dialog.close(), { once: true });
+  document.body.append(dialog);
   dialog.showModal();
 }
 
