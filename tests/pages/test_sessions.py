@@ -122,9 +122,8 @@ def broken_database(team):
 
 
 def test_a_wrong_host_gets_a_page_that_needs_no_other_file(team, visit, look):
-    refusal = team.get("/jobs?f=html", headers={"Host": "floods.example"})
-    with visit(team, "/health") as page:
-        page.set_content(refusal.text)
+    alias = SimpleNamespace(url=f"http://floods.localhost:{team.port}")
+    with visit(alias, "/jobs", errors=["403"]) as page:
         expect(page.get_by_role("link", name=team.url)).to_be_visible()
         expect(page.locator("script, link[href^=http], img")).to_have_count(0)
         look(page, "wrong-host")
@@ -166,9 +165,9 @@ def test_nothing_can_be_read_once_the_session_has_ended(team, job, visit, ending
 
 
 def test_a_closed_browser_leaves_nothing_in_its_cache_for_the_next_user(team, job, visit):
-    """No page is open when the cookie goes, so nothing can clear the cache."""
+    """The page does not notice that the cookie has gone, so nothing clears the cache."""
     private = [f"/collections/{job}.mask/tiles/0/0/0.png", f"/jobs/{job}/results/mask", "/jobs"]
-    with visit(team, "/health", token=ANA, errors=["401"]) as page:
+    with visit(team, token=ANA, errors=["401"]) as page:
         assert {page.evaluate(FROM_CACHE, path) for path in private} == {200}
         page.context.clear_cookies()
         assert {page.evaluate(FROM_CACHE, path) for path in private} == {401}
