@@ -13,7 +13,7 @@ from tests.support import write_tif
 pytestmark = pytest.mark.slow
 
 ANA, BEN, CY = Team.TOKENS.values()
-OFFLINE = ["ERR_INTERNET_DISCONNECTED"]
+OFFLINE = ["net::ERR_"]
 TIME_LEFT = re.compile(r"(minutes?|hours) left")
 
 both_sizes = pytest.mark.parametrize("width", [1360, 375])

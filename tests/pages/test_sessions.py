@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.harness import Team, bearer, free_port
+from tests.server.harness import Team, bearer
 from tests.server.tls_proxy import tls_proxy
 from tests.support import write_tif
 
@@ -173,8 +173,18 @@ def test_a_closed_browser_leaves_nothing_in_its_cache_for_the_next_user(team, jo
         assert {page.evaluate(FROM_CACHE, path) for path in private} == {401}
 
 
+def test_a_page_that_is_kept_for_back_and_forward_is_emptied_and_fetched_again(team, job, visit):
+    """Playwright turns that cache off, so the test sends the events that a browser would."""
+    send = "name => { dispatchEvent(new PageTransitionEvent(name, {persisted: true})) }"
+    with visit(team, f"/jobs/{job}", token=ANA) as page:
+        page.evaluate(send, "pagehide")
+        expect(page.locator("body")).to_be_empty()
+        page.evaluate(f"name => setTimeout({send}, 0, name)", "pageshow")
+        expect(page.locator("h1")).to_contain_text(SECRET)
+
+
 def test_signing_out_offline_says_that_it_did_not_happen(team, visit):
-    with visit(team, token=ANA, errors=["ERR_INTERNET_DISCONNECTED"]) as page:
+    with visit(team, token=ANA, errors=["net::ERR_"]) as page:
         page.context.set_offline(True)
         press(page, "Sign out")
         expect(page.get_by_role("alert")).to_contain_text("You are still signed in")
@@ -182,16 +192,14 @@ def test_signing_out_offline_says_that_it_did_not_happen(team, visit):
 
 
 def test_the_cookie_works_behind_a_proxy_with_tls(visit, tmp_path):
-    site = SimpleNamespace(url=f"https://127.0.0.1:{(port := free_port())}")
-    team = Team(tmp_path, server={"url": site.url})
-    with tls_proxy(tmp_path, port, team.port) as cookies, team:
-        job = lowland(team)
+    with tls_proxy(tmp_path) as site, Team(tmp_path, server={"url": site.url}) as team:
+        site.server_port, job = team.port, lowland(team)
         with visit(site, f"/app#/jobs/{job}", errors=["401"], ignore_https_errors=True) as page:
             sign_in(page, ANA)
             expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
             (cookie,) = page.context.cookies()
             assert (cookie["secure"], cookie["httpOnly"], cookie["expires"]) == (True, True, -1)
-            assert f"overbank_token={ANA}" in cookies
+            assert f"overbank_token={ANA}" in site.cookies
 
             press(page, "Share")
             press(page, "Share with everyone on this server")

@@ -7,14 +7,18 @@ import threading
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 from tests.support import require
 
 
 @contextmanager
-def tls_proxy(folder, port, server_port):
-    """Like nginx by default, it gives the server its own Host. It yields the cookies it passed."""
-    cookies = []
+def tls_proxy(folder):
+    """Like nginx by default, it gives the server its own Host.
+
+    It yields its `url` and the `cookies` that it has passed on. Set the `server_port` there.
+    """
+    site = SimpleNamespace(cookies=[])
 
     class Handler(BaseHTTPRequestHandler):
         def handle(self):
@@ -22,10 +26,10 @@ def tls_proxy(folder, port, server_port):
                 super().handle()
 
         def forward(self):
-            cookies.append(self.headers["cookie"])
+            site.cookies.append(self.headers["cookie"])
             del self.headers["host"]
             body = self.rfile.read(int(self.headers["content-length"] or 0))
-            with closing(HTTPConnection("127.0.0.1", server_port)) as server:
+            with closing(HTTPConnection("127.0.0.1", site.server_port)) as server:
                 server.request(self.command, self.path, body, dict(self.headers))
                 answer = server.getresponse()
                 self.send_response_only(answer.status)
@@ -40,13 +44,14 @@ def tls_proxy(folder, port, server_port):
     class Proxy(ThreadingHTTPServer):
         request_queue_size = 128
 
-    with Proxy(("127.0.0.1", port), Handler) as proxy:
+    with Proxy(("127.0.0.1", 0), Handler) as proxy:
+        site.url = f"https://127.0.0.1:{proxy.server_port}"
         proxy.socket = _self_signed(folder).wrap_socket(
             proxy.socket, server_side=True, do_handshake_on_connect=False
         )
         threading.Thread(target=proxy.serve_forever, args=(0.02,)).start()
         try:
-            yield cookies
+            yield site
         finally:
             proxy.shutdown()
 

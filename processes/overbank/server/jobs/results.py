@@ -11,6 +11,7 @@ from overbank.core.types import JSON
 from overbank.engine.database.tables import UNFINISHED, Job
 from overbank.engine.outputs import as_value
 from overbank.engine.provenance import steps_of
+from overbank.server.jobs import status
 from overbank.server.jobs.status import find_job, job_url, records
 from overbank.server.jobs.titles import named_after, title_of
 from overbank.server.service import Caller
@@ -29,8 +30,9 @@ def get_results(request: Request) -> Response:
     caller = Caller.of(request)
     job = find_job(caller, request.path_params["job"])
     if "f" in request.query_params or pages.wants_html(request):
-        title = f"Results of {title_of(caller.service.registry, job)}"
-        return pages.respond(request, title, document(caller, job, {}))
+        about, entries = status.document(caller, job), document(caller, job, {})
+        title = f"Results: {about['title']}"
+        return pages.respond(request, title, entries, "results.html", job=about)
     return answer(caller, job)
 
 

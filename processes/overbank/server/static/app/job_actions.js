@@ -8,11 +8,12 @@ const MOST_FILES = 4;
 export function facts({ title, processTitle, created, files, owned, owner }) {
   const more = files.length - MOST_FILES;
   const named = files.slice(0, MOST_FILES).join(", ") + (more > 0 ? ` and ${more} more` : "");
-  const parts = [!title.startsWith(processTitle) && processTitle, when(created), named];
+  const date = when(created).replaceAll(" ", "\u00a0");
+  const parts = [processTitle, date, named].filter((part) => !title.includes(part));
   return element(
     "p",
     { class: "quiet facts" },
-    parts.filter(Boolean).join(" · "),
+    parts.join(" · "),
     !owned && [" ", element("span", { class: "badge" }, `Shared by ${owner ?? "the operator"}`)],
   );
 }

@@ -31,7 +31,7 @@ function actions(status) {
   const buttons = [
     element("a", { class: "button small", href: again }, "Run again"),
     stands && status.owner && shareButton(status),
-    stands && status.finished && element("button", { class: "small plain", onclick }, "Remove"),
+    stands && status.finished && element("button", { class: "small", onclick }, "Remove"),
   ];
   return [element("div", { class: "job-actions" }, buttons), error];
 }

@@ -31,7 +31,7 @@ export function jobRow(refresh) {
     drawn = job.status;
     const bundle = `${root}/jobs/${job.jobID}/bundle`;
     const button = (text, action) =>
-      element("button", { class: "small plain", onclick: () => attempt(action, job) }, text);
+      element("button", { class: "small", onclick: () => attempt(action, job) }, text);
     // That a Cancel came too late is still worth reading once the row shows the job's end.
     if (!refused) fill(error);
     fill(

@@ -73,7 +73,7 @@ function openSharing({ jobID, title, owner }) {
     "dialog",
     { class: "sharing", "aria-labelledby": "sharing-title", onclose: () => dialog.remove() },
     element("h2", { id: "sharing-title" }, `Share “${title}”`),
-    element("p", { class: "quiet" }, "They can see, download and use its results, but not remove them."),
+    element("p", { class: "quiet" }, "A colleague can see, download and use its results, but not remove them."),
     element(
       "form",
       { onsubmit },
