@@ -52,14 +52,16 @@ def normalise(raster: Raster, note: Note) -> Raster:
     return normalised
 
 
-def with_fills_counted(raster: Raster, layers: int = 1) -> tuple[Raster, Fills]:
+def with_fills_counted(
+    raster: Raster, layers: int = 1, grid: Grid | None = None
+) -> tuple[Raster, Fills]:
     """Normalise one of this many layers, and count the undeclared fill values that it held.
 
     A tiled raster that a process made is not read. Any other that is not in memory is read once,
-    and is tiled if it cannot fit.
+    and is tiled if it cannot fit. `grid` is the raster's own, if it is known to be north up.
     """
     from_file, own = HAS_NO_DATA_TAG in raster.encoding, own_layer(raster)
-    grid, raster = north_up(raster)
+    grid, raster = (grid, raster) if grid else north_up(raster)
     if raster.dtype.kind not in "biuf":
         raise FormatError(f"a raster must hold numbers, and this one holds {raster.dtype}")
     if own is not None:

@@ -43,18 +43,17 @@ def from_bands(bands: xr.DataArray) -> Stack:
 def normalise(stack: Stack, note: Note) -> Stack:
     names = [str(name) for name in stack.data_vars if stack[name].ndim]
     check_layer_names(names)
-    ready = (
-        {name for name in names if stack[name].encoding.get(NORMALISED)}
-        if is_north_up(stack)
-        else set()
-    )
+    upright = is_north_up(stack) and all(stack.sizes.values())
+    ready = {name for name in names if upright and stack[name].encoding.get(NORMALISED)}
     if ready == set(names) != set():
         return stack
     mapping = {str(name): stack[name] for name in stack.data_vars if not stack[name].ndim}
     stack = stack.assign_coords(mapping)
+    grid = Grid.of(stack) if upright else None
 
     def normalised(name: str) -> Raster:
-        layer, fills = with_fills_counted(stack[name], len(names))
+        known = grid if stack[name].dims == ("y", "x") else None
+        layer, fills = with_fills_counted(stack[name], len(names), known)
         note_fill_values(fills, lambda message: note(f"in {name}, {message}"))
         return layer
 
