@@ -100,6 +100,21 @@ def at_most(_: Any, floats: Any, limit: Any) -> Any:
     return types.uint64(floats, limit), build
 
 
+def _choosing(test: str) -> Callable[..., Any]:
+    @intrinsic
+    def choose(_: Any, floats: Any, others: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(test, *given), *given)
+
+        return floats(floats, floats), build
+
+    return choose
+
+
+# Of each pair of lanes. If either is NaN, they give the second.
+smaller, larger = _choosing("<"), _choosing(">")
+
+
 @intrinsic
 def shift_in(_: Any, codes: Any, words: Any, index: Any) -> Any:
     """Double each byte of `codes`, and add its own bit from the `index`th 16 bytes of `words`."""

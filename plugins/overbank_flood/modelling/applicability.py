@@ -12,14 +12,23 @@ from typing import Self
 import numpy as np
 
 from overbank.api import Array, Predictor
-from overbank_flood.compute import at, kernel, step
-from overbank_flood.simd import at_most, count_ones, in_blocks, like, load
+from overbank_flood.compute import at, inline, kernel, step
+from overbank_flood.simd import (
+    BYTES,
+    at_most,
+    count_ones,
+    in_blocks,
+    larger,
+    like,
+    load,
+    smaller,
+    store,
+)
 
 MOST_SAMPLES = 1024
 PROBES = 256
-# Most blocks of samples are out of reach on the first few columns alone.
-FIRST_LOOK = 3
-RECENT = 6
+RECENT = 4
+LANES = BYTES // 4
 
 # How far past the training range a value may go, as a share of that range.
 LEEWAY = 0.1
@@ -87,14 +96,19 @@ class ApplicabilityDomain:
         return inside
 
     @cached_property
-    def _index(self) -> tuple[Array, Array, Array]:
-        """The columns that matter, from the most important; their weights; and sample blocks."""
+    def _index(self) -> tuple[Array, ...]:
+        """The columns that matter, from the most important, and their weights.
+
+        Then the samples in blocks, and the lowest and highest corners of each block's box.
+        """
         from scipy.spatial import KDTree
 
         spreads = self.samples.std(axis=0) * self.weights
-        order = np.argsort(-spreads, kind="stable")[: max(np.count_nonzero(self.weights), 1)]
+        order = np.lexsort([-spreads, self.weights == 0])[: max(np.count_nonzero(self.weights), 1)]
         weighted = (self.samples * self.weights)[:, order]
-        return order, self.weights[order], in_blocks(weighted[KDTree(weighted).indices], np.float32)
+        blocks = in_blocks(weighted[KDTree(weighted).indices], np.float32)
+        corners = (in_blocks(end(blocks, axis=2), np.float32) for end in (np.min, np.max))
+        return order, self.weights[order], blocks, *corners
 
 
 def _importance(predictor: Predictor, probes: Array, owners: Array) -> Array:
@@ -116,39 +130,76 @@ def _check_range(columns: Array, lowest: Array, highest: Array, inside: Array) -
 
 @kernel
 def _cover(
-    columns: Array, order: Array, weights: Array, blocks: Array, reach: np.float32, inside: Array
+    columns: Array,
+    order: Array,
+    weights: Array,
+    blocks: Array,
+    lows: Array,
+    highs: Array,
+    reach: np.float32,
+    inside: Array,
 ) -> None:
     """Neighbouring cells are alike, so try first the samples that were near the last ones."""
-    cells = np.zeros_like(blocks[0])
-    lanes, recent, turn = cells.shape[1], np.zeros(RECENT, np.int64), 0
-    for start in range(0, len(inside), lanes):
-        count = min(lanes, len(inside) - start)
+    cells, recent, turn = np.zeros((len(order), LANES), np.float32), np.zeros(RECENT, np.int64), 0
+    for start in range(0, len(inside), LANES):
+        count = min(LANES, len(inside) - start)
         for column in range(len(order)):
-            for lane in range(count):
-                cells[column, lane] = columns[at(order[column]), at(start + lane)] * weights[column]
-        covered = at(0)
-        for served in recent:
-            covered |= _within(cells, blocks[served // lanes], served % lanes, reach)
+            values, weight = columns[at(order[column]), start:], weights[column]
+            if count == LANES:
+                store(cells, column, load(values, 0) * weight)
+            else:
+                for lane in range(count):
+                    cells[column, lane] = values[lane] * weight
+        waiting = at(0)
         for lane in range(count):
-            if inside[start + lane] and not covered >> at(lane) & at(1):
-                sample = _search(blocks, recent[turn] // lanes, cells, lane, reach)
-                inside[start + lane] = sample >= 0
-                if sample >= 0:
-                    turn = (turn + 1) % RECENT
-                    recent[turn] = sample
-                    covered |= _within(cells, blocks[sample // lanes], sample % lanes, reach)
+            waiting |= at(inside[at(start + lane)]) << at(lane)
+        for served in recent:
+            if waiting:
+                waiting &= ~_within(cells, blocks[served // LANES], served % LANES, reach)
+        while waiting:
+            lane = _first(waiting)
+            waiting &= waiting - at(1)
+            sample = _search(blocks, lows, highs, cells, lane, reach)
+            inside[start + lane] = sample >= 0
+            if sample >= 0:
+                turn = (turn + 1) % RECENT
+                recent[turn] = sample
+                waiting &= ~_within(cells, blocks[sample // LANES], sample % LANES, reach)
 
 
 @step
-def _search(blocks: Array, first: int, cells: Array, lane: int, reach: np.float32) -> int:
-    """A sample within reach of one cell, or -1. The search spreads both ways from `first`."""
-    for turn in range(len(blocks)):
-        block = first + (-(turn + 1 >> 1) if turn & 1 else turn >> 1)
-        block += len(blocks) * ((block < 0) - (block >= len(blocks)))
-        near = _within(blocks[block], cells, lane, reach)
-        if near:
-            return int(block * cells.shape[1] + np.int64(count_ones(~near & near - at(1))))
+def _search(
+    blocks: Array, lows: Array, highs: Array, cells: Array, lane: int, reach: np.float32
+) -> int:
+    """A sample within reach of one cell, or -1. A block is tried only if its box is in reach."""
+    for group in range(len(lows)):
+        boxes = _boxes_within(lows[group], highs[group], cells, lane, reach)
+        while boxes:
+            block = group * LANES + _first(boxes)
+            if block >= len(blocks):
+                break
+            near = _within(blocks[block], cells, lane, reach)
+            if near:
+                return block * LANES + _first(near)
+            boxes &= boxes - at(1)
     return -1
+
+
+@inline
+def _first(bits: np.uint64) -> int:
+    return np.int64(count_ones(~bits & bits - at(1)))
+
+
+@step
+def _boxes_within(
+    lows: Array, highs: Array, cells: Array, lane: int, reach: np.float32
+) -> np.uint64:
+    squares = like(lows, 0)
+    for column in range(len(lows)):
+        value = like(lows, cells[column, at(lane)])
+        gap = smaller(larger(value, load(lows, column)), load(highs, column)) - value
+        squares = squares + gap * gap
+    return at(at_most(squares, reach))
 
 
 @step
@@ -158,6 +209,4 @@ def _within(many: Array, others: Array, lane: int, reach: np.float32) -> np.uint
     for column in range(len(many)):
         gap = load(many, column) - others[column, at(lane)]
         squares = squares + gap * gap
-        if column == FIRST_LOOK and not at_most(squares, reach):
-            break
     return at(at_most(squares, reach))

@@ -29,8 +29,10 @@ from overbank_flood.terrain.derivation import Derivation
 
 BLOCK = 512, 2048
 """The rows and columns of every factor that are read at once: whole chunks of the store."""
-BATCH = 128, 512
+BATCH = 256, 256
 """Those that are predicted on at once, which fit in the processor's cache."""
+STRIP = 32
+"""A batch is taken in strips of this width, because cells that are alike share their work."""
 SMALL = 4 * 2**20
 """A grid of fewer cells is read at once, and has small blocks to share evenly among the cores."""
 
@@ -47,7 +49,7 @@ class Encoded:
 
     encoder: Encoder
     layers: Mapping[str, Any]
-    """Variables of xarray, each of which reads only the window that is asked of it."""
+    """Arrays, or variables of xarray, each of which reads only the window that is asked of it."""
     like: Layer
     area: Layer | None
     """If it is given, no other cell is mapped."""
@@ -69,9 +71,7 @@ class Encoded:
         layers = {name: factors[name].variable for name in encoder.names}
         like = first_layer(factors)
         if _is_small(like):
-            layers = dict(
-                zip(layers, in_parallel(xr.Variable.compute, layers.values()), strict=True)
-            )
+            layers = dict(zip(layers, in_parallel(np.asarray, layers.values()), strict=True))
         return cls(Encoder(columns=columns), layers, like, area)
 
     def map(
@@ -93,10 +93,11 @@ class Encoded:
                 tell(next(started) / len(blocks))
                 for batch, mapped, encoded in self._batches(block):
                     for grid, values in zip(maps, formula(*encoded), strict=True):
+                        place = _in_strips(grid[within(batch, tile)])
                         if len(values) == mapped.size:
-                            grid[within(batch, tile)] = values.reshape(mapped.shape)
+                            place[:] = values.reshape(mapped.shape)
                         else:
-                            grid[within(batch, tile)][mapped] = values
+                            place[mapped] = values
 
             in_parallel(fill, blocks)
             return maps
@@ -119,7 +120,7 @@ class Encoded:
         return np.asarray(sum(parts))
 
     def _blocks(self, tile: Window) -> list[Window]:
-        rows = min(BATCH[0], max(len(self.like) // 6, 32))
+        rows = min(BATCH[0], max(len(self.like) // 4, 32))
         return _parts(tile, (rows, BATCH[1]) if _is_small(self.like) else BLOCK)
 
     def _batches(self, block: Window) -> Iterator[tuple[Window, Array, tuple[Array, Array]]]:
@@ -127,14 +128,22 @@ class Encoded:
         wanted = np.True_ if self.area is None else self.area[block]
         if not wanted.any():
             return
-        values = {name: layer[block].to_numpy() for name, layer in self.layers.items()}
-        mapped = any_value(values.values()) & wanted
+        values = {name: np.asarray(layer[block]) for name, layer in self.layers.items()}
+        mapped = any_value(values.values())
+        if self.area is not None:
+            mapped &= wanted
         for batch in _parts(block, BATCH):
             own = within(batch, block)
-            if (here := mapped[own]).any():
+            if (here := _in_strips(mapped[own])).any():
                 chosen = slice(None) if here.all() else here
-                cells = {name: each[own][chosen].ravel() for name, each in values.items()}
+                cells = {name: _in_strips(each[own])[chosen] for name, each in values.items()}
                 yield batch, here, self.encoder.encode(cells)
+
+
+def _in_strips(cells: Array) -> Array:
+    """A view by strip, row and column. What is not a whole number of strips is one."""
+    rows, columns = cells.shape
+    return cells.reshape(rows, -1, columns if columns % STRIP else STRIP).swapaxes(0, 1)
 
 
 def _is_small(layer: Layer) -> bool:

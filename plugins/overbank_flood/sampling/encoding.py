@@ -52,19 +52,20 @@ class Column(BaseModel):
     def encode(self, values: Array, into: Array) -> Array:
         """Fill `into`, a row for each of this factor's columns, and tell what was unusable."""
         if self.kind == "categorical":
+            values = values.ravel()
             for row, category in zip(into, self.categories, strict=True):
                 row[:] = values == category
             return np.asarray(~into.any(axis=0))
-        missing = ~np.isfinite(values)
+        first = into[0]
+        first.reshape(values.shape)[:] = values
+        missing = ~np.isfinite(first)
         if self.kind == "circular":
             # Level ground, marked -1, faces no way at all.
-            faces = ~missing & (values != -1)
-            radians = np.radians(np.where(faces, values, 0), dtype=np.float32)
+            faces = ~missing & (first != -1)
+            radians = np.radians(np.where(faces, first, 0))
             into[0], into[1] = np.sin(radians) * faces, np.cos(radians) * faces
-        else:
-            into[0] = values
-            if missing.any():
-                into[0, missing] = self.typical
+        elif missing.any():
+            first[missing] = self.typical
         return np.asarray(missing)
 
     def read(self, name: str, values: pd.Series) -> Array:
@@ -120,8 +121,11 @@ class Encoder(BaseModel):
             raise InputError(name, f"the model needs {', '.join(missing)}, which it lacks")
 
     def encode(self, values: Mapping[str, Array]) -> tuple[Array, Array]:
-        """The matrix, and for each factor and row whether it was missing or an unseen class."""
-        count = len(values[self.columns[0].name])
+        """The matrix, and for each factor and row whether it was missing or an unseen class.
+
+        The values may have any one shape, and are taken in order.
+        """
+        count = values[self.columns[0].name].size
         matrix = np.empty((len(self.owners), count), np.float32)
         blocks = np.split(matrix, np.cumsum([column.width for column in self.columns])[:-1])
         unusable = [

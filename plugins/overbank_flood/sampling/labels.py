@@ -54,9 +54,9 @@ def mapped_cells(factors: Stack, memory: float = MEMORY) -> Layer:
 
 def any_value(layers: Iterable[Array]) -> Array:
     """Reads no more layers than it must."""
-    blank: Any = True
+    blank: Any = None
     for layer in layers:
-        blank &= np.isnan(layer)
+        blank = np.isnan(layer) if blank is None else blank & np.isnan(layer)
         if not blank.any():
             break
     return np.asarray(~blank)

@@ -17,9 +17,11 @@ from overbank_flood.simd import (
     any_set,
     at_most,
     count_ones,
+    larger,
     like,
     load,
     shift_in,
+    smaller,
     store,
 )
 
@@ -28,7 +30,9 @@ LEAF = 2**31
 BLANK = 2**32 - 1
 """A leaf of value 0, which is never visited."""
 MOST_COMPARED = 320
-"""A column with fewer thresholds is compared with each, and one with more is searched."""
+"""A column that spans fewer thresholds is compared with each, and one with more is searched."""
+HELD = 4
+"""So many bytes are gathered for each row before its sum is read and written."""
 
 
 class Plan(NamedTuple):
@@ -82,26 +86,26 @@ def _sizes(left: Array, right: Array) -> Array:
 
 @kernel
 def add_trees(columns: Array, order: Array, plan: Plan, total: Array) -> None:
-    """Put the sum of the trees' values in `total`, taking the rows in the order given."""
+    """Put the sum of the trees' values in `total`, at the place that `order` gives each row."""
     width = len(plan.starts) - 1
     tests = _masks(min(width * (BITS + 1), len(plan.thresholds)) + 1)
     slots = np.empty(BITS, np.uint32)
     present = np.empty((len(plan.thresholds) // 64 + 1, 2), np.uint64)
     reached, names = _masks(plan.largest + 2), np.empty(plan.largest + 2, np.uint32)
     splits, leaves = np.empty_like(names), np.empty_like(names)
-    planes, table, codes = _masks(16), np.zeros(256), np.empty(BITS, np.uint8)
+    planes, tables, codes = _masks(16), np.zeros((HELD, 256)), np.zeros((HELD, BITS), np.uint8)
     levels, values, sums = np.empty(256), _masks(32).view(np.float32), np.empty(BITS)
     for start in range(0, len(total), BITS):
         rows, sums[:] = order[start : start + BITS], 0
         present[:] = 0
         for column in range(width):
-            for place, row in enumerate(rows):
-                values[place] = columns[column, at(row)]
+            for place in range(len(rows)):
+                values[place] = columns[column, at(start + place)]
             values[len(rows) :] = values[0]
             first, stop = plan.starts[column], plan.starts[column + 1]
             _make_tests(values, plan.thresholds, first, stop, slots, present, tests)
         walk = reached, names, splits, leaves
-        _add_block(plan, present, tests, walk, planes, levels, table, codes, sums)
+        _add_block(plan, present, tests, walk, planes, levels, tables, codes, sums)
         for place, row in enumerate(rows):
             total[at(row)] = sums[place]
 
@@ -114,19 +118,23 @@ def _add_block(
     walk: tuple[Array, Array, Array, Array],
     planes: Array,
     levels: Array,
-    table: Array,
+    tables: Array,
     codes: Array,
     sums: Array,
 ) -> None:
-    (reached, names, _, leaves), used = walk, 0
+    (reached, names, _, leaves), used, held = walk, 0, 0
     for root in plan.roots:
         count, done = _descend(root, plan.nodes, present, tests, *walk), 0
         while done < count:
             done, bits = _label(plan.values, reached, names, leaves, done, count, planes, levels)
             if used + bits > 8:
-                used = _flush(planes, used, table, codes, sums)
-            used = _append(planes, used, bits, levels, table)
-    _flush(planes, used, table, codes, sums)
+                _pack(planes, used, codes[held])
+                used, held = 0, (held + 1) % HELD
+                if not held:
+                    _flush(tables, codes, sums)
+            used = _append(planes, used, bits, levels, tables[held])
+    _pack(planes, used, codes[held])
+    _flush(tables, codes, sums)
 
 
 @inline
@@ -150,21 +158,43 @@ def _make_tests(
 
     `present` holds a bit for each such slot, and beside each word the count of bits before it.
     """
-    # With few slots it is quicker to take them all than to see which the rows have.
-    few = stop - start < MOST_COMPARED
-    if not few:
-        _find_slots(values, thresholds, start + 1, stop, slots)
     _set(present, at(start))
-    for place in range(stop - start if few else BITS):
-        _set(present, at(start + place) if few else at(slots[_scattered(place)]))
+    # With few slots it is quicker to take all in the rows' range than to see which the rows have.
+    lowest, highest = _slots_spanned(values, thresholds, start + 1, stop)
+    few = highest - lowest < MOST_COMPARED
+    if not few:
+        _find_slots(values, thresholds, lowest, highest + 1, slots)
+    for place in range(highest + 1 - lowest if few else BITS):
+        _set(present, at(lowest + place) if few else at(slots[_scattered(place)]))
     for word in range(max(start // 64, 1), (stop - 1) // 64 + 1):
         present[word, 1] = present[word - 1, 1] + count_ones(present[word - 1, 0])
     first = _rank(present, start)
     if few:
-        for slot in range(start, stop):
-            _compare(values, thresholds[slot], tests, first + at(slot - start))
+        store(tests, first, like(tests, 0))
+        for slot in range(lowest, highest + 1):
+            _compare(values, thresholds[slot], tests, first + at(1 + slot - lowest))
     else:
         _gather_rows(slots, present, tests, first, _rank(present, stop - 1))
+
+
+@step
+def _slots_spanned(values: Array, thresholds: Array, first: int, stop: int) -> tuple[int, int]:
+    """The slots of the lowest value and of the highest."""
+    low, high = like(values, np.inf), like(values, -np.inf)
+    for part in range(2 * WORDS):
+        low, high = smaller(load(values, part), low), larger(load(values, part), high)
+    lowest = _first_holding(low, 1, thresholds, first, stop - 1)
+    return lowest, _first_holding(high, 32, thresholds, lowest, stop - 1)
+
+
+@step
+def _first_holding(values: Lanes, count: int, thresholds: Array, first: int, last: int) -> int:
+    """By bisection, the first slot whose threshold is no lower than so many of the values."""
+    while first < last:
+        middle = (first + last) >> 1
+        enough = np.int64(count_ones(at_most(values, thresholds[middle]))) >= count
+        first, last = (first, middle) if enough else (middle + 1, last)
+    return first
 
 
 @inline
@@ -310,14 +340,22 @@ def _append(planes: Array, used: int, bits: int, levels: Array, table: Array) ->
 
 
 @step
-def _flush(planes: Array, used: int, table: Array, codes: Array, sums: Array) -> int:
+def _pack(planes: Array, used: int, codes: Array) -> None:
+    """From a plane for each bit to a byte for each row."""
     parts = BITS // BYTES
     for part in range(parts):
         code = like(codes, 0)
         for plane in range(used - 1, -1, -1):
             code = shift_in(code, planes, plane * parts + part)
         store(codes, part, code)
+
+
+@step
+def _flush(tables: Array, codes: Array, sums: Array) -> None:
+    """Add what the bytes stand for, and leave each as a 0 that stands for 0."""
     for row in range(BITS):
-        sums[row] += table[codes[row]]
-    table[0] = 0
-    return 0
+        total = sums[row]
+        for held in range(HELD):
+            total += tables[held, codes[held, row]]
+        sums[row] = total
+    codes[:], tables[:, 0] = 0, 0

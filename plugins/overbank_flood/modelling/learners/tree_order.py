@@ -9,6 +9,8 @@ from overbank_flood.compute import at, kernel
 
 KEY_BITS = 16
 MOST_BITS_OF_A_COLUMN = 4
+FEWEST_SPLITS = 2000
+"""A model with fewer would take longer to sort the rows than that saves it."""
 
 
 class Sorter(NamedTuple):
@@ -24,7 +26,7 @@ class Sorter(NamedTuple):
         traffic = np.bincount(feature, cover, 1)
         limits = [np.sort(threshold[feature == column]) for column in range(len(traffic))]
         used, tests = np.zeros(len(traffic), int), []
-        for bit in range(KEY_BITS):
+        for bit in range(KEY_BITS if len(feature) >= FEWEST_SPLITS else 0):
             column = (traffic / 2**used * (used < MOST_BITS_OF_A_COLUMN)).argmax()
             if used[column] < MOST_BITS_OF_A_COLUMN and len(limits[column]):
                 shares = (np.arange(2 ** used[column]) + 0.5) / 2 ** used[column]
@@ -35,8 +37,22 @@ class Sorter(NamedTuple):
         columns, cuts, flips = np.reshape(tests, (-1, 3)).T
         return cls(columns.astype(np.uint32), cuts.astype(np.float32), flips.astype(np.uint16))
 
-    def order(self, columns: Array) -> Array:
-        return np.argsort(_keys(columns, *self), kind="stable")
+    def sort(self, columns: Array) -> tuple[Array, Array]:
+        """The columns with their rows in order, and that order."""
+        if not len(self.cuts):
+            return columns, np.arange(columns.shape[1])
+        order = np.argsort(_keys(columns, *self), kind="stable")
+        arranged = np.empty_like(columns)
+        _take(columns, order, arranged)
+        return arranged, order
+
+
+@kernel
+def _take(columns: Array, order: Array, arranged: Array) -> None:
+    """A whole column at a time, since one fits in the processor's cache and all of them do not."""
+    for column in range(len(columns)):
+        for place in range(len(order)):
+            arranged[column, place] = columns[column, at(order[place])]
 
 
 @kernel

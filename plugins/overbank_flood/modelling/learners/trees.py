@@ -105,8 +105,8 @@ class Trees(Margin):
         return Sorter.of(self.feature[splits], self.threshold[splits], self.cover[splits])
 
     def _sums(self, features: Array, plans: Sequence[tree_masks.Plan]) -> Array:
-        columns = np.require(features.T, np.float32, ["C", "W"])
-        order, totals = self._sorter.order(columns), np.empty((len(plans), len(features)))
+        columns, order = self._sorter.sort(np.require(features.T, np.float32, ["C", "W"]))
+        totals = np.empty((len(plans), len(features)))
         for plan, total in zip(plans, totals, strict=True):
             tree_masks.add_trees(columns, order, plan, total)
         return totals
