@@ -111,6 +111,8 @@ def test_rounding_errors_are_not_drawn_as_a_pattern():
         ({"last_updated": ["2024-01-01"], "depth": [2015]}, ""),
         ({"date": [None, None], "event": ["a", "b"]}, ""),
         ({"event": [2000, 7, 9]}, ""),
+        ({"date": ["9999-12-31", "0001-01-01", "1607-01-30"]}, "30 January 1607 (2 undated)"),
+        ({"flood_time": [1730, 2015], "date": [[1], b"\xff"]}, ""),
     ],
 )
 def test_a_period_is_given_as_exactly_as_the_columns_allow(columns, words):

@@ -16,6 +16,8 @@ from overbank.api.grid import Grid
 LATTICE = 21
 # The most lines of the graticule across a map's longer side.
 MOST_LINES = 5
+# A label within this share of a side from a corner would run into the next, or off a phone.
+CORNER = 0.05
 NOWHERE = (
     "Its coordinates are not tied to the Earth, so it has no latitude or longitude, and north is "
     "not known."
@@ -101,7 +103,8 @@ class Geography:
                     share = (level - values[place]) / (values[place + 1] - values[place])
                     along = float(place + share) / (LATTICE - 1)
                     text = degrees(level, ("WE", "SN")[axis], digits)
-                    yield Label(text, along, 1) if axis == bottom else Label(text, 0, along)
+                    if CORNER < along < 1 - CORNER:
+                        yield Label(text, along, 1) if axis == bottom else Label(text, 0, along)
 
     def positions(self, longitudes: Array, latitudes: Array) -> tuple[Array, Array]:
         """How far across and down the map these places are."""

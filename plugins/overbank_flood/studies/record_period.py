@@ -26,6 +26,8 @@ DATED = (
 )
 # These say when the row was written, and not when the flood was.
 CLERICAL = r".*(creat|modif|update|edit|load|publi|digiti|enter|entry|valid|survey|source|src).*"
+# Databases also write the first or the last day of their calendar for a date that is not known.
+YEARS = 1000, 2099
 
 
 def period_of_floods(record: Record, land: Land) -> str:
@@ -71,10 +73,15 @@ def _columns(table: Table) -> list[str]:
 def _readings(table: Table) -> Iterator[tuple[pd.Series, bool]]:
     """For each column of dates, its days, and whether more than their years is known."""
     for name in _columns(table):
-        places, distinct = pd.factorize(table[name], use_na_sentinel=False)
+        column = table[name]
+        if column.dtype == object:
+            column = column.map(str, na_action="ignore")
+        places, distinct = pd.factorize(column, use_na_sentinel=False)
         days, exact = _days(pd.Series(distinct, name=name))
         if days is not None:
-            days = days.mask(days.isin(pd.to_datetime(PLACEHOLDERS)))
+            days = days.where(
+                days.dt.year.between(*YEARS) & ~days.isin(pd.to_datetime(PLACEHOLDERS))
+            )
             if days.notna().any():
                 yield days.take(places), exact
 
@@ -85,6 +92,8 @@ def _days(column: pd.Series) -> tuple[pd.Series | None, bool]:
             return days, True
     except InputError:
         pass  # The day and the month cannot be told apart, but the year can.
+    if column.dtype.kind in "iuf" and "time" in plain(column.name):
+        return None, False  # 1730 is half past five.
     text = column.convert_dtypes().astype(str).astype(object)
     years = text.str.extract(r"(?<![\d.])(1[6-9]\d\d|20\d\d)(?!\d)")[0]
     if years.notna().sum() <= column.notna().sum() / 2:
