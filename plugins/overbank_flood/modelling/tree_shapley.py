@@ -25,14 +25,15 @@ def explain(trees: Trees, features: Array) -> tuple[Array, float]:
     )
     if not len(steps):
         return np.zeros(features.shape), base + float(trees.start)
-    degree = min(int(steps[:, 1].max()), features.shape[1])
+    deepest = int(steps[:, 1].max())
+    degree = min(deepest, features.shape[1])
     points, weights = np.polynomial.legendre.leggauss((degree + 1) // 2)
     nodes = steps, shares, trees.threshold, trees.value, (points + 1) / 2, weights / 2
 
     def block(rows: slice) -> Array:
         columns = np.zeros((features.shape[1], ROWS), np.float32)
         columns[:, : rows.stop - rows.start] = features[rows].T
-        return _walk(columns, *nodes).T[: rows.stop - rows.start]
+        return _walk(columns, deepest + 1, *nodes).T[: rows.stop - rows.start]
 
     return np.concatenate(in_parallel(block, spans(len(features), ROWS))), base + float(trees.start)
 
@@ -62,9 +63,10 @@ def _steps(
                 through[depth] = through[earlier] * max(
                     cover[node] / np.float64(cover[parent]), 1e-12
                 )
-                steps[count, :3] = node, np.int32(depth), parent
-                steps[count, 3:] = np.int64(feature[parent]), int(node == right[parent]), earlier
-                shares[count] = through[earlier], through[depth]
+                edge = steps[count]
+                edge[0], edge[1], edge[2] = node, depth, parent
+                edge[3], edge[4], edge[5] = feature[parent], node == right[parent], earlier
+                shares[count, 0], shares[count, 1] = through[earlier], through[depth]
                 count += 1
             if left[node] < 0:
                 base += value[node] * (cover[node] / np.float64(cover[root]) if depth else 1.0)
@@ -77,6 +79,7 @@ def _steps(
 @kernel
 def _walk(
     columns: Array,
+    levels: int,
     steps: Array,
     shares: Array,
     threshold: Array,
@@ -84,7 +87,6 @@ def _walk(
     points: Array,
     weights: Array,
 ) -> Array:
-    levels = steps[:, 1].max() + 1
     passes = np.ones((levels, ROWS), np.float32)
     products = np.ones((levels, len(points), ROWS), np.float32)
     sums = np.zeros_like(products)
