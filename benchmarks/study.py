@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.grids import read
 from benchmarks.timing import print_table
 from overbank.api.grid import Grid
-from overbank_flood import factors
+from overbank_flood import factors, hand
 from overbank_flood.studies.nhand_experiment import FACTORS
 from overbank_flood.studies.simulation import simulate_floods
 
@@ -30,7 +30,8 @@ def run(data: Path) -> None:
     dem = data / "dems/california.tif"
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        print_table("Small jobs", small_jobs(folder))
+        print_table("A first study, of the Torridge", first_study(data / "torridge", folder))
+        print_table("Small jobs, on the Torridge", small_jobs(data / "torridge/dem.tif", folder))
         simulate_record(dem, folder / "floods.csv")
         print_table("A study of California, with simulated floods", studies(dem, folder))
         print_table("predict, from a folder of factors", predictions(dem, folder))
@@ -70,7 +71,8 @@ def simulate_record(dem: Path, path: Path) -> None:
 
 def studies(dem: Path, folder: Path) -> Iterator[dict[str, object]]:
     study = "overbank", "run", "study", "--dem", dem, "--floods", folder / "floods.csv"
-    # So that nobody's compiling is timed. The demo has done most of ours.
+    # So that nobody's compiling is timed.
+    timed("overbank", "demo", "--out", folder / "demo")
     timed(sys.executable, "-c", "import pysheds.grid")
     small = "--dem", folder / "demo/dem.tif", "--floods", folder / "demo/simulated_floods.tif"
     timed("overbank", "run", "study", *small, *SAME_RECIPE, "--out", folder / "warm")
@@ -114,22 +116,38 @@ def predictions(dem: Path, folder: Path) -> Iterator[dict[str, object]]:
         }
 
 
-def small_jobs(folder: Path) -> Iterator[dict[str, object]]:
+def first_study(case: Path, folder: Path) -> Iterator[dict[str, object]]:
+    """With no kernel compiled and no list of Matplotlib's fonts, as after installing; and again."""
+    caches = (f"{name}={folder / name}" for name in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR"))
+    inputs = "--dem", case / "dem.tif", "--floods", case / "floods.gpkg"
+    study = "env", *caches, "overbank", "run", "study", *inputs, "--out"
+    first, warm = (timed(*study, folder / name)[0] for name in ("first", "second"))
+    maps = (read(folder / name / "susceptibility.tif") for name in ("first", "second"))
+    if not np.array_equal(*maps, equal_nan=True):
+        raise SystemExit("The first study and the second made different maps.")
+    yield {
+        "First": f"{first:.1f} s",
+        "Second": f"{warm:.1f} s",
+        "More": f"{first - warm:.1f} s",
+        "Same map": True,
+    }
+
+
+def small_jobs(dem: Path, folder: Path) -> Iterator[dict[str, object]]:
+    expected = hand(dem).hand
     commands = {
-        "import sklearn.ensemble, xgboost, shap": (
-            sys.executable,
-            "-c",
-            "import sklearn.ensemble, xgboost, shap",
-        ),
+        "import numba, rioxarray": (sys.executable, "-c", "import numba, rioxarray"),
         "overbank --help": ("overbank", "--help"),
         "overbank processes": ("overbank", "processes"),
-        "overbank demo": ("overbank", "demo", "--out", folder / "demo"),
+        "overbank run hand": ("overbank", "run", "hand", "--dem", dem, "--out", folder / "hand"),
     }
-    laps = [[timed(*command)[0] for command in commands.values()] for _ in range(3)]
+    laps = [[timed(*command)[0] for command in commands.values()] for _ in range(7)]
+    if not np.array_equal(read(folder / "hand/hand.tif"), expected, equal_nan=True):
+        raise SystemExit("The command's HAND differs from the Python call's.")
     seconds = [median(each) for each in zip(*laps, strict=True)]
     for name, taken in zip(commands, seconds, strict=True):
         yield {
             "Command": f"`{name}`",
             "Seconds": f"{taken:.2f}",
-            "Of the import": f"{taken / seconds[0]:.1f}x",
+            "Of the import": f"{taken / seconds[0]:.2f}x",
         }
