@@ -20,4 +20,4 @@ class _OnFirstUse:
 
 for _kind in (xr.DataArray, xr.Dataset):
     if not hasattr(_kind, "rio"):
-        _kind.rio = _OnFirstUse()  # type: ignore[union-attr]
+        _kind.rio = _OnFirstUse()  # type: ignore[assignment]
