@@ -5,7 +5,7 @@ parallel loops, that is safe when several threads call at once. Strips depend on
 shape, so no result depends on the number of threads.
 
 Users wait while a kernel is first compiled. In one, sorting, `np.where`, an array's `max` and
-assigning an array to a slice each add up to a second to that, so leave them to the caller.
+assigning an array or a tuple to a slice each add up to a second, so leave them to the caller.
 """
 
 import logging
@@ -103,14 +103,23 @@ def by_strips(
     return result
 
 
-def by_neighbours(formula: Callable[[Array], Array], layer: Layer, dtype: Any = bool) -> Layer:
+def full(shape: tuple[int, ...], value: float, dtype: Any) -> Array:
+    """As `np.full`, on all cores: the first write to new memory can cost more than the work."""
+    values = np.empty(shape, dtype)
+    in_parallel(lambda rows: values[rows].fill(value), strips(shape))
+    return values
+
+
+def by_neighbours(
+    formula: Callable[[Array], Array], layer: Layer, dtype: Any = bool, outside: float = np.nan
+) -> Layer:
     """A formula of each cell and its eight neighbours, which takes a strip that is `framed`."""
 
     def apply(values: Array) -> Array:
         result = np.empty(values.shape, dtype)
 
         def strip(rows: slice) -> None:
-            result[rows] = formula(framed(values, rows))
+            result[rows] = formula(framed(values, rows, outside))
 
         in_parallel(strip, strips(values.shape))
         return result

@@ -21,7 +21,7 @@ from overbank.api.tiles import (
     split,
     within,
 )
-from overbank_flood.compute import by_strips, in_parallel
+from overbank_flood.compute import by_strips, full, in_parallel
 from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.sampling.encoding import Encoder
 from overbank_flood.sampling.labels import any_value, first_layer, mapped_cells
@@ -83,7 +83,7 @@ class Encoded:
 
         def map_tile(tile: Window) -> list[Array]:
             maps = [
-                np.full(shape_of(tile), NO_CODE if dtype == np.uint8 else np.nan, dtype)
+                full(shape_of(tile), NO_CODE if dtype == np.uint8 else np.nan, dtype)
                 for dtype in dtypes
             ]
             blocks = self._blocks(tile)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from overbank.api import Array, Table
 from overbank.api.tiles import Layer, Window, map_tiles, run_tasks, shape_of, tiles
+from overbank_flood.compute import in_parallel, strips
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class MarkedCells:
         in_tile = ranks - before[runs] + above[rows, across] - above[rows - rows % height, across]
 
         def find(tile: Window, own: Array) -> Table:
-            down, along = np.divmod(np.flatnonzero(marked[tile])[own], shape_of(tile)[1])
+            down, along = np.divmod(_ranked(marked[tile], own), shape_of(tile)[1])
             return pd.DataFrame(
                 {"cell": (down + tile[0].start) * marked.shape[1] + along + tile[1].start}
             )
@@ -61,6 +62,22 @@ class MarkedCells:
         """The flat indices of an even draw of the cells, in order."""
         ranks = np.random.default_rng(seed).choice(len(self), min(len(self), most), replace=False)
         return self[np.sort(ranks)]
+
+
+def _ranked(marked: Array, ranks: Array) -> Array:
+    """`np.flatnonzero(marked)[ranks]`, a strip at a time."""
+    parts, order = strips(marked.shape), np.argsort(ranks)
+    before = np.cumsum([0, *(np.count_nonzero(marked[rows]) for rows in parts)])
+    shares = np.split(order, np.searchsorted(ranks[order], before[1:-1]))
+    found = np.empty(len(ranks), np.int64)
+
+    def find(part: int) -> None:
+        rows, own = parts[part], shares[part]
+        cells = np.flatnonzero(marked[rows])[ranks[own] - before[part]]
+        found[own] = rows.start * marked.shape[1] + cells
+
+    in_parallel(find, [part for part, own in enumerate(shares) if len(own)])
+    return found
 
 
 type Cells = Array | MarkedCells

@@ -14,7 +14,7 @@ import numpy as np
 from overbank.api import Array
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, Window, persist_tiles, tilewise
-from overbank_flood.compute import at, by_strips, kernel
+from overbank_flood.compute import at, by_strips, full, kernel
 from overbank_flood.terrain.accumulation import Accumulation, FlowOrder, accumulate
 from overbank_flood.terrain.neighbours import FLAT, OUTLET, STEPS, offsets, step_lengths
 from overbank_flood.terrain.seams import Seams, patched
@@ -50,13 +50,13 @@ class Tile(NamedTuple):
         return self.numbers[self.beyond >= 0], self.places[self.beyond >= 0]
 
     def carry(self, order: FlowOrder, values: Array, streams: Array, or_outlet: bool) -> Array:
-        found = np.empty_like(values)
+        found = full(values.shape, 0, values.dtype)
         grids = (each.ravel() for each in (self.directions, streams, values, found))
         order.upstream(_carry, offsets(found.shape[1]), *grids, or_outlet)
         return found
 
     def measure(self, order: FlowOrder, streams: Array, from_exits: Array | float = 0) -> Array:
-        metres = np.zeros(self.directions.shape)
+        metres = full(self.directions.shape, 0, float)
         metres.ravel()[self.exits[1]] = from_exits
         grids = (each.ravel() for each in (self.directions, streams, metres))
         order.upstream(_measure, offsets(metres.shape[1]), *grids, self.lengths)

@@ -6,7 +6,7 @@ import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import Grid
-from overbank.api.tiles import Layer, focal
+from overbank.api.tiles import Layer
 from overbank_flood.compute import at, by_neighbours, by_strips, kernel
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.neighbours import EASTWARD, SOUTHWARD, offsets
@@ -50,7 +50,7 @@ def _at_low_water(heights: Layer, grid: Grid, at_zero: ConnectedComponents) -> C
     if not len(cores.rows):
         return cores
     # Grown by one cell, the patches of neighbouring tiles touch.
-    grown = focal(_grown, 1, level, dtype=bool)
+    grown = by_neighbours(_grown, level, outside=False)
     level = by_strips(lambda near, own: near & ~np.isnan(own), grown, heights, out=grown)
     level = at_zero.holding(cores).paint(level, True)
     sea = _offshore(ConnectedComponents.where(np.asarray, level, is_large).holding(cores), heights)
@@ -67,9 +67,8 @@ def _is_level_at_low_water(frame: Array) -> Array:
     return low & (heights >= LOWEST_TIDE) & _is_level(frame) if low.any() else low
 
 
-def _grown(cells: Array) -> Array:
-    cells = np.pad(cells, 1)
-    cells = cells[:-2] | cells[1:-1] | cells[2:]
+def _grown(frame: Array) -> Array:
+    cells = frame[:-2] | frame[1:-1] | frame[2:]
     return np.asarray(cells[:, :-2] | cells[:, 1:-1] | cells[:, 2:])
 
 

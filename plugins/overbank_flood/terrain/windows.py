@@ -55,10 +55,10 @@ def _in_blocks(radius: Radius) -> tuple[int, Radius]:
 def _moment(values: Layer, radius: Radius, which: int) -> Layer:
     block, coarser = _in_blocks(radius)
     if block == 1:
-        return focal(lambda part: _mean_and_deviation(part, radius)[which], radius, values)
+        return focal(lambda part: _exact_moment(part, radius, which), radius, values)
 
     def of_blocks(*sums: Array) -> Array:
-        count, total, squares = (_mean_and_deviation(each, coarser)[0] for each in sums)
+        count, total, squares = (_exact_moment(each, coarser, 0) for each in sums)
         count[count < 0.5 / np.prod(2 * np.array(coarser) + 1)] = np.nan
         return np.asarray(_deviation(total / count, squares / count) if which else total / count)
 
@@ -71,13 +71,14 @@ def _known_power(power: int, values: Array) -> Array:
     return np.where(np.isnan(values), 0, values.astype(np.float64) ** power)
 
 
-def _mean_and_deviation(values: Array, radius: Radius) -> tuple[Array, Array]:
-    means, deviations = np.empty_like(values), np.empty_like(values)
+def _exact_moment(values: Array, radius: Radius, which: int) -> Array:
+    """The mean if `which` is 0, and the deviation if it is 1."""
+    found = np.empty_like(values)
     in_parallel(
-        lambda rows: _moments(values, rows.start, rows.stop, *radius, means, deviations),
+        lambda rows: _moments(values, rows.start, rows.stop, *radius, which, found),
         _bands(values, radius),
     )
-    return means, deviations
+    return found
 
 
 def _extreme(pick: np.ufunc, radius: Radius, values: Array) -> Array:
@@ -110,7 +111,7 @@ def _running(pick: np.ufunc, values: Array, radius: int) -> Array:
 
 @kernel
 def _moments(
-    values: Array, start: int, stop: int, down: int, across: int, means: Array, deviations: Array
+    values: Array, start: int, stop: int, down: int, across: int, which: int, found: Array
 ) -> None:
     rows, columns = values.shape
     span = 2 * across + 1
@@ -130,7 +131,7 @@ def _moments(
             running[0, column + 1] = count = count + sums[0, column]
             running[1, column + 1] = total = total + sums[1, column]
             running[2, column + 1] = squares = squares + sums[2, column]
-        _summarise(running, span, means[row], deviations[row])
+        _summarise(running, span, which, found[row])
 
 
 @step
@@ -144,12 +145,13 @@ def _add_row(values: Array, sign: float, counts: Array, totals: Array, squares: 
 
 
 @step
-def _summarise(running: Array, span: int, means: Array, deviations: Array) -> None:
+def _summarise(running: Array, span: int, which: int, found: Array) -> None:
     counts, totals, squares = running[0, span:], running[1, span:], running[2, span:]
-    for column in range(len(means)):
+    for column in range(len(found)):
         share = 1 / (counts[column] - running[0, column])
-        means[column] = mean = (totals[column] - running[1, column]) * share
-        deviations[column] = _deviation(mean, (squares[column] - running[2, column]) * share)
+        mean = (totals[column] - running[1, column]) * share
+        mean_square = (squares[column] - running[2, column]) * share
+        found[column] = _deviation(mean, mean_square) if which else mean
 
 
 @inline
