@@ -1,4 +1,4 @@
-"""scikit-learn's tree ensembles, fitted and then taken apart into arrays."""
+"""scikit-learn's tree ensembles, as arrays."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,21 +6,24 @@ from typing import Any
 import numpy as np
 
 from overbank.api import Array, Predictor, Saved, Training
-from overbank_flood.compute import spans, threads
+from overbank_flood.compute import spans
 from overbank_flood.modelling.learners import trees as stored
 from overbank_flood.modelling.learners.settings import configured
 from overbank_flood.modelling.learners.trees import Tree, Trees
 
+# A stored tree can only compare a column with a threshold.
+FIXED = ("categorical_features",)
+
 
 def fit_forest(training: Training) -> dict[str, Array]:
-    from sklearn import ensemble
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    from overbank_flood.modelling.learners import cart_ensembles
 
     classifies = training.task == "classification"
-    forest = ensemble.RandomForestClassifier() if classifies else ensemble.RandomForestRegressor()
-    forest = configured(forest, training, {"n_estimators": 200, "n_jobs": threads()})
-    members = forest.fit(training.features, training.target).estimators_
-    trees = [_tree(member, member.tree_.value[:, 0, -1] / len(members)) for member in members]
-    return Trees.join(trees, 0, logistic=False).arrays
+    forest = RandomForestClassifier() if classifies else RandomForestRegressor()
+    forest = configured(forest, training, {"n_estimators": 200}, FIXED)
+    return cart_ensembles.forest(forest, training.features, training.target).arrays
 
 
 def fit_gbdt(training: Training) -> dict[str, Array]:
@@ -28,38 +31,31 @@ def fit_gbdt(training: Training) -> dict[str, Array]:
 
     classifies = training.task == "classification"
     boosted = GradientBoostingClassifier() if classifies else GradientBoostingRegressor()
-    boosted = configured(boosted, training, {}, ("init", "loss") if classifies else ("init",))
+    boosted = configured(boosted, training, {}, (*FIXED, "init", *["loss"] * classifies))
     members = boosted.fit(training.features, training.target).estimators_.ravel()
     trees = [_tree(each, each.tree_.value[:, 0, 0] * boosted.learning_rate) for each in members]
     first = training.features[:1]
     whole = boosted.decision_function(first) if classifies else boosted.predict(first)
-    start = whole.item() - boosted.learning_rate * sum(
-        each.predict(first).item() for each in members
-    )
+    added = sum(each.tree_.predict(first).item() for each in members)
+    start = whole.item() - boosted.learning_rate * added
     return Trees.join(trees, start, logistic=classifies).arrays
 
 
 def fit_adaboost(training: Training) -> dict[str, Array]:
-    """A classifier's trees each vote with plus or minus their weight, and so can be summed."""
     from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    classifies = training.task == "classification"
-    if classifies:
-        boosted = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1))
-    else:
-        boosted = AdaBoostRegressor(DecisionTreeRegressor(max_depth=3))
-    boosted = configured(boosted, training, {"n_estimators": 100}, ("estimator",))
+    given = training, {"n_estimators": 100}, (*FIXED, "estimator")
+    if training.task == "classification":
+        from overbank_flood.modelling.learners import cart_ensembles
+
+        settings = configured(AdaBoostClassifier(DecisionTreeClassifier(max_depth=1)), *given)
+        return cart_ensembles.adaboost(settings, training.features, training.target).arrays
+    boosted = configured(AdaBoostRegressor(DecisionTreeRegressor(max_depth=3)), *given)
     members = boosted.fit(training.features, training.target).estimators_
+    trees = [_tree(member, member.tree_.value[:, 0, 0]) for member in members]
     weights = boosted.estimator_weights_[: len(members)]
-    if not classifies:
-        trees = [_tree(member, member.tree_.value[:, 0, 0]) for member in members]
-        return Trees.join(trees, 0, logistic=False).arrays | {"weights": weights}
-    trees = [
-        _tree(member, np.where(member.tree_.value[:, 0].argmax(axis=1), vote, -vote))
-        for member, vote in zip(members, 2 * weights / weights.sum(), strict=True)
-    ]
-    return Trees.join(trees, 0, logistic=True).arrays
+    return Trees.join(trees, 0, logistic=False).arrays | {"weights": weights}
 
 
 @dataclass(frozen=True)
@@ -87,8 +83,5 @@ def load_adaboost(saved: Saved) -> Predictor:
 
 def _tree(member: Any, value: Array) -> Tree:
     nodes = member.tree_
-    # The features are float32, so rounding a threshold down leaves every comparison as it was.
-    rounded = nodes.threshold.astype(np.float32)
-    threshold = np.where(rounded > nodes.threshold, np.nextafter(rounded, -np.inf), rounded)
-    cover = nodes.weighted_n_node_samples
-    return Tree(nodes.children_left, nodes.children_right, nodes.feature, threshold, value, cover)
+    left, right, cover = nodes.children_left, nodes.children_right, nodes.weighted_n_node_samples
+    return Tree(left, right, nodes.feature, nodes.threshold, value, cover)

@@ -46,11 +46,14 @@ class Trees(Margin):
         roots = np.cumsum([0, *sizes[:-1]])
         nodes = Tree(*map(np.concatenate, zip(*trees, strict=True)))
         shift, leaf = np.repeat(roots, sizes), nodes.left < 0
+        # The features are float32, so rounding a threshold down leaves every comparison as it was.
+        rounded = nodes.threshold.astype(np.float32)
+        threshold = np.where(rounded > nodes.threshold, np.nextafter(rounded, -np.inf), rounded)
         return cls(
             left=np.where(leaf, -1, nodes.left + shift).astype(np.int32),
             right=np.where(leaf, -1, nodes.right + shift).astype(np.int32),
             feature=np.where(leaf, 0, nodes.feature).astype(np.int32),
-            threshold=np.where(leaf, 0, nodes.threshold).astype(np.float32),
+            threshold=np.where(leaf, 0, threshold).astype(np.float32),
             value=np.where(leaf, nodes.value, 0).astype(float),
             cover=nodes.cover.astype(np.float32),
             roots=roots.astype(np.int32),
