@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,8 +22,11 @@ from overbank.api import (
     Task,
     Training,
 )
+from overbank_flood.modelling import fit_cache
 from overbank_flood.modelling.applicability import ApplicabilityDomain
+from overbank_flood.modelling.fit_cache import FitCache
 from overbank_flood.modelling.folds import inner_folds
+from overbank_flood.modelling.linear_algebra import one_blas_thread
 from overbank_flood.modelling.search import Search
 from overbank_flood.sampling.encoding import Encoder
 
@@ -110,6 +113,7 @@ class ModelSpec:
     search: Search | None = None
     task: Task = "classification"
     target: str = "label"
+    cache: FitCache = field(default_factory=fit_cache.current)
 
     def fit(
         self, samples: Table, groups: Array | None = None, encoder: Encoder | None = None
@@ -121,9 +125,10 @@ class ModelSpec:
         if self.task not in learner.tasks:
             raise InputError("learner", f"{self.learner} cannot do {self.task}")
         try:
-            trials = self.search.run(learner, training) if self.search else []
-            parameters = {**self.parameters, **(trials[0]["parameters"] if trials else {})}
-            arrays = learner.fit(replace(training, parameters=parameters))
+            with one_blas_thread(), self.cache.in_use():
+                trials = self._trials(learner, training)
+                parameters = {**self.parameters, **(trials[0]["parameters"] if trials else {})}
+                arrays = self.cache.fit(learner, replace(training, parameters=parameters))
         except InputError:
             raise
         except (ValueError, TypeError) as error:
@@ -158,6 +163,13 @@ class ModelSpec:
         )
         arrays = fitted.model.arrays | {DOMAIN + name: each for name, each in domain.arrays.items()}
         return replace(fitted, model=replace(fitted.model, arrays=arrays))
+
+    def _trials(self, learner: Learner, training: Training) -> list[Document]:
+        if not (search := self.search):
+            return []
+        return self.cache.once(
+            f"{learner.name} {search}", training, lambda: search.run(learner, training)
+        )
 
     def _training(self, samples: Table, groups: Array | None, encoder: Encoder) -> Training:
         return Training(

@@ -1,8 +1,9 @@
 """Folds for cross-validation: square blocks of land, or rows at random."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any, Self
 
@@ -177,18 +178,28 @@ def inner_folds(training: Training, count: int) -> Array:
 
 
 def out_of_fold(learner: Learner, training: Training, fold_of: Array) -> Array:
-    def predict(held: Array) -> Array:
-        arrays = learner.fit(training.rows(~held))
-        saved = Saved(arrays, training.task, training.features.shape[1], training.learners)
-        return learner.load(saved)(training.features[held])
+    return held_out(fold_of, partial(predict_held, learner, training))
 
-    return held_out(fold_of, predict)
+
+def predict_held(learner: Learner, training: Training, held: Array) -> Array:
+    """The values of the rows that are held out, from a fit to the others."""
+    arrays = learner.fit(training.rows(~held))
+    saved = Saved(arrays, training.task, training.features.shape[1], training.learners)
+    return learner.load(saved)(training.features[held])
 
 
 def held_out(fold_of: Array, predict: Callable[[Array], Array]) -> Array:
     """Call `predict` with each fold's mask, on all cores, and put its values in their rows."""
-    predicted = np.empty(len(fold_of))
-    masks = [fold_of == fold for fold in range(fold_of.max() + 1)]
-    for held, values in zip(masks, in_parallel(predict, masks), strict=True):
-        predicted[held] = values
-    return predicted
+    masks = fold_masks(fold_of)
+    return in_rows(masks, in_parallel(predict, masks))
+
+
+def fold_masks(fold_of: Array) -> list[Array]:
+    return [fold_of == fold for fold in range(fold_of.max() + 1)]
+
+
+def in_rows(masks: Sequence[Array], values: Sequence[Array]) -> Array:
+    joined = np.empty(len(masks[0]))
+    for held, each in zip(masks, values, strict=True):
+        joined[held] = each
+    return joined

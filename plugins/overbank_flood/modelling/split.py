@@ -4,7 +4,6 @@ Whatever is learned from data, the choice of non-flood samples included, is lear
 fold. The cells that a pool is scored on have been filtered by no sampler.
 """
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from overbank.api import Array, Document, Note, Table
-from overbank_flood.modelling import folds, metrics
+from overbank_flood.modelling import fit_cache, folds, metrics
 from overbank_flood.modelling.cross_validation import Experiment, Fold, cross_validate
 from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.modelling.folds import Blocks, Folds
@@ -141,9 +140,9 @@ class Run(NamedTuple):
         unseen, seen = split.samples.table.iloc[held], chosen[:: len(chosen) // 1000 + 1]
         outcomes = []
         for spec in self.specs:
-            start = time.perf_counter()
+            start = fit_cache.clock()
             fitted = spec.fit(chosen, groups)
-            seconds = time.perf_counter() - start
+            seconds = fit_cache.clock() - start
             scores = fitted.predict(unseen)
             training = metrics.skill(spec.task, fitted.predict(seen), seen[spec.target].to_numpy())
             skill = metrics.skill(spec.task, scores, split.target[held])

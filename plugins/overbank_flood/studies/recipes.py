@@ -120,6 +120,7 @@ RECIPES = {
         ratio=1,
         max_floods=500,
         learner="lssvm",
+        parameters={"kernel": "rbf"},
         search="grid",
         space=_RBF,
         search_folds=10,

@@ -124,6 +124,7 @@ def study(
     given = dict(locals())
     from overbank.api.grid import Grid
     from overbank_flood.modelling import flood_classes
+    from overbank_flood.modelling.fit_cache import NO_CACHE, FitCache
     from overbank_flood.modelling.fitting import FittedModel
     from overbank_flood.modelling.folds import OneBlockError
     from overbank_flood.pages.shading import hillshade
@@ -169,6 +170,7 @@ def study(
     record |= {"water": land.water}
 
     samples = cross_validation = varied = comparison = None
+    fits = FitCache() if plan.variants else NO_CACHE
     if model is None:
         assert recorded
         plan = plan.settled(land.names, recorded.quality["flood_cells"])
@@ -184,9 +186,10 @@ def study(
             name: land.layers[name] for name in {"hand", "floodplain_index"} - {*land.names}
         }
         try:
-            cross_validation = context.run(
-                cross_validate, folds=folds, **sampling, **learning, **baselines
-            )
+            with fits.in_use():
+                cross_validation = context.run(
+                    cross_validate, folds=folds, **sampling, **learning, **baselines
+                )
         except OneBlockError:
             # Only a map that is anchored to terrain is worth having without a score.
             if plan.learner != "anchored" or "floodplain_index" not in land.names:
@@ -232,7 +235,9 @@ def study(
         stages.start("compare")
         comparing = {name: each for name, each in sampling.items() if name != "sampler"}
         comparing |= plan.comparing(land.names)
-        comparison = context.run(compare_methods, folds=folds, block_size=block_size, **comparing)
+        comparing |= {"folds": folds, "block_size": block_size}
+        with fits.in_use():
+            comparison = context.run(compare_methods, **comparing)
 
     stages.start("polygons")
     classes = labelled(classified.classes)

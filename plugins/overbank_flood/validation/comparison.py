@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Context, Document, InputError, Model, Note, Table
+from overbank_flood.compute import in_parallel
+from overbank_flood.modelling import fit_cache
 from overbank_flood.modelling.fitting import FittedModel, ModelSpec
 from overbank_flood.modelling.inputs import SEARCH_FOLDS, TRIALS
 from overbank_flood.modelling.search import Search
@@ -65,13 +67,12 @@ class Comparison:
         """Every method on every split, which is named for its sampler."""
         runs = [Run(split, split.headline, list(specs.values())) for split in splits.values()]
         outcomes = held_out(runs, lambda done: progress(0.85 * done))
+        own = in_parallel(lambda run: hold_out(run.split, run.specs), runs)
         return cls(
             [
                 Entry(learner, sampler, run.split, outcome, holdout)
-                for sampler, run, found in zip(splits, runs, outcomes, strict=True)
-                for learner, outcome, holdout in zip(
-                    specs, found, hold_out(run.split, run.specs), strict=True
-                )
+                for sampler, run, found, held in zip(splits, runs, outcomes, own, strict=True)
+                for learner, outcome, holdout in zip(specs, found, held, strict=True)
             ]
         )
 
@@ -154,7 +155,7 @@ def sampler_splits(
 def specs_of(
     variants: Mapping[str, Variant], samples: Samples, seed: int, context: Context
 ) -> dict[str, ModelSpec]:
-    specs = {}
+    specs, cache = {}, fit_cache.current() or fit_cache.FitCache()
     for name, variant in variants.items():
         learner = variant.get("learner", name)
         if learner not in context.learners:
@@ -170,6 +171,6 @@ def specs_of(
         if not names:
             raise InputError("variants", f"{name} is left without any factor")
         specs[name] = ModelSpec(
-            learner, parameters, names, seed, context, search, samples.task, samples.target
+            learner, parameters, names, seed, context, search, samples.task, samples.target, cache
         )
     return specs

@@ -3,7 +3,8 @@
 A purity is minus the rows' weighted impurity, apart from a sum that no split changes.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba.extending import register_jitable
@@ -20,8 +21,11 @@ CRITERIA = {
     "absolute_error": ABSOLUTE,
 }
 
-# Rounding decides between equally good splits, so no multiplication may fuse with an addition.
-_unfused = register_jitable(forceinline=True, error_model="numpy", fastmath=False)
+
+def _unfused[Function: Callable[..., Any]](function: Function) -> Function:
+    """Rounding decides between equally good splits, so no product may fuse with a sum."""
+    options = {"forceinline": True, "error_model": "numpy", "fastmath": False}
+    return cast(Function, register_jitable(**options)(function))
 
 
 @_unfused

@@ -10,13 +10,12 @@ China": squared errors in place of the hinge turn the SVM's search into one line
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from overbank.api import Array
+from overbank_flood.modelling.linear_algebra import solve_positive_definite
 
 KERNELS = ("linear", "poly", "rbf")
 
@@ -42,13 +41,15 @@ class _LSSVM(BaseEstimator):  # type: ignore[misc]
         """K + I/C is positive definite, so Cholesky's method solves it, and b follows."""
         if self.kernel not in KERNELS or not self.C > 0 or self.coef0 < 0:
             raise ValueError(f"kernel must be one of {KERNELS}, C positive and coef0 not negative")
+        if self.gamma != "scale" and not float(self.gamma) >= 0:
+            raise ValueError("gamma must not be negative")
         self.support_vectors_ = features.copy()
         scale = 1 / (features.shape[1] * (features.var() or 1))
         self.gamma_ = scale if self.gamma == "scale" else self.gamma
         system = self._kernel(features)
         system.flat[:: len(system) + 1] += 1 / self.C
         sides = np.column_stack([np.ones(len(system)), targets])
-        solved = cho_solve(cho_factor(system.T, overwrite_a=True, check_finite=False), sides)
+        solved = solve_positive_definite(system, sides)
         self.intercept_ = solved[:, 1:].sum(axis=0) / solved[:, 0].sum()
         self.dual_coef_ = (solved[:, 1:] - solved[:, :1] * self.intercept_).T
         return self
@@ -60,11 +61,25 @@ class _LSSVM(BaseEstimator):  # type: ignore[misc]
         return np.asarray(margins[:, 0] if margins.shape[1] == 1 else margins)
 
     def _kernel(self, features: Array) -> Array:
-        settings = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
-        vectors = self.support_vectors_
-        return np.asarray(
-            pairwise_kernels(features, vectors, self.kernel, filter_params=True, **settings)
-        )
+        """One product of matrices, and one pass over it."""
+        vectors, gamma = self.support_vectors_, float(self.gamma_)
+        if self.kernel == "linear":
+            return np.asarray(features @ vectors.T.copy())
+        ones = np.ones(len(features)), np.ones(len(vectors))
+        if self.kernel == "poly":
+            left = np.column_stack([gamma * features, self.coef0 * ones[0]])
+            return np.asarray(_power(left @ np.vstack([vectors.T, ones[1]]), self.degree))
+        left = np.column_stack([2 * features, -(features**2).sum(axis=1), ones[0]])
+        exponents = gamma * left @ np.vstack([vectors.T, ones[1], -(vectors**2).sum(axis=1)])
+        return np.asarray(np.exp(exponents, out=exponents))
+
+
+def _power(values: Array, degree: int) -> Array:
+    """NumPy's is many times slower where the values are negative."""
+    result = np.ones_like(values)
+    for _ in range(degree):
+        result *= values
+    return result
 
 
 class LSSVMRegressor(RegressorMixin, _LSSVM):  # type: ignore[misc]

@@ -6,13 +6,15 @@ learner's name, or `{name: parameters}`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import batched, product
 from typing import Any
 
 import numpy as np
 
 from overbank.api import Array, InputError, Learner, Predictor, Saved, Training
 from overbank_flood.compute import in_parallel
-from overbank_flood.modelling.folds import inner_folds, out_of_fold
+from overbank_flood.modelling import fit_cache
+from overbank_flood.modelling.folds import fold_masks, in_rows, inner_folds, predict_held
 from overbank_flood.modelling.learners.margin import Margin
 from overbank_flood.modelling.learners.settings import own_setting, require_known
 
@@ -42,11 +44,8 @@ class Part:
     learner: Learner
     parameters: Mapping[str, Any]
 
-    def fit(self, training: Training) -> dict[str, Array]:
-        return self.learner.fit(replace(training, parameters=self.parameters))
-
-    def out_of_fold(self, training: Training, folds: Array) -> Array:
-        return out_of_fold(self.learner, replace(training, parameters=self.parameters), folds)
+    def set_to(self, training: Training) -> Training:
+        return replace(training, parameters=self.parameters)
 
 
 def fit(training: Training) -> dict[str, Array]:
@@ -59,10 +58,20 @@ def fit(training: Training) -> dict[str, Array]:
         raise InputError("parameters", "final_estimator must be one learner")
     if len(members) > MOST_MEMBERS:
         raise InputError("parameters", f"estimators may name at most {MOST_MEMBERS} learners")
-    folds = inner_folds(training, own_setting(training, "cv", 5, least=2)[0])
-    votes = np.column_stack([member.out_of_fold(training, folds) for member in members])
-    fitted = in_parallel(lambda member: member.fit(training), members)
-    fitted.append(final.fit(replace(training, features=votes.astype(np.float32), names=())))
+    masks = fold_masks(inner_folds(training, own_setting(training, "cv", 5, least=2)[0]))
+    cache = fit_cache.current()
+
+    def fit_member(task: tuple[Part, Array | None]) -> Any:
+        """On all the rows, or else to predict those held out."""
+        member, held = task
+        if held is None:
+            return cache.fit(member.learner, member.set_to(training))
+        return predict_held(member.learner, member.set_to(training), held)
+
+    done = list(batched(in_parallel(fit_member, product(members, [None, *masks])), 1 + len(masks)))
+    votes = np.column_stack([in_rows(masks, each[1:]) for each in done]).astype(np.float32)
+    on_top = final.learner.fit(final.set_to(replace(training, features=votes, names=())))
+    fitted = [*(each[0] for each in done), on_top]
     return {
         f"{place}/{part.learner.name}/{name}": array
         for place, (part, arrays) in enumerate(zip([*members, final], fitted, strict=True))
