@@ -270,17 +270,23 @@ def _descend(
     names[0], splits[0], leaves[0] = root, 0, 0
     done, waiting, found = 0, int(root < LEAF), int(LEAF <= root < BLANK)
     while done < waiting:
-        node, rows = names[splits[at(done)]], load(reached, splits[at(done)])
-        left = rows & load(tests, _rank(present, nodes[node, 0]))
-        for side, part in ((1, left), (2, rows ^ left)):
-            place, child = at(2 * done + side), nodes[node, side]
-            store(reached, place, part)
-            names[place] = child
-            # Writing first and then counting or not is faster than a branch that cannot be guessed.
-            splits[at(waiting)] = leaves[at(found)] = place
-            waiting += any_set(part) & (child < LEAF)
-            found += any_set(part) & (child >= LEAF) & (child != BLANK)
-        done += 1
+        # Which children any row reaches is noted in bits, so that no node waits for the one before.
+        stop, inner, outer = min(waiting, done + 32), at(0), at(0)
+        for turn in range(done, stop):
+            node, rows = names[splits[at(turn)]], load(reached, splits[at(turn)])
+            left = rows & load(tests, _rank(present, nodes[node, 0]))
+            for side, part in ((1, left), (2, rows ^ left)):
+                place, child = at(2 * turn + side), nodes[node, side]
+                store(reached, place, part)
+                names[place], bit = child, place - at(2 * done + 1)
+                inner |= at(any_set(part) & (child < LEAF)) << bit
+                outer |= at(any_set(part) & (child >= LEAF) & (child != BLANK)) << bit
+        # Writing first and then counting or not is faster than a branch that cannot be guessed.
+        for number in range(2 * done + 1, 2 * stop + 1):
+            splits[at(waiting)] = leaves[at(found)] = number
+            waiting, found = waiting + np.int64(inner & at(1)), found + np.int64(outer & at(1))
+            inner, outer = inner >> at(1), outer >> at(1)
+        done = stop
     return found
 
 
