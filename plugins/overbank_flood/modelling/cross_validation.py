@@ -1,7 +1,9 @@
 """The one loop of cross-validation, whether blocks, events or gauges are held out."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
+from operator import call
 from typing import Any, NamedTuple, Protocol
 
 from overbank.api import Array, Context, Table
@@ -31,9 +33,15 @@ class Experiment[Result](NamedTuple):
 
 
 def cross_validate[Result](
-    experiments: Sequence[Experiment[Result]], context: Context, progress: Callable[[float], None]
+    experiments: Sequence[Experiment[Result]],
+    context: Context,
+    progress: Callable[[float], None],
+    beside: Sequence[Callable[[], object]] = (),
 ) -> list[list[Result]]:
-    """Each experiment's result on each of its folds. They all share the cores, and any cluster."""
+    """Each experiment's result on each of its folds. They all share the cores, and any cluster.
+
+    `beside` is other fitting to do here meanwhile, so that no core waits for it afterwards.
+    """
     counts = [each.splitter.get_n_splits(each.table) for each in experiments]
     tasks = [
         (experiment, number)
@@ -47,7 +55,9 @@ def cross_validate[Result](
         return result(place)
 
     with context.share(_evaluate, tasks) as result:
-        results = iter(in_parallel(next_fold, range(len(tasks))))
+        work = [*beside, *(partial(next_fold, place) for place in range(len(tasks)))]
+        done: list[Any] = in_parallel(call, work)
+    results = iter(done[len(beside) :])
     return [list(islice(results, count)) for count in counts]
 
 

@@ -165,10 +165,12 @@ class Outcome(NamedTuple):
     """Each fold's training time, and its AUC or R² in training and held out."""
 
 
-def held_out(runs: Sequence[Run], progress: Callable[[float], None]) -> list[list[Outcome]]:
+def held_out(
+    runs: Sequence[Run], progress: Callable[[float], None], *beside: Callable[[], object]
+) -> list[list[Outcome]]:
     """An outcome for each model of each run."""
     experiments = [Experiment(run.split.samples.table, run.folds, run.evaluate) for run in runs]
-    results = cross_validate(experiments, runs[0].specs[0].context, progress)
+    results = cross_validate(experiments, runs[0].specs[0].context, progress, beside)
     return [
         [run.joined(parts) for parts in zip(*by_fold, strict=True)]
         for run, by_fold in zip(runs, results, strict=True)
@@ -183,7 +185,7 @@ def blocks_of(table: Table, size: float | None) -> Blocks | None:
 
 
 def own_scores(
-    split: Split, spec: ModelSpec, progress: Callable[[float], None]
+    split: Split, spec: ModelSpec, progress: Callable[[float], None], *beside: Callable[[], object]
 ) -> tuple[Document, Array]:
     """Plain names are scores on held-out blocks; names ending in _random, on random folds.
 
@@ -192,7 +194,7 @@ def own_scores(
     splitters = {"": split.spatial, "_random": split.shuffled}
     runs = {suffix: Run(split, each, [spec]) for suffix, each in splitters.items() if each}
     scores: Document = {"samples": split.scored, "folds": split.headline.get_n_splits()}
-    outcomes = held_out(list(runs.values()), progress)
+    outcomes = held_out(list(runs.values()), progress, *beside)
     for suffix, (outcome,) in zip(runs, outcomes, strict=True):
         scores |= {name + suffix: value for name, value in split.measure(outcome.scores).items()}
     if split.blocks:

@@ -1,5 +1,7 @@
 """Fitting a model to a table of samples, and scoring it by cross-validation on them."""
 
+from functools import cache
+
 import pandas as pd
 
 from overbank.api import Context, Document, Model
@@ -17,15 +19,15 @@ def fit_and_score(
     split = Split.of_samples(samples, folds, block_size, spec.seed) if folds else None
     blocks = split.blocks if split else blocks_of(samples.table, block_size)
     context.progress(0, f"Fitting {spec.learner}")
-    fitted = spec.finish(samples.table, blocks.groups if blocks else None)
-    note_rain(fitted, context.note)
+    finish = cache(lambda: spec.finish(samples.table, blocks.groups if blocks else None))
     scores: Document = {}
     held_out = None
     if split:
         scores, predicted = own_scores(
-            split, spec, lambda done: context.progress(0.15 + 0.85 * done, "Scoring")
+            split, spec, lambda done: context.progress(done, "Scoring"), finish
         )
         held_out = pd.DataFrame({"label": samples.values, "score": predicted})
+    note_rain(fitted := finish(), context.note)
     if spec.search:
         scores |= {"parameters": fitted.metadata.parameters, "search": fitted.metadata.search}
     return classed_by(None, fitted, held_out), scores

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self, cast
@@ -12,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Context, Document, InputError, Model, Note, Table
-from overbank_flood.compute import in_parallel
 from overbank_flood.modelling import fit_cache
 from overbank_flood.modelling.fitting import FittedModel, ModelSpec
 from overbank_flood.modelling.inputs import SEARCH_FOLDS, TRIALS
@@ -66,13 +66,13 @@ class Comparison:
     ) -> Self:
         """Every method on every split, which is named for its sampler."""
         runs = [Run(split, split.headline, list(specs.values())) for split in splits.values()]
-        outcomes = held_out(runs, lambda done: progress(0.85 * done))
-        own = in_parallel(lambda run: hold_out(run.split, run.specs), runs)
+        own = [cache(partial(hold_out, run.split, run.specs)) for run in runs]
+        outcomes = held_out(runs, progress, *own)
         return cls(
             [
                 Entry(learner, sampler, run.split, outcome, holdout)
                 for sampler, run, found, held in zip(splits, runs, outcomes, own, strict=True)
-                for learner, outcome, holdout in zip(specs, found, held, strict=True)
+                for learner, outcome, holdout in zip(specs, found, held(), strict=True)
             ]
         )
 
@@ -155,7 +155,7 @@ def sampler_splits(
 def specs_of(
     variants: Mapping[str, Variant], samples: Samples, seed: int, context: Context
 ) -> dict[str, ModelSpec]:
-    specs, cache = {}, fit_cache.current() or fit_cache.FitCache()
+    specs, fits = {}, fit_cache.current() or fit_cache.FitCache()
     for name, variant in variants.items():
         learner = variant.get("learner", name)
         if learner not in context.learners:
@@ -171,6 +171,6 @@ def specs_of(
         if not names:
             raise InputError("variants", f"{name} is left without any factor")
         specs[name] = ModelSpec(
-            learner, parameters, names, seed, context, search, samples.task, samples.target, cache
+            learner, parameters, names, seed, context, search, samples.task, samples.target, fits
         )
     return specs

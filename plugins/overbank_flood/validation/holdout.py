@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from overbank.api import Array, Document, Table
-from overbank_flood.compute import in_parallel
 from overbank_flood.modelling import metrics
 from overbank_flood.modelling.fitting import FittedModel, ModelSpec
 from overbank_flood.modelling.split import Split
@@ -55,4 +54,4 @@ def hold_out(split: Split, specs: Sequence[ModelSpec]) -> list[Holdout]:
         fitted = spec.finish(samples[~tested], None if groups is None else groups[~tested])
         return Holdout(fitted, samples, fitted.predict(samples), tested)
 
-    return in_parallel(one, specs)
+    return [one(spec) for spec in specs]

@@ -1,6 +1,7 @@
 """A method's honest scores, beside its baselines and the more flattering kinds of score."""
 
 from collections.abc import Callable, Mapping
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -35,11 +36,12 @@ def assess(
         Run(split, split.shuffled, [spec]),
         Run(plain, split.headline, [logistic]),
     ]
-    (blocks,), (between,), (linear,) = held_out(runs, progress)
+    holdouts = cache(partial(hold_out, split, [spec]))
+    (blocks,), (between,), (linear,) = held_out(runs, progress, holdouts)
     baselines = {"logistic": linear.scores}
     for name, values in terrain.items():
         baselines[name] = np.nan_to_num(-values if name == "hand" else values, nan=-np.inf)
-    (own,) = hold_out(split, [spec])
+    (own,) = holdouts()
 
     def summary(scores: Array) -> Document:
         return split.ranking(scores).scores() | _lowland(scores, split.target, terrain.get("hand"))
