@@ -142,7 +142,10 @@ def around(places: Features) -> Geography | None:
     points = shapely.get_coordinates(places.geometry)
     if not (len(points) and places.crs and (transformer := to_degrees(places.crs))):
         return None
-    x, y = transformer.transform(*points.T)
+    some = np.union1d(
+        range(0, len(points), len(points) // 5000 + 1), [points.argmin(0), points.argmax(0)]
+    )
+    x, y = transformer.transform(*points[some].T)
     middle = np.degrees(np.angle(np.exp(1j * np.radians(x)).sum()))
     x -= 360 * np.round((x - middle) / 360)
     # Degrees of longitude are shorter than those of latitude.

@@ -102,7 +102,7 @@ class Encoder(BaseModel):
             known = registered.get(name)
             return stated.get(name) or ({"kind": known.kind, "units": known.units} if known else {})
 
-        names = sorted(names)
+        names, table = sorted(names), _bare(table)
         columns = [Column.learn(table[name], about(name)) for name in names]
         return cls(columns=columns, derivation=Derivation.of(map(about, names)))
 
@@ -136,4 +136,10 @@ class Encoder(BaseModel):
 
     def encode_table(self, name: str, table: Table) -> tuple[Array, Array]:
         self.require(name, table.columns)
+        table = _bare(table)
         return self.encode({each.name: each.read(name, table[each.name]) for each in self.columns})
+
+
+def _bare(table: Table) -> Table:
+    """Without its attributes, of which pandas would make a deep copy for each column taken."""
+    return pd.DataFrame(table, copy=False)

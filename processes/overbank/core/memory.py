@@ -62,9 +62,11 @@ def _left_in_control_groups() -> Iterator[int]:
     ):
         group = Path(own.get(controller, "/").lstrip("/"))
         for folder in (CONTROL_GROUPS / controller / each for each in (group, *group.parents)):
-            # A group with no limit has no such file, or one that says "max".
+            # A group with no limit has no such file, or one that says "max" or a vast number.
             with suppress(OSError, ValueError):
-                left = int((folder / limit).read_text()) - int((folder / usage).read_text())
+                if (most := int((folder / limit).read_text())) > 2**62:
+                    continue
+                left = most - int((folder / usage).read_text())
                 counts = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
                 # Files that have been read count as used, but give way when memory is needed.
                 cached = (counts.get(f"{prefix}{age}_file", 0) for age in ("active", "inactive"))

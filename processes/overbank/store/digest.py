@@ -80,5 +80,5 @@ def _by_chunks(layer: Layer, tiles: list[Window]) -> str:
 def _parquet(table: pd.DataFrame) -> bytes:
     mixed = {name: "str" for name, dtype in table.dtypes.items() if dtype == np.dtype(object)}
     buffer = io.BytesIO()
-    table.astype(mixed).to_parquet(buffer, compression=None)
+    table.astype(mixed).to_parquet(buffer, compression=None, use_dictionary=False)
     return buffer.getvalue()
