@@ -1,4 +1,4 @@
-"""Status polls and synchronous echo, beside stock pygeoapi with its TinyDB job manager."""
+"""Status polls and synchronous echo, beside stock pygeoapi; and a click on a map, under load."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import yaml
 
 from benchmarks.timing import print_table
@@ -40,6 +41,9 @@ def run(_: Path) -> None:
             print_table(f"Polls from one client, and echoes from {CLIENTS}, each second", rows)
             print_table("The landing page, in ms", _landing(ours))
             ours.log.write_text("")
+    with TemporaryDirectory() as name, Server(Path(name)) as ours:
+        print_table("From a click to its reasons, with every worker busy, in ms", clicks(ours))
+        ours.log.write_text("")
 
 
 def _round(ours: Server, stock_port: int, folder: Path, stored: int) -> Iterator[tuple[str, float]]:
@@ -84,6 +88,41 @@ def _landing(ours: Server) -> Iterator[dict[str, str]]:
     for job in jobs[:2]:
         ours.wait(job, lambda status: status["progress"] > 5)
     yield times("all running studies, with four more waiting")
+
+
+def clicks(ours: Server) -> list[dict[str, str]]:
+    """Each click is the page's two requests, and is checked against the map's own value."""
+    first, second = (ours.wait(ours.submit("demo", {"seed": seed}))["jobID"] for seed in (0, 1))
+    load = [ours.submit("demo", {"seed": seed}) for seed in range(2, 42)]
+    for job in load[:2]:
+        ours.wait(job, lambda status: status["progress"] > 5)
+    places = np.random.default_rng(0)
+
+    def opened(job: str) -> list[float]:
+        return list(ours.get(f"/jobs/{job}/map").json()["collections"][0]["bbox"])
+
+    def click(job: str, box: list[float]) -> float:
+        longitude, latitude = places.uniform(box[:2], box[2:]).tolist()
+        place, id = {"longitude": longitude, "latitude": latitude}, f"{job}.susceptibility"
+        names = ("susceptibility", "classes", "applicability", "spread", "dem")
+        collections = {"collections": ",".join(f"{job}.{name}" for name in names)}
+        start = time.perf_counter()
+        values = ours.get(f"/jobs/{job}/values", params=place | collections).json()
+        reasons = ours.get(f"/jobs/{job}/probe", params=place).json()
+        milliseconds = 1000 * (time.perf_counter() - start)
+        assert abs(reasons["value"] - values[id]["susceptibility"]) < 1e-4
+        return milliseconds
+
+    laps = {"The server's first, as its map opens": [click(first, box := opened(first))]}
+    laps["The next 50"] = [click(first, box) for _ in range(50)]
+    box = opened(second)
+    time.sleep(1)
+    laps["The first on another map, 1 s after it opens"] = [click(second, box)]
+    assert ours.get(load[-1]).json()["status"] == "accepted", "The workers ran out of work."
+    return [
+        {"Click": title, "Median": f"{median(each):,.0f}", "Slowest": f"{max(each):,.0f}"}
+        for title, each in laps.items()
+    ]
 
 
 def _rate(port: int, ask: Ask, clients: int) -> float:

@@ -3,11 +3,11 @@
 Each takes paths or values in memory, returns a named tuple, and stores nothing.
 """
 
-from overbank_flood.assessment.processes import agreement, assess, polygons
+from overbank_flood.assessment.processes import agreement, assess, explain_place, polygons
 from overbank_flood.events.gauge_processes import gauge_features, transfer
 from overbank_flood.events.rain_processes import capacity_per_area, interpolate, remap
 from overbank_flood.inundation.processes import depth, inundate
-from overbank_flood.modelling.processes import classify, explain, explain_place, predict, train
+from overbank_flood.modelling.processes import classify, explain, predict, train
 from overbank_flood.sampling.processes import frequency_ratio, sample, screen
 from overbank_flood.studies.demo import demo
 from overbank_flood.studies.event_study import event_study

@@ -165,7 +165,7 @@ class ExplainResult(NamedTuple):
 @type_check_only
 class ExplainPlaceResult(NamedTuple):
     place: dict[str, Any]
-    """The model's output at the place, the base value, and each factor's value and effect there."""
+    """A sentence that says why, the place's class, the model's output and base value, and each factor's value and effect there."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -1152,9 +1152,14 @@ def explain_place(
     longitude: float,
     latitude: float,
     *,
+    classes: DataArray | str | PathLike[str] | None = None,
+    flooded: DataArray | str | PathLike[str] | None = None,
     seed: int = 0,
 ) -> ExplainPlaceResult:
-    """Say why one place has its score: how much each factor raised or lowered it (SHAP).
+    """Say why one place has its score, in a sentence and factor by factor.
+
+    The sentence has the reason that assess gives for a point there. The factors' effects
+    are SHAP values.
 
     Parameters
     ----------
@@ -1166,14 +1171,20 @@ def explain_place(
         The longitude of the place, in degrees east (WGS 84).
     latitude : float
         The latitude of the place, in degrees north (WGS 84).
+    classes : DataArray or path, optional
+        The map's classes, as classify or study gives them. By default the class comes from
+        the model's own breaks, if it has any.
+    flooded : DataArray or path, optional
+        A raster with 1 where a flood is on record, as study gives it. A reason then says if
+        the place has flooded.
     seed : int, default 0
         The seed of every random choice. The same seed gives the same result.
 
     Returns
     -------
     place : dict[str, Any]
-        The model's output at the place, the base value, and each factor's value and effect
-        there.
+        A sentence that says why, the place's class, the model's output and base value, and
+        each factor's value and effect there.
 
     Examples
     --------

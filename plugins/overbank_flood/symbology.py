@@ -6,7 +6,7 @@ import json
 WETTER = "#ffffd9,#edf8b1,#c7e9b4,#7fcdbb,#41b6c4,#1d91c0,#225ea8,#253494,#081d58"
 DARKER = "#fcfdbf,#fec488,#fc8961,#e75263,#b73779,#832681,#51127c,#1d1147,#000004"
 RECORD_COLOUR = "#D55E00"
-WETTER_IF_LOW = ",".join(reversed(WETTER.split(",")))
+WETTER_IF_LOW = "#253494,#41b6c4,#c7e9b4,#edf8b1,#ffffd9,#f6e8c3,#ecd9a5,#dfc27d,#d0ab60"
 NO_OR_YES = "#E4E7EB,#0072B2"
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
@@ -104,6 +104,7 @@ APPLICABILITY = {
 }
 FLOODPLAIN = {
     "kind": "categorical",
+    "title": "Floodplain",
     "description": "The land that a river, a lake or the sea could reach, judged by terrain alone.",
     "labels": '{"0": "other land", "1": "floodplain"}',
     "colours": NO_OR_YES,

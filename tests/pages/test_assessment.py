@@ -14,9 +14,7 @@ pytestmark = pytest.mark.slow
 
 def downloaded(page, name):
     with page.expect_download() as download:
-        page.get_by_role("row").filter(
-            has=page.get_by_role("cell", name=name, exact=True)
-        ).get_by_role("link").click()
+        page.locator(f"[data-download={name}]").click()
     return download.value.path()
 
 

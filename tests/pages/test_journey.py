@@ -1,7 +1,6 @@
 """The pages, in a real browser."""
 
 import io
-import re
 from zipfile import ZipFile
 
 import numpy as np
@@ -78,28 +77,29 @@ def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
         assert orange(page) < outlined / 50
         page.get_by_label("Recorded floods").check()
 
-        page.locator(".map").click(position={"x": 654, "y": 413})
-        expect(page.locator(".bars tr")).to_have_count(9)
-        latitude, longitude = map(
-            float, re.findall(r"(-?[\d.]+)°", page.locator(".place").inner_text())[:2]
-        )
+        page.get_by_label("Go to a coordinate").fill("50.9485 N, 4.1565 W")
+        press(page, "Go")
+        expect(page.locator(".why")).to_contain_text("This place is rated")
+        latitude, longitude = map(float, page.url.rpartition("place=")[2].split(","))
         with rasterio.open(io.BytesIO(server.get(f"{job}/results/susceptibility").content)) as file:
             place = pyproj.Transformer.from_crs(4326, file.crs).transform(latitude, longitude)
             (index,) = next(file.sample([place]))
-        assert float(page.locator(".place dd").first.inner_text()) == pytest.approx(
-            index, abs=0.0006
-        )
+        shown = float(page.locator(".place dd").first.inner_text())
+        assert shown == pytest.approx(index, abs=0.0006)
         look(page, "map", whole=False)
 
+        page.goto(page.url.partition("?")[0])
+        expect(page.locator(".where")).to_be_empty()
+        look(page, "again")
         for layer, key in (
             ("Classes", "very high"),
-            ("Applicability", "outside"),
-            ("Spread", "≥"),
-            ("hand", "≥"),
+            ("Where the model applies", "outside"),
+            ("Uncertainty", "or more"),
+            ("Height above the nearest stream", "m or more"),
         ):
             before = colours(page)
             page.get_by_label("Layer", exact=True).select_option(label=layer)
-            expect(page.locator(".legend")).to_contain_text(key)
+            expect(page.locator(".legend").first).to_contain_text(key)
             look(page, layer.lower(), whole=False)
             assert (colours(page) != before).any()
         page.get_by_label("Opacity").fill("0")
@@ -169,7 +169,7 @@ def test_a_third_partys_process_gets_a_form(server, visit):
         expect(field(page, "second").get_by_role("alert")).to_contain_text("valid integer")
         page.get_by_label("Second").fill("40")
         press(page, "Run")
-        expect(page.locator("pre")).to_have_text("42")
+        expect(page.locator("[data-output=cells] p").last).to_have_text("42")
 
 
 def test_dropped_files_become_items_each_with_its_own_options(server, visit, valley, tmp_path):
@@ -181,7 +181,7 @@ def test_dropped_files_become_items_each_with_its_own_options(server, visit, val
         press(page, "Run")
         page.get_by_label("Coordinate system, for marks.csv").fill("EPSG:32632")
         press(page, "Run")
-        expect(page.locator("pre")).to_contain_text(re.compile("DataArray.*GeoDataFrame", re.S))
+        expect(page.locator("[data-output=kinds]")).to_contain_text("DataArray, GeoDataFrame")
         given = server.get(f"/jobs/{page.url[-36:]}/provenance").json()["request"]["inputs"]
         assert ["#crs=" in link["href"] for link in given["records"]] == [False, True]
 

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
 import geopandas as gpd
 import morecantile
@@ -258,13 +257,9 @@ def test_an_overlay_is_drawn_as_an_outline(tmp_path, side, tiled):
     marked = raster(np.zeros((side, side)), cell=150 / side, kind="categorical", role="overlay")
     marked[side // 2 + (side > 5), side // 2] = 1
     formats.write(marked, RASTER, tmp_path / "a.tif")
-    result = SimpleNamespace(
-        about=SimpleNamespace(layers={"a": marked.attrs}, tiled=tiled),
-        file=lambda _: tmp_path / "a.tif",
-        legend=lambda _: Legend.of(marked),
-    )
+    picture = rendering.Picture(tmp_path / "a.tif", Legend.of(marked), "overlay", tiled)
     box, crs = (WEST, NORTH - 150, WEST + 150, NORTH), rasterio.CRS.from_user_input(UTM)
-    drawn = np.asarray(Image.open(io.BytesIO(rendering.render_png(result, "a", box, crs, 5, 5))))
+    drawn = np.asarray(Image.open(io.BytesIO(rendering.render_png(picture, box, crs, 5, 5))))
     assert np.argwhere(drawn[..., 3]).tolist() == [[1, 2], [2, 1], [2, 3], [3, 2]]
 
 

@@ -8,4 +8,4 @@ from overbank_flood.assessment import processes
 
 @hookimpl
 def overbank_processes() -> list[Process[Any]]:
-    return [processes.assess, processes.polygons, processes.agreement]
+    return [processes.assess, processes.polygons, processes.agreement, processes.explain_place]

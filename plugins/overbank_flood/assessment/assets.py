@@ -1,5 +1,6 @@
 """The user's assets, with each one's class, measures and reason."""
 
+import json
 from functools import cache
 from typing import Any
 
@@ -157,8 +158,7 @@ def _causes(
     """Why each of some cells of the map has its class."""
     table = pd.DataFrame(index=range(len(cells)))
     if factors is not None:
-        wanted = [*reasons.FACTORS, *(fitted.metadata.factors if fitted else ())]
-        names = [name for name in dict.fromkeys(wanted) if name in factors]
+        names = reasons.factors_used(factors, fitted)
         if fitted:
             fitted.metadata.encoder.require("factors", names)
         inside, own = _same_places(cells, classes.grid, Grid.of(factors))
@@ -242,5 +242,6 @@ def _beside_the_users(assets: Features, added: Table, classes: ClassMap, note: N
         note(f"assets: your own columns keep their names, so ours are {', '.join(renamed)}.")
     rows = assets.assign(**{new: added[old].array for old, new in names.items()})
     rows = rows[[*rows.columns.drop("geometry"), "geometry"]]
-    rows.attrs = classes.style(names["class"])
+    own = json.dumps([name for name in assets.columns if name != "geometry"])
+    rows.attrs = classes.style(names["class"]) | {"verbatim": own}
     return rows

@@ -27,6 +27,14 @@ _ASSETS = Field(
 )
 Assets = Annotated[Features, _ASSETS, Verbatim()]
 OptionalAssets = Annotated[Features | None, _ASSETS, Verbatim()]
+Flooded = Annotated[
+    Raster | None,
+    Field(
+        title="Map of recorded floods",
+        description="A raster with 1 where a flood is on record, as study gives it. A reason "
+        "then says if the place has flooded.",
+    ),
+]
 
 _REFERENCE = Field(
     title="Official map",

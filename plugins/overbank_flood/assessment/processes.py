@@ -17,7 +17,9 @@ from overbank.api import (
     process,
 )
 from overbank_flood import groups
-from overbank_flood.assessment.inputs import Assets, Classes, Reference, Zones
+from overbank_flood.assessment.inputs import Assets, Classes, Flooded, Reference, Zones
+from overbank_flood.modelling.inputs import StoredModel
+from overbank_flood.sampling.inputs import SEED, Factors, Seed
 
 
 class Assessed(NamedTuple):
@@ -73,15 +75,7 @@ def assess(
             "names whatever else weighs with the model, such as a layer of your own.",
         ),
     ] = None,
-    flooded: Annotated[
-        Raster | None,
-        Field(
-            title="Map of recorded floods",
-            description="A raster with 1 where a flood is on record, as study gives it. A reason "
-            "then says if the place has flooded.",
-        ),
-        Around("classes"),
-    ] = None,
+    flooded: Annotated[Flooded, Around("classes")] = None,
     context: Context,
 ) -> Assessed:
     """Give each address, building, parcel or road its class, and the reason for it.
@@ -102,7 +96,7 @@ def assess(
         assets, class_map, susceptibility, depth, flooded, factors, fitted, context
     )
     table = rows.drop(columns="geometry")
-    table.attrs = {}
+    table.attrs = {"verbatim": rows.attrs["verbatim"]}
     return Assessed(rows, table, counts)
 
 
@@ -245,3 +239,68 @@ def agreement(
     comparison = Comparison(class_map, official, lowest)
     scores = comparison.scores()
     return Agreement(comparison.raster, scores, comparison.differences(count, context.note))
+
+
+class ExplainedPlace(NamedTuple):
+    place: Annotated[
+        Document,
+        Field(
+            description="A sentence that says why, the place's class, the model's output and base "
+            "value, and each factor's value and effect there."
+        ),
+    ]
+
+
+@process(
+    id="explain-place",
+    version="1.1.0",
+    title="Explain one place",
+    group=groups.TESTING_MODELS,
+    tiled=True,
+)
+def explain_place(
+    model: StoredModel,
+    factors: Factors,
+    longitude: Annotated[
+        float,
+        Field(
+            ge=-180,
+            le=180,
+            title="Longitude",
+            description="The longitude of the place, in degrees east (WGS 84).",
+        ),
+        Form(unit="° east"),
+    ],
+    latitude: Annotated[
+        float,
+        Field(
+            ge=-90,
+            le=90,
+            title="Latitude",
+            description="The latitude of the place, in degrees north (WGS 84).",
+        ),
+        Form(unit="° north"),
+    ],
+    *,
+    classes: Annotated[
+        Raster | None,
+        Field(
+            title="Map of classes",
+            description="The map's classes, as classify or study gives them. By default the class "
+            "comes from the model's own breaks, if it has any.",
+        ),
+    ] = None,
+    flooded: Flooded = None,
+    seed: Seed = SEED,
+    context: Context,
+) -> ExplainedPlace:
+    """Say why one place has its score, in a sentence and factor by factor.
+
+    The sentence has the reason that assess gives for a point there. The factors' effects are SHAP
+    values.
+    """
+    from overbank_flood.assessment.place import at_place
+    from overbank_flood.modelling.fitting import FittedModel
+
+    fitted, place = FittedModel.open(model, context), (longitude, latitude)
+    return ExplainedPlace(at_place(fitted, factors, classes, flooded, place, seed, context))

@@ -3,6 +3,8 @@
 `causes` needs only a table of the factors at some places, so it serves one place or a million.
 """
 
+from collections.abc import Collection, Hashable
+
 import numpy as np
 
 from overbank.api import Array, Context, Table
@@ -27,6 +29,11 @@ CLASS_WORDS = {
 }
 # A class this far from that which the floodplain index would give has some other cause.
 DEPARTURE = 2
+
+
+def factors_used(given: Collection[Hashable], fitted: FittedModel | None) -> list[str]:
+    wanted = [*FACTORS, *(fitted.metadata.factors if fitted else ())]
+    return [name for name in dict.fromkeys(wanted) if name in given]
 
 
 def causes(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from overbank.api import Features, Field, Form, Mosaic, Raster, Table
 from overbank_flood import groups
+from overbank_flood.terrain.backdrop import SHADED
 from overbank_flood.terrain.inputs import UNIT_TITLES
 
 type Unit = Literal["m", "cm", "ft", "mm", "in", "km2", "mi2", "m/s", "km/h", "mph", "kt"]
@@ -66,6 +67,7 @@ OptionalDem = Annotated[
         title="Elevation (DEM)",
         description="A DEM. If it is given, each gauge's watershed is outlined and described too.",
     ),
+    SHADED,
 ]
 GaugeLayers = Annotated[
     dict[str, Raster] | None,

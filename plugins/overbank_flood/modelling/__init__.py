@@ -12,7 +12,6 @@ def overbank_processes() -> list[Process[Any]]:
         processes.train,
         processes.predict,
         processes.explain,
-        processes.explain_place,
         processes.classify,
     ]
 

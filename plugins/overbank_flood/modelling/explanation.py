@@ -1,4 +1,4 @@
-"""Explaining a model by SHAP values: at some samples, at one place, or over a map."""
+"""Explaining a model by SHAP values: at some samples, or over a map."""
 
 import json
 from dataclasses import dataclass
@@ -7,12 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import xarray as xr
-from pyproj import Transformer
 
 from overbank.api import (
     Array,
     Context,
-    Document,
     Explanation,
     Features,
     InputError,
@@ -120,42 +118,6 @@ def of_samples(
             f"{len(result.table):,} of {len(samples):,} samples are explained; see max_samples."
         )
     return result, result.importance(cells)
-
-
-def at_place(
-    fitted: FittedModel, factors: Stack, longitude: float, latitude: float, seed: int
-) -> Document:
-    """One cell's value, and each factor's part in it, the largest first."""
-    fitted.metadata.encoder.require("factors", factors.data_vars)
-    grid, names = Grid.of(factors), fitted.metadata.factors
-    point = Transformer.from_crs(4326, grid.crs, always_xy=True).transform(longitude, latitude)
-    cell = np.floor(np.add(grid.positions(*np.array(point)), 0.5))
-    if not ((cell >= 0) & (cell < grid.shape)).all():
-        raise InputError("longitude", "this place is outside the factors' grid")
-    row, column = map(int, cell)
-    place = factors[names].isel(y=slice(row, row + 1), x=slice(column, column + 1))
-    table = table_at(place, np.array([0]))
-    if table[names].isna().all(axis=None):
-        raise InputError("longitude", "no factor has a value at this place")
-    features, unusable = fitted.metadata.encoder.encode_table("factors", table)
-    found = shapley.explain(fitted, features, seed)
-    (values,) = json.loads(pd.DataFrame(table[names]).to_json(orient="values"))
-    contributions = [
-        {
-            "factor": name,
-            "value": value,
-            "units": factors[name].attrs.get("units", ""),
-            "effect": effect,
-        }
-        for name, value, effect in zip(names, values, found.values[0].tolist(), strict=True)
-    ]
-    return {
-        "value": float(fitted.score(features)[0]),
-        "applicable": bool(fitted.domain.covers(features)[0] and not unusable.any()),
-        "base": float(found.base),
-        "unit": found.unit,
-        "contributions": sorted(contributions, key=lambda each: -abs(each["effect"])),
-    }
 
 
 def even_cells(factors: Stack, names: list[str], seed: int) -> Features:

@@ -228,6 +228,8 @@ def event_study(
     shown = storms.to_map(trained)
     factors, mapped = storms.factors(shown or trained[0]), land.raster(land.mapped)
     index = context.run(predict, model=model, factors=factors, area=mapped).prediction
+    if shown:  # No stored stack holds this event's layers, so a click cannot be explained.
+        del index.attrs["probe"]
     classing = flood_classes.classify_inputs(model, plan.method, plan.floor)
     classes, breaks = context.run(classify, raster=index, **classing)
     model = flood_classes.keeping_classes(model, plan.method, breaks, plan.floor)

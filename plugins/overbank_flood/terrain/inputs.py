@@ -7,6 +7,7 @@ from pydantic import BeforeValidator
 from overbank.api import Around, FactorName, Features, Field, Form, Mosaic, Raster
 from overbank.api.units import height_unit
 from overbank_flood import groups
+from overbank_flood.terrain.backdrop import SHADED
 
 DROP = 5.0
 DROPS = (5.0, 10.0, 15.0, 20.0, 50.0, 100.0)
@@ -28,6 +29,7 @@ Dem = Annotated[
         description="The digital elevation model: one raster of the land's height, or several "
         "tiles of one grid, or a folder or zip of them.",
     ),
+    SHADED,
 ]
 ZUnit = Annotated[
     Annotated[Literal["m", "ft", "us-ft", "dm", "cm", "mm"], BeforeValidator(height_unit)] | None,

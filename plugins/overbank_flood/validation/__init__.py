@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from overbank.api import Process, hookimpl
+from overbank.api import Process, Term, hookimpl
 from overbank_flood.validation import processes
+from overbank_flood.validation.terms import TERMS
 
 
 @hookimpl
@@ -16,3 +17,8 @@ def overbank_processes() -> list[Process[Any]]:
         processes.exposure,
         processes.change,
     ]
+
+
+@hookimpl
+def overbank_terms() -> list[Term]:
+    return TERMS

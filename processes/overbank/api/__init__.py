@@ -16,13 +16,14 @@ from overbank.core.extensions import (
     Sampler,
     Saved,
     Task,
+    Term,
     Training,
     factor,
 )
 from overbank.core.forms import Form, Group
 from overbank.core.hooks import hookimpl
 from overbank.core.memory import require_memory
-from overbank.core.ports import Around, FactorName, LearnerName, SamplerName, Verbatim
+from overbank.core.ports import Around, Backdrop, FactorName, LearnerName, SamplerName, Verbatim
 from overbank.core.process import Process
 from overbank.core.site import Drainage, Site
 from overbank.core.types import (
@@ -43,6 +44,7 @@ from overbank.functions.process import process
 __all__ = [
     "Around",
     "Array",
+    "Backdrop",
     "Candidates",
     "Context",
     "Document",
@@ -74,6 +76,7 @@ __all__ = [
     "Stack",
     "Table",
     "Task",
+    "Term",
     "Training",
     "Verbatim",
     "factor",

@@ -1,4 +1,4 @@
-"""The three things, besides processes, that a plugin can register."""
+"""The things, besides processes, that a plugin can register."""
 
 from __future__ import annotations
 
@@ -69,6 +69,20 @@ def factor(
         return Factor(*about, title=title, group=group, tiled=tiled, style=style)
 
     return declare
+
+
+@dataclass(frozen=True)
+class Term:
+    """Plain words for a table's column or a score, which pages show in place of its name."""
+
+    name: str
+    """It may be given for one output only, as in `curves.area`."""
+    title: str
+    description: str = ""
+    units: str = ""
+    form: Literal["number", "share", "range", "name"] = "number"
+    """A share is shown as a percentage, a range is two numbers, and a name is shown by its own
+    title: that of a factor, a sampler, a learner or another term."""
 
 
 @dataclass(frozen=True)

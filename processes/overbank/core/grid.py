@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -109,6 +109,12 @@ class Grid:
             (self.wrapped(x) - self.transform.c) / self.transform.a - 0.5,
         )
 
+    def cell_at(self, longitude: float, latitude: float) -> tuple[int, int] | None:
+        """The row and column that hold a place in WGS 84, or None if it is off the grid."""
+        x, y = np.array(from_degrees(self.crs.to_wkt()).transform(longitude, latitude))
+        row, column = cell = np.floor(np.add(self.positions(x, y), 0.5))
+        return (int(row), int(column)) if ((cell >= 0) & (cell < self.shape)).all() else None
+
     @cached_property
     def turn(self) -> float:
         """The span of x in one circuit of the Earth, such as 360. It is 0 on a projected grid."""
@@ -200,6 +206,12 @@ class Grid:
         across, _, width = between(*at(0, -0.5), *at(0, 0.5))
         up, _, height = between(*at(0.5, 0), *at(-0.5, 0))
         return np.array([width, height, across, up]).reshape(4, -1)
+
+
+@lru_cache(maxsize=64)
+def from_degrees(wkt: str) -> pyproj.Transformer:
+    """From longitude and latitude to a CRS's x and y. Finding the way takes PROJ some time."""
+    return pyproj.Transformer.from_crs(4326, wkt, always_xy=True)
 
 
 def full_turn(crs: CRS | pyproj.CRS) -> float:

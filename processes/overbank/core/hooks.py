@@ -1,11 +1,11 @@
-"""The four pluggy hooks through which a plugin lists what it declares."""
+"""The pluggy hooks through which a plugin lists what it declares."""
 
 from collections.abc import Iterable
 from typing import Any, Protocol
 
 import pluggy
 
-from overbank.core.extensions import Factor, Learner, Sampler
+from overbank.core.extensions import Factor, Learner, Sampler, Term
 from overbank.core.process import Process
 
 GROUP = "overbank"
@@ -32,3 +32,7 @@ class Hooks(Protocol):
     @hookspec
     def overbank_learners(self) -> Iterable[Learner]:
         """Learners to offer wherever an input is a `LearnerName`."""
+
+    @hookspec
+    def overbank_terms(self) -> Iterable[Term]:
+        """Plain words for the columns of tables, and the keys of scores."""

@@ -1,5 +1,6 @@
 """A process's inputs and outputs, as read from their annotations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import Parameter
@@ -34,6 +35,16 @@ class Around:
 
 
 @dataclass(frozen=True)
+class Backdrop:
+    """Marks a raster input from which a server makes what lies under the job's map, on request.
+
+    `process` takes it as its first input, and gives the backdrop as its first output.
+    """
+
+    process: Callable[..., Any]
+
+
+@dataclass(frozen=True)
 class Verbatim:
     """Marks features that are handed back to the user, so that no row or value may be lost.
 
@@ -58,6 +69,7 @@ class Port:
     registered: str | None
     around: str | None
     verbatim: bool
+    backdrop: Callable[..., Any] | None
     form: Form
 
     @classmethod
@@ -80,6 +92,7 @@ class Port:
             registered=REGISTERED.get(members[0]),
             around=next((extra.name for extra in extras if isinstance(extra, Around)), None),
             verbatim=Verbatim() in extras,
+            backdrop=next((each.process for each in extras if isinstance(each, Backdrop)), None),
             form=next((extra for extra in reversed(extras) if isinstance(extra, Form)), Form()),
         )
 

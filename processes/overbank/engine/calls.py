@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from overbank.core.errors import InputError
 from overbank.engine import inputs
@@ -17,13 +17,15 @@ from overbank.formats import Source
 from overbank.store.manifest import File
 from overbank.store.reference import StoredOutput
 
+if TYPE_CHECKING:
+    from overbank.store.results import Store
+
 # One call already uses every core for most of its time, and each adds to the memory needed.
 CALLS_AT_ONCE = 2
 
 
-def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]:
-    """Run one call of a plan. `keys` holds the store key of each earlier call that it needs."""
-    store = runner.store
+def given_to(call: Call, store: "Store | None", keys: Mapping[int, str]) -> dict[str, Any]:
+    """A call's inputs. `keys` holds the store key of each earlier call that it needs."""
 
     def follow(name: str, link: Link) -> Source | StoredOutput:
         if isinstance(link, FromFile):
@@ -40,8 +42,13 @@ def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]
                 return Source(store.export(stored), link.options) if link.options else stored
         raise InputError(name, f"{link.href} is damaged or gone; upload it or make it again")
 
+    return call.inputs(follow)
+
+
+def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]:
+    """Run one call of a plan."""
     try:
-        process, given = runner.registry.find(call.process), call.inputs(follow)
+        process, given = runner.registry.find(call.process), given_to(call, runner.store, keys)
         with ThreadPoolExecutor(1) as aside:
             files = aside.submit(hash_files, given, failed := threading.Event())
             try:

@@ -13,13 +13,19 @@ from typing import Any
 import pluggy
 
 from overbank.core.errors import InputError, PluginError, hint
-from overbank.core.extensions import Factor, Learner, Sampler
+from overbank.core.extensions import Factor, Learner, Sampler, Term
 from overbank.core.hooks import GROUP, Hooks
 from overbank.core.process import Process
 
 logger = logging.getLogger("overbank")
 
-DECLARATIONS = {"processes": Process, "factors": Factor, "samplers": Sampler, "learners": Learner}
+DECLARATIONS = {
+    "processes": Process,
+    "factors": Factor,
+    "samplers": Sampler,
+    "learners": Learner,
+    "terms": Term,
+}
 
 
 @dataclass
@@ -28,12 +34,13 @@ class Registry:
     factors: dict[str, Factor] = field(default_factory=dict)
     samplers: dict[str, Sampler] = field(default_factory=dict)
     learners: dict[str, Learner] = field(default_factory=dict)
+    terms: dict[str, Term] = field(default_factory=dict)
     plugins: dict[str, str] = field(default_factory=dict)
     """The version of each package that supplied a plugin."""
 
     @classmethod
     def load(cls, points: Iterable[EntryPoint], *, strict: bool = False) -> "Registry":
-        """Load plugins. A name that is declared twice is an error.
+        """Load plugins. A name that is declared twice is an error, unless it is only a term's.
 
         A plugin that fails to load is logged and left out, unless `strict` is true.
         """
@@ -53,7 +60,7 @@ class Registry:
                 continue
             registry.plugins[package] = point.dist.version if point.dist else ""
             for kind, name, declaration in declared:
-                if (kind, name) in owners:
+                if (kind, name) in owners and kind != "terms":
                     raise PluginError(
                         f"{owners[kind, name]} and {owner} both declare {name!r} among their "
                         f"{kind}; uninstall one of them"

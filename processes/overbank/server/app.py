@@ -19,6 +19,7 @@ from overbank.server.jobs import bundles, callbacks, listing, results, status
 from overbank.server.jobs.restoring import restoring
 from overbank.server.operations import housekeeping, monitoring
 from overbank.server.service import Service
+from overbank.server.viewer import routes as viewer
 from overbank.server.web import error_pages, pages
 
 ROUTES = [
@@ -39,6 +40,7 @@ ROUTES = [
     Route("/uploads/{key}/{name}", uploads.remove, methods=["DELETE"]),
     Route("/uploads/{key}/{name}/readers", sharing.readers, methods=["GET", "PUT"]),
     *collections.ROUTES,
+    *viewer.ROUTES,
     Route("/app", pages.application),
     Route("/", catalogue.landing),
     Route("/conformance", catalogue.conformance),
@@ -67,6 +69,7 @@ def create_app(service: Service) -> Starlette:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks, timeout=10)
+        await asyncio.gather(service.probes.close(), service.backdrops.close())
 
     # This comes before the access checks, since a browser's preflight request has no token.
     origins = service.config.server.cors

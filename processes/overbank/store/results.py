@@ -65,14 +65,15 @@ class Store:
     def is_intact(self, key: str) -> bool:
         return self.backend.is_intact(result_folder(key))
 
-    def require(self, stored: StoredOutput) -> Output:
+    def require(self, stored: StoredOutput, *, in_tiles: bool = False) -> Output:
         """Check an output's files before use, since Zarr reads a lost chunk as no data.
 
-        A tiled output's chunks are left to be checked as they are read.
+        If it is tiled, or is to be read `in_tiles`, its chunks are checked as they are read.
         """
         manifest, file = self.find(stored.key), codecs.file_name(stored.data_type, stored.output)
         if not (manifest and (about := manifest.outputs.get(stored.output))):
             raise ResultLostError(stored.key)
+        about.tiled |= in_tiles
 
         def is_checked(name: str) -> bool:
             return name.split("/")[0] == file and not (about.tiled and A_CHUNK.fullmatch(name))
@@ -107,11 +108,17 @@ class Store:
             (draft / MANIFEST).write_text(manifest.model_dump_json(), encoding="utf-8")
             self.backend.publish(draft, result_folder(key))
 
-    def open(self, stored: StoredOutput) -> Any:
+    def open(self, stored: StoredOutput, *, in_tiles: bool = False) -> Any:
         """An output's value. Rasters and stacks are lazy, and tiled if they are large."""
-        about = self.require(stored)
+        about = self.require(stored, in_tiles=in_tiles)
         with _unless_lost(stored):
             return codecs.load(stored, about, self.backend)
+
+    def own_file(self, stored: StoredOutput) -> Path:
+        """The file in which an output other than a raster or a stack is stored."""
+        name = codecs.file_name(stored.data_type, stored.output)
+        with _unless_lost(stored):
+            return self.backend.fetch(stored.folder, name)
 
     @contextmanager
     def reading(self, stored: StoredOutput) -> Iterator[Any]:

@@ -1,7 +1,7 @@
 """The modelling processes."""
 
 from overbank_flood.modelling.processes.classes import Classified, ClassMethod, classify
-from overbank_flood.modelling.processes.explanations import Explained, explain, explain_place
+from overbank_flood.modelling.processes.explanations import Explained, explain
 from overbank_flood.modelling.processes.models import predict, train
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "Explained",
     "classify",
     "explain",
-    "explain_place",
     "predict",
     "train",
 ]

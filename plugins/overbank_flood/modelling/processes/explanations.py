@@ -4,7 +4,6 @@ from typing import Annotated, NamedTuple
 
 from overbank.api import (
     Context,
-    Document,
     Explanation,
     Features,
     Field,
@@ -22,7 +21,6 @@ from overbank_flood.modelling.inputs import (
 )
 from overbank_flood.sampling.inputs import (
     SEED,
-    Factors,
     Seed,
 )
 
@@ -158,56 +156,3 @@ def explain(
         maps = explanation.contribution_maps(fitted, factors, max_cells, seed, context)
     page = explanation_report(result, importance, maps, given, context)
     return Explained(importance, result.for_shap(), page, *(maps or (None, None)))
-
-
-class ExplainedPlace(NamedTuple):
-    place: Annotated[
-        Document,
-        Field(
-            description="The model's output at the place, the base value, and each factor's value "
-            "and effect there."
-        ),
-    ]
-
-
-@process(
-    id="explain-place",
-    version="1.0.0",
-    title="Explain one place",
-    group=groups.TESTING_MODELS,
-    tiled=True,
-)
-def explain_place(
-    model: StoredModel,
-    factors: Factors,
-    longitude: Annotated[
-        float,
-        Field(
-            ge=-180,
-            le=180,
-            title="Longitude",
-            description="The longitude of the place, in degrees east (WGS 84).",
-        ),
-        Form(unit="° east"),
-    ],
-    latitude: Annotated[
-        float,
-        Field(
-            ge=-90,
-            le=90,
-            title="Latitude",
-            description="The latitude of the place, in degrees north (WGS 84).",
-        ),
-        Form(unit="° north"),
-    ],
-    *,
-    seed: Seed = SEED,
-    context: Context,
-) -> ExplainedPlace:
-    """Say why one place has its score: how much each factor raised or lowered it (SHAP)."""
-    from overbank_flood.modelling.explanation import at_place
-    from overbank_flood.modelling.fitting import FittedModel
-
-    return ExplainedPlace(
-        at_place(FittedModel.open(model, context), factors, longitude, latitude, seed)
-    )

@@ -48,9 +48,9 @@ class Cache:
             self._enter(session, [folder])
             session.execute(_pin(folder))
 
-    def pin(self, folder: str) -> None:
+    def pin(self, folder: str, seconds: float = SECONDS_TO_READ) -> None:
         with self.sessions.begin() as session:
-            session.execute(_pin(folder))
+            session.execute(_pin(folder, seconds))
 
     def trim(self, megabytes: int) -> None:
         """Evict the least recently used entries until the rest fit."""
@@ -89,8 +89,8 @@ class Cache:
                 self.store.evict(folder)
 
 
-def _pin(folder: str) -> sql.Update:
+def _pin(folder: str, seconds: float = SECONDS_TO_READ) -> sql.Update:
     """Protect a folder while a request reads it, by setting its time of use in the near future."""
-    return (
-        sql.update(StoredFolder).filter_by(folder=folder).values(used=time.time() + SECONDS_TO_READ)
-    )
+    until = time.time() + seconds
+    pin = sql.update(StoredFolder).filter_by(folder=folder).where(StoredFolder.used < until)
+    return pin.values(used=until)

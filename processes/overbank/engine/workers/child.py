@@ -6,7 +6,7 @@ import pickle
 import tempfile
 import threading
 import warnings
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
@@ -27,10 +27,10 @@ from overbank.engine.workers import logs
 from overbank.engine.workers.cluster import Cluster
 from overbank.engine.workers.deployment import Deployment
 from overbank.engine.workers.shared_arrays import SharedArrays
-from overbank.engine.workers.tasks import CallTask, ClaimLostError, ProgressRecorder
+from overbank.engine.workers.tasks import CallTask, ClaimLostError, Errand, ProgressRecorder
 from overbank.engine.workers.work_sharing import WorkSharing
 from overbank.formats.sandbox import confine_gdal
-from overbank.store.results import Store
+from overbank.store.results import ResultLostError, Store
 
 logger = logging.getLogger("overbank")
 
@@ -77,22 +77,26 @@ def _prepare(deployment: Deployment) -> None:
 
 
 def _outcome(
-    deployment: Deployment, cluster: Cluster | None, task: CallTask, scratch: Path
+    deployment: Deployment, cluster: Cluster | None, task: CallTask | Errand, scratch: Path
 ) -> str | OverbankError:
     """Run a call. Return its result's key, or an error that is safe to show to the client."""
-    logs.FORMATTER.every_thread = task.claim.job
     tempfile.tempdir = str(scratch)
     try:
+        if isinstance(task, Errand):
+            return task.work(_lasting_store(deployment))
+        logs.FORMATTER.every_thread = task.claim.job
         return _run(deployment, cluster, task, scratch)
     # Each error is recreated without its chain of causes, which may not pickle.
     except InputError as error:
         return InputError(error.name, error.cause)
+    except ResultLostError as error:
+        return ResultLostError(error.key)
     except ClaimLostError:
         return ClaimLostError()
     except OverbankError as error:
         return OverbankError(str(error))
     except Exception as error:
-        logger.exception("%s failed", task.call.process)
+        logger.exception("%s failed", task.call.process if isinstance(task, CallTask) else task)
         return _for_clients(error)
     finally:
         tempfile.tempdir = None
@@ -117,6 +121,12 @@ def _run(deployment: Deployment, cluster: Cluster | None, task: CallTask, scratc
         }
     with using(**resources), recorder:
         return str(run_call(runner, task.call, task.keys).record.key)
+
+
+@cache
+def _lasting_store(deployment: Deployment) -> Store:
+    """One for all errands, so that what one has opened or fetched serves the next."""
+    return Store(deployment.backend())
 
 
 def _for_clients(error: BaseException) -> OverbankError:

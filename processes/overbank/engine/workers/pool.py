@@ -15,7 +15,7 @@ import psutil
 from overbank.core.errors import OverbankError
 from overbank.core.scratch import temporary_folder
 from overbank.engine.workers.deployment import Deployment
-from overbank.engine.workers.tasks import CallTask, ClaimLostError
+from overbank.engine.workers.tasks import CallTask, ClaimLostError, Errand
 
 SECONDS_BETWEEN_CHECKS = 0.2
 # Ctrl-C is for the server, which hands its jobs back before it ends their processes.
@@ -33,7 +33,9 @@ class JobProcess:
         self.pipes = ThreadPoolExecutor(1)
         self.pipes.submit(self._send, deployment)
 
-    def run(self, task: CallTask, scratch: Path, megabytes: int, stop: threading.Event) -> Any:
+    def run(
+        self, task: CallTask | Errand, scratch: Path, megabytes: int, stop: threading.Event
+    ) -> Any:
         """Return the process's answer. If this raises an error, the process must be killed."""
         reply = self.pipes.submit(self._exchange, (task, scratch))
         while not wait([reply], SECONDS_BETWEEN_CHECKS).done:
@@ -83,7 +85,7 @@ class Pool:
         self.idle = [JobProcess(deployment) for _ in range(size)]
         """The last is the warmest."""
 
-    async def run(self, task: CallTask) -> str:
+    async def run(self, task: CallTask | Errand) -> str:
         """Run a call once a process is free, and return its key. Cancelling kills the process."""
         stop = threading.Event()
         try:
@@ -96,7 +98,7 @@ class Pool:
         for process in self.idle:
             process.kill()
 
-    def _run(self, task: CallTask, stop: threading.Event) -> str:
+    def _run(self, task: CallTask | Errand, stop: threading.Event) -> str:
         with temporary_folder(self.deployment.scratch) as scratch:
             process = self._take()
             try:

@@ -1,7 +1,7 @@
 """One call of a plan, as a job process is given it, and recording its progress in the database."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from overbank.core.errors import OverbankError
@@ -12,6 +12,7 @@ from overbank.engine.registry import installed
 from overbank.engine.runner import Listener
 from overbank.store.manifest import StepRecord
 from overbank.store.reference import result_folder
+from overbank.store.results import Store
 
 SECONDS_BETWEEN_REPORTS = 0.25
 
@@ -28,6 +29,13 @@ class CallTask:
     keys: dict[int, str]
     """The result of each earlier call that this one needs."""
     restores: str | None
+
+
+@dataclass(frozen=True)
+class Errand:
+    """A short piece of work that belongs to no job."""
+
+    work: Callable[[Store], str]
 
 
 class ProgressRecorder(Listener):

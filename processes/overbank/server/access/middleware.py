@@ -18,7 +18,9 @@ from overbank.server.service import Caller, Service
 from overbank.server.web import error_pages
 from overbank.server.web.errors import ProblemError, WrongAddressError
 
-PUBLIC = re.compile(r"/(|conformance|openapi|health|ready|processes(/[^/]+)?/?|app|static/.*)")
+PUBLIC = re.compile(
+    r"/(|conformance|openapi|health|ready|processes(/[^/]+)?/?|tileMatrixSets(/\w+)?|app|static/.*)"
+)
 """The paths that anyone may read, since they hold no user's data."""
 SIGNED_OUT = {("GET", "/session"), ("DELETE", "/session")}
 """Anyone may ask who they are, and sign out even if their token is no longer known."""

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from overbank.core.errors import InputError
+from overbank.core.grid import Bounds
 from overbank.core.legend import Legend
 from overbank.core.types import RASTER, Stack
 from overbank.store.manifest import Output
@@ -19,6 +20,12 @@ class CollectionData:
     store: Store
     stored: StoredOutput
     about: Output = field(compare=False)
+
+    @property
+    def bounds(self) -> Bounds:
+        """In degrees. Only an output that has them is a collection."""
+        assert self.about.bounds
+        return self.about.bounds
 
     def layer(self, name: str | None) -> str:
         """Check a layer's name and return it. With no name, return the first layer's."""

@@ -6,13 +6,11 @@ from math import cos, radians
 from typing import Any
 from xml.sax.saxutils import unescape
 
-import morecantile
 from anyio import CapacityLimiter
 from pydantic import BaseModel, Field
 from pygeoapi import api
 from pygeoapi.api import coverages, itemtypes, maps
 from rasterio.crs import CRS
-from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -20,27 +18,25 @@ from starlette.routing import Route
 from overbank.core.errors import InputError
 from overbank.core.types import COG
 from overbank.engine.database.jobs import Search
-from overbank.server.collections import boxes, resources
+from overbank.server.collections import boxes, resources, tilesets
 from overbank.server.collections.queries import (
     CRS84,
     MAX_PIXELS,
     CoverageView,
     ItemsView,
     MapView,
-    Tile,
     listed,
 )
-from overbank.server.collections.rendering import render_png
+from overbank.server.collections.tilesets import XYZ
 from overbank.server.jobs.restoring import restoring
 from overbank.server.jobs.revalidation import revalidated
+from overbank.server.jobs.titles import named_after
 from overbank.server.service import Caller
 from overbank.server.web import geoapi, pages
 from overbank.server.web.errors import ProblemError
 from overbank.server.web.file_responses import StoredFile, temporary_file
-from overbank.server.web.parsing import Limit, read_parameters, read_query
+from overbank.server.web.parsing import Limit, read_query
 
-MERCATOR = morecantile.tms.get("WebMercatorQuad")
-TILE, MAX_ZOOM = 256, 24
 GEOJSON = "application/geo+json"
 
 # A map or a coverage is made whole in the server's own memory, so only so many are made at once.
@@ -96,13 +92,14 @@ def get_item(request: Request) -> Response:
 
 def get_coverage(request: Request) -> Response:
     caller, id = Caller.of(request), request.path_params["collection"]
-    (result, _), view = resources.find(caller, id), read_query(request, CoverageView)
+    (result, resource), view = resources.find(caller, id), read_query(request, CoverageView)
     result.layer(None)
     if view.f == "html":
         return describe_collection(request)
+    named = named_after(resource["title"], ".tif" if view.f == "GTiff" else ".json", "inline")
     if view == CoverageView():
-        return StoredFile(caller.service.store.export(result.stored), media_type=COG)
-    return _spooled_response(caller, *cut_coverage(caller, id, view))
+        return StoredFile(caller.service.store.export(result.stored), media_type=COG, headers=named)
+    return _spooled_response(caller, *cut_coverage(caller, id, view), named)
 
 
 def cut_coverage(caller: Caller, id: str, view: CoverageView) -> tuple[str, bytes]:
@@ -135,17 +132,6 @@ def get_map(request: Request) -> Response:
     return _spooled_response(caller, "image/png", png, placed)
 
 
-def get_tile(request: Request) -> Response:
-    tile = read_parameters(QueryParams(request.path_params), Tile)
-    result, _ = resources.find(Caller.of(request), request.path_params["collection"])
-    layer = result.layer(request.query_params.get("properties"))
-    if tile.z > MAX_ZOOM or max(tile.x, tile.y) >= 2**tile.z:
-        raise ProblemError(404, "There is no such tile.")
-    bounds = MERCATOR.xy_bounds(morecantile.Tile(tile.x, tile.y, tile.z))
-    png = render_png(result, layer, bounds, CRS.from_epsg(3857), TILE, TILE)
-    return Response(png, media_type="image/png")
-
-
 def get_legend(request: Request) -> Response:
     result, _ = resources.find(Caller.of(request), request.path_params["collection"])
     legend = result.legend(result.layer(request.query_params.get("properties")))
@@ -175,8 +161,15 @@ def _spooled_response(
         return temporary_file(folder / "body", media_type, headers)
 
 
+TILESET = "/collections/{collection}/map/tiles/{scheme}"
+
 ROUTES = [
-    Route("/collections/{collection}/tiles/{z}/{x}/{y}.png", revalidated(restoring(get_tile))),
+    Route(f"/collections/{{collection}}/tiles/{XYZ}", revalidated(restoring(tilesets.get_tile))),
+    Route(TILESET + "/{z}/{y}/{x}", revalidated(restoring(tilesets.get_tile))),
+    Route(TILESET, restoring(tilesets.get_tileset)),
+    Route("/collections/{collection}/map/tiles", restoring(tilesets.list_tilesets)),
+    Route("/tileMatrixSets", tilesets.list_matrix_sets),
+    Route("/tileMatrixSets/{scheme}", tilesets.get_matrix_set),
     Route("/collections", list_collections),
     Route("/collections/{collection}", restoring(describe_collection)),
     Route("/collections/{collection}/schema", restoring(get_schema)),

@@ -20,7 +20,7 @@ from overbank.server.collections import boxes
 from overbank.server.collections.boxes import DEGREES
 from overbank.server.collections.data import CollectionData
 from overbank.server.collections.queries import crs_uri
-from overbank.server.collections.rendering import render_png
+from overbank.server.collections.rendering import Picture, render_png
 
 MAX_CELLS, MAX_AS_JSON = 100_000_000, 1_000_000
 OPEN = "*"
@@ -78,7 +78,8 @@ class Map(BaseProvider):  # type: ignore[misc]
         bounds = west, south, east, north
         # pygeoapi has put the URI in lower case, in which PROJ does not know it.
         target = CRS.from_user_input(crs_uri(crs))
-        return render_png(self.data, self.data.layer(style), bounds, target, width, height)
+        picture = Picture.of(self.data, self.data.layer(style))
+        return render_png(picture, bounds, target, width, height)
 
 
 class Items(BaseProvider):  # type: ignore[misc]

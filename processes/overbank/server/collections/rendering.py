@@ -3,6 +3,7 @@
 import io
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 import rasterio
@@ -22,11 +23,22 @@ from overbank.server.collections.data import CollectionData
 PIXELS_AT_ONCE = 2**17
 
 
-def render_png(
-    result: CollectionData, layer: str, bounds: Bounds, crs: CRS, width: int, height: int
-) -> bytes:
-    """Render a layer. If its `role` is overlay, only the outline of its marked cells is drawn."""
-    path, role = result.file(layer), result.about.layers[layer].get("role")
+class Picture(NamedTuple):
+    """A COG, and how it is drawn. Of an overlay, only the outline of its marked cells is."""
+
+    path: Path
+    legend: Legend
+    role: str | None
+    is_large: bool = False
+
+    @classmethod
+    def of(cls, result: CollectionData, layer: str) -> Self:
+        role = result.about.layers[layer].get("role")
+        return cls(result.file(layer), result.legend(layer), role, result.about.tiled)
+
+
+def render_png(picture: Picture, bounds: Bounds, crs: CRS, width: int, height: int) -> bytes:
+    path, legend, role, is_large = picture
     extent, rows, overviews = _extent(path, crs)
     # Use the raster's convention for longitudes, since GDAL does not wrap between grids in degrees.
     near = [each for each in boxes.copies(bounds, crs) if boxes.intersection([each, extent])]
@@ -36,13 +48,13 @@ def render_png(
         cells_per_pixel = -pixels.transform.e * rows / (extent[3] - extent[1])
         level = sum(factor <= cells_per_pixel for factor in overviews) - 1
         if role == "overlay":
-            values[_outline(path, pixels, max(level - 2, -1) if result.about.tiled else -1)] = 1
+            values[_outline(path, pixels, max(level - 2, -1) if is_large else -1)] = 1
             continue
         # Cells are shown as the squares they are; only a backdrop is smoothed.
         method = Resampling.bilinear if role == "backdrop" else Resampling.nearest
         _warp(path, values, pixels, method, level)
     png = io.BytesIO()
-    _painted(values, result.legend(layer)).save(png, "png", compress_level=2)
+    _painted(values, legend).save(png, "png", compress_level=2)
     return png.getvalue()
 
 

@@ -7,10 +7,12 @@ from overbank.core.types import COG, FEATURES, TYPES_BY_NAME
 from overbank.engine.database.tables import Job
 from overbank.server.collections.data import CollectionData
 from overbank.server.collections.queries import CRS84
+from overbank.server.jobs import titles
 from overbank.server.jobs.results import find_output
 from overbank.server.jobs.status import find_job, job_url
 from overbank.server.service import Caller
 from overbank.server.web.errors import ProblemError
+from overbank.server.web.pages import RELATIONS, link
 from overbank.store.reference import StoredOutput
 
 PROVIDERS = "overbank.server.collections.providers"
@@ -49,6 +51,7 @@ def _resource(caller: Caller, job: Job, name: str, result: CollectionData) -> di
             {"type": "map", "name": "Map", "format": {"name": "png", "mimetype": "image/png"}},
         ]
         links += [
+            link(f"{RELATIONS}tilesets-map", f"{url}/map/tiles", title="Tilesets"),
             {
                 "rel": "xyz",
                 "href": url + "/tiles/{z}/{x}/{y}.png",
@@ -64,12 +67,14 @@ def _resource(caller: Caller, job: Job, name: str, result: CollectionData) -> di
         ]
     process = caller.service.registry.processes.get(job.process)
     port = process.outputs.get(name) if process else None
+    stated = result.about.layers.get(name, {})
+    title = stated.get("title", port.title if port else name)
     return {
         "type": "collection",
-        "title": f"{name}, from {job.process} {job.id[:8]}",
-        "description": port.description if port else name,
+        "title": f"{title}, from {titles.title_of(caller.service.registry, job)}",
+        "description": stated.get("description", port.description if port else name),
         "keywords": [job.process],
-        "extents": {"spatial": {"bbox": list(result.about.bounds or ()), "crs": CRS84}},
+        "extents": {"spatial": {"bbox": list(result.bounds), "crs": CRS84}},
         "links": links,
         "providers": [
             each | {"name": f"{PROVIDERS}.{each['name']}", "data": result} for each in providers

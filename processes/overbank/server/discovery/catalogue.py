@@ -26,9 +26,11 @@ CLASSES = (
     "callback",
     "dismiss",
 )
+TILE_CLASSES = ("core", "tileset", "tilesets-list", "geodata-tilesets", "png")
 CONFORMANCE = [
     *(f"http://www.opengis.net/spec/ogcapi-processes-1/1.0/conf/{name}" for name in CLASSES),
     "http://www.opengis.net/spec/ogcapi-processes-3/0.0/conf/nested-processes",
+    *(f"http://www.opengis.net/spec/ogcapi-tiles-1/1.0/conf/{name}" for name in TILE_CLASSES),
 ]
 
 
@@ -45,6 +47,7 @@ async def landing(request: Request) -> Response:
         link("related", f"{caller.url}/app", HTML_TYPE, title="Make a map in the browser"),
         *page["links"],
         link(RELATIONS + "conformance", f"{caller.url}/conformance", title="Conformance"),
+        link(RELATIONS + "tiling-schemes", f"{caller.url}/tileMatrixSets", title="Tiling schemes"),
     ]
     return pages.respond(request, page["title"], page | {"links": links}, "landing.html")
 

@@ -6,6 +6,7 @@ tags:
   - name: Jobs
   - name: Uploads
   - name: Collections
+  - name: Maps of jobs
   - name: Operate
 
 components:
@@ -168,6 +169,14 @@ x-shorthand:
   - &bbox {$ref: "#/components/parameters/bbox"}
   - &bbox-crs {$ref: "#/components/parameters/bbox-crs"}
   - &layer {$ref: "#/components/parameters/properties"}
+  - &longitude {name: longitude, in: query, required: true, schema: {type: number, minimum: -180, maximum: 180}}
+  - &latitude {name: latitude, in: query, required: true, schema: {type: number, minimum: -90, maximum: 90}}
+  - &zoom {type: integer, minimum: 0, maximum: 24}
+  - &index {type: integer, minimum: 0}
+  - &z {name: z, in: path, required: true, schema: *zoom}
+  - &x {name: x, in: path, required: true, schema: *index}
+  - &y {name: y, in: path, required: true, schema: *index}
+  - &scheme {name: tileMatrixSetId, in: path, required: true, schema: {type: string, enum: [WebMercatorQuad, WorldCRS84Quad]}}
   - &upload [{$ref: "#/components/parameters/key"}, {$ref: "#/components/parameters/name"}]
   - &problem {$ref: "#/components/responses/problem"}
   - &document {"200": {$ref: "#/components/responses/document"}, default: *problem}
@@ -351,13 +360,47 @@ paths:
     get:
       summary: An XYZ tile of a raster
       tags: [Collections]
+      parameters: [*collection, *layer, *z, *x, *y]
+      responses: *picture
+  /collections/{collectionID}/map/tiles:
+    get:
+      summary: A tileset for each layer, by OGC API - Tiles
+      operationId: overbank.collection.map.getTileSetsList
+      tags: [Collections]
+      parameters: [*collection, *f]
+      responses: *document
+  /collections/{collectionID}/map/tiles/{tileMatrixSetId}:
+    get:
+      summary: A tileset's limits, and the address of its tiles
+      operationId: overbank.collection.map.getTileSet
+      tags: [Collections]
+      parameters: [*collection, *scheme, *layer, *f]
+      responses: *document
+  /collections/{collectionID}/map/tiles/{tileMatrixSetId}/{tileMatrix}/{tileRow}/{tileCol}:
+    get:
+      summary: A tile within its tileset's limits
+      operationId: overbank.collection.map.getTile
+      tags: [Collections]
       parameters:
         - *collection
+        - *scheme
         - *layer
-        - {name: z, in: path, required: true, schema: {type: integer, minimum: 0, maximum: 24}}
-        - {name: x, in: path, required: true, schema: {type: integer, minimum: 0}}
-        - {name: y, in: path, required: true, schema: {type: integer, minimum: 0}}
+        - {name: tileMatrix, in: path, required: true, schema: *zoom}
+        - {name: tileRow, in: path, required: true, schema: *index}
+        - {name: tileCol, in: path, required: true, schema: *index}
       responses: *picture
+  /tileMatrixSets:
+    get: {summary: The tiling schemes, tags: [Collections], security: [], parameters: [*f], responses: *document}
+  /tileMatrixSets/{tileMatrixSetId}:
+    get:
+      summary: A tiling scheme
+      tags: [Collections]
+      security: []
+      parameters:
+        - *scheme
+        - *f
+        - {name: also, in: query, description: Adds the names of the standard's first edition, schema: {type: string, enum: ["1.0"]}}
+      responses: *document
   /collections/{collectionID}/items:
     get:
       summary: Features, as GeoJSON
@@ -375,6 +418,47 @@ paths:
       tags: [Collections]
       parameters: [*collection, *f, {name: item, in: path, required: true, schema: {type: string}}]
       responses: *file
+
+  /jobs/{jobID}/map:
+    get: {summary: "A job's layers, and whether it has a probe and a backdrop", tags: [Maps of jobs], parameters: [*job], responses: *document}
+  /jobs/{jobID}/locate:
+    get:
+      summary: The place on a job's map that a text names
+      tags: [Maps of jobs]
+      parameters: [*job, {name: at, in: query, required: true, example: "50.95, -4.15", schema: {type: string, maxLength: 2000}}]
+      responses: *document
+  /jobs/{jobID}/values:
+    get:
+      summary: The values of some collections' layers at one place
+      tags: [Maps of jobs]
+      parameters:
+        - *job
+        - *longitude
+        - *latitude
+        - {name: collections, in: query, required: true, explode: false, schema: {type: array, items: {type: string}}}
+      responses: *document
+  /jobs/{jobID}/probe:
+    get:
+      summary: Why one place has its value; this waits for no worker, and makes no job
+      tags: [Maps of jobs]
+      parameters: [*job, *longitude, *latitude]
+      responses: *document
+  /jobs/{jobID}/backdrop:
+    get: {summary: "The address of the shaded relief's tiles, once they can be drawn", tags: [Maps of jobs], parameters: [*job], responses: *document}
+  /jobs/{jobID}/backdrop/{z}/{x}/{y}.png:
+    get: {summary: An XYZ tile of the shaded relief, tags: [Maps of jobs], parameters: [*job, *z, *x, *y], responses: *picture}
+  /jobs/{jobID}/results/{output}/rows:
+    get:
+      summary: Some rows of a table, or of features without their shapes
+      tags: [Maps of jobs]
+      parameters:
+        - *job
+        - {name: output, in: path, required: true, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
+        - $ref: "#/components/parameters/offset"
+      responses: *document
+  /terms:
+    get: {summary: Plain words for the names in tables and scores, tags: [Maps of jobs], responses: *document}
 
   /session:
     get: {summary: "The name of the user who is signed in, or null", tags: [Operate], security: [], responses: *document}

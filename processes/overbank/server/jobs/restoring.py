@@ -41,7 +41,12 @@ async def with_restore[Value](
     try:
         return await to_thread.run_sync(read, limiter=limiter)
     except ResultLostError as error:
-        key = error.key
+        await restore(caller, job, error.key)
+    return await to_thread.run_sync(read, limiter=limiter)
+
+
+async def restore(caller: Caller, job: str, key: str) -> None:
+    """Wait while a job is repeated for one of its results, if that can be done."""
     original, running = (
         await run_in_threadpool(status.find_job, caller, job),
         caller.service.restores,
@@ -50,7 +55,6 @@ async def with_restore[Value](
         running[key] = asyncio.create_task(_restore(caller, original, key))
         running[key].add_done_callback(lambda _: running.pop(key))
     await asyncio.shield(running[key])
-    return await to_thread.run_sync(read, limiter=limiter)
 
 
 def is_repeatable(service: Service, job: Job) -> bool:

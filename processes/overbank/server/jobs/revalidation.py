@@ -19,7 +19,7 @@ GUARDED = {"Cache-Control": "private, no-cache", "Vary": "Authorization, Cookie"
 
 
 def revalidated(endpoint: Endpoint) -> Endpoint:
-    """Wrap an endpoint whose answer depends only on its address and on a collection's result.
+    """Wrap an endpoint whose answer depends only on its address and on a job's result.
 
     With tokens, a browser must ask before each use of its copy. It gets a 304 if its user may
     still read the job, and nothing is drawn.
@@ -27,7 +27,8 @@ def revalidated(endpoint: Endpoint) -> Endpoint:
 
     @wraps(endpoint)
     async def answer(request: Request) -> Response:
-        caller, id = Caller.of(request), request.path_params["collection"].partition(".")[0]
+        caller, path = Caller.of(request), request.path_params
+        id = path.get("job") or path["collection"].partition(".")[0]
         job, service = await run_in_threadpool(find_job, caller, id), caller.service
         source = repr((job.result, service.registry.versions)).encode()
         tag = f'"{hashlib.sha256(source).hexdigest()[:32]}"'

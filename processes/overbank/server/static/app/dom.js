@@ -36,12 +36,13 @@ export const errorLine = (text = "") => element("p", { class: "error", role: "al
 
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll(/[_-]/g, " ");
 
-export function figure(value) {
-  if (typeof value !== "number") return value;
-  if (value > 0 && value < 0.001) return "under 0.001";
-  const digits =
-    Math.abs(value) < 1 ? { maximumFractionDigits: 3 } : { maximumSignificantDigits: 3 };
-  return value.toLocaleString("en", digits);
+/** Its content is made when it is first opened. */
+export function folded(title, make, open = false) {
+  const summary = element("summary", {}, title);
+  const unfold = () => node.open && node.childElementCount < 2 && node.append(element("div", {}, make()));
+  const node = element("details", { open, ontoggle: unfold }, summary);
+  unfold();
+  return node;
 }
 
 export const when = (time) =>

@@ -1,65 +1,60 @@
-// Features that have classes: drawn on the map, and listed in a table.
+// Features on the map, in the colours of their classes if they have any.
 
 import { get } from "./api.js";
-import { element, table, words } from "./dom.js";
+import { element } from "./dom.js";
 
 const MOST_DRAWN = 10000;
-const MOST_LISTED = 20;
-const NO_CLASS = "#999999";
+const NO_CLASS = { colour: "#999999", label: "no class" };
+const PLAIN = "#cc79a7";
 
-/** A collection's features as a layer, if they have a style. They are fetched when first needed. */
-export function featureLayer(name, path, { style, extent }) {
-  if (!style) return [];
-  const colours = style.colours.split(",");
-  const entries = Object.entries(JSON.parse(style.labels)).map(([value, label], place) => ({
+export function featureLayer({ id, style, bbox }, { title, rows }) {
+  const colours = style.colours?.split(",") ?? [];
+  const labels = style.coloured_by ? JSON.parse(style.labels ?? "{}") : {};
+  const entries = Object.entries(labels).map(([value, label], place) => ({
     value: Number(value),
     label,
-    colour: colours[place],
+    colour: colours[place] ?? PLAIN,
   }));
-  let items;
-  const load = () => (items ??= get(`${path}/items`, { limit: MOST_DRAWN }));
   const entryOf = ({ properties }) =>
-    entries.find(({ value }) => value === properties[style.coloured_by]);
-  return [{ title: words(name), box: extent.spatial.bbox[0], entries, entryOf, load }];
+    entries.length
+      ? entries.find(({ value }) => value === properties[style.coloured_by])
+      : { colour: PLAIN };
+
+  /** Its shapes for Leaflet. A click on one calls `choose` with its place, row and glossary. */
+  async function draw(choose, signal) {
+    const [items, { glossary }] = await Promise.all([
+      get(`/collections/${id}/items`, { limit: MOST_DRAWN }, signal),
+      rows(0, 1, signal),
+    ]);
+    const shapes = L.geoJSON(items, {
+      style: (feature) => look(feature, (entryOf(feature) ?? NO_CLASS).colour, !entries.length),
+      pointToLayer: (_, place) => L.circleMarker(place),
+      onEachFeature: ({ properties }, shape) =>
+        shape.on("click", (event) => {
+          L.DomEvent.stopPropagation(event);
+          choose(event.latlng, properties, glossary);
+        }),
+    });
+    const classed = shapes.getLayers().filter((shape) => entryOf(shape.feature));
+    // One stray address far away must not shrink the rest to a dot.
+    const bounds = L.featureGroup(classed).getBounds();
+    const others = classed.length < shapes.getLayers().length ? [NO_CLASS] : [];
+    return { shapes, bounds, entries: [...entries, ...others], note: someOf(items) };
+  }
+
+  return { title, box: bbox, draw };
 }
 
-/** The layer for Leaflet. A click on a feature calls `choose` with its place and properties. */
-export async function drawn(layer, choose) {
-  const style = (feature) => {
-    const colour = layer.entryOf(feature)?.colour ?? NO_CLASS;
-    const isLine = feature.geometry.type.includes("Line");
-    const outline = { color: isLine ? colour : "#323232", weight: isLine ? 4 : 0.7 };
-    return { ...outline, fillColor: colour, fillOpacity: 0.9, radius: 6 };
-  };
-  return L.geoJSON(await layer.load(), {
-    style,
-    pointToLayer: (_, place) => L.circleMarker(place),
-    onEachFeature: ({ properties }, shape) =>
-      shape.on("click", (event) => {
-        L.DomEvent.stopPropagation(event);
-        choose(event.latlng, properties);
-      }),
-  });
+function look({ geometry }, colour, isPlain) {
+  const isLine = geometry.type.includes("Line");
+  const outline = { color: isLine ? colour : "#323232", weight: isLine ? 4 : 0.7 };
+  // Plain polygons, such as watersheds, may lie one within another.
+  const fillOpacity = isPlain && geometry.type.includes("Polygon") ? 0.35 : 0.9;
+  return { ...outline, fillColor: colour, fillOpacity, radius: isPlain ? 4 : 6 };
 }
 
-/** Says so if only some of the features are shown. */
-export function someOf(shown, { numberMatched }) {
-  const [some, all] = [shown, numberMatched].map((count) => count.toLocaleString("en"));
-  const text = `The first ${some} of ${all} are shown. The download has them all.`;
-  return shown < numberMatched && element("p", { class: "quiet" }, text);
-}
-
-/** A user's own value is shown as it is, and never rounded. */
-export const asText = (value) => String(value ?? "");
-
-export async function listed(layer) {
-  const items = await layer.load();
-  const rows = items.features.slice(0, MOST_LISTED).map((feature) => feature.properties);
-  const cell = (text) => element("div", { class: text.length > 30 && "sentence" }, text);
-  const cells = rows.map((row) => Object.values(row).map(asText).map(cell));
-  return [
-    element("h2", {}, layer.title),
-    table(Object.keys(rows[0]), cells),
-    someOf(rows.length, items),
-  ];
+function someOf({ features, numberMatched }) {
+  const [some, all] = [features.length, numberMatched].map((count) => count.toLocaleString("en"));
+  const text = `The first ${some} of ${all} are drawn. The download has them all.`;
+  return features.length < numberMatched && element("p", { class: "quiet" }, text);
 }

@@ -1,144 +1,145 @@
-// The map, with its layer switch, legend and opacity.
+// A job's map, with its panels for the layers and for one place.
 
-import { settings } from "./api.js";
-import { element, errorLine, figure, fill } from "./dom.js";
-import { drawn, someOf } from "./features.js";
+import { mapAddress } from "./address.js";
+import { get, settings } from "./api.js";
+import { goToForm, pointerControl } from "./coordinates.js";
+import { element } from "./dom.js";
+import { featureSwitch, layerMenu, overlaySwitch } from "./layer_panel.js";
 import { placePanel } from "./place.js";
+import { MAX_ZOOM, tileLayers } from "./tiles.js";
 
-const OPACITY = 90;
+const LABEL = "Map. Arrow keys move it, plus and minus zoom, and Enter explains its centre.";
+const FITTED = { padding: [10, 10], animate: false, maxZoom: 17 };
+const STREET_ZOOM = 14;
 
-export function viewer({ layers, features, featuresFirst, probe }, heading) {
-  const choices = layers.filter((layer) => !layer.role);
+export function viewer(job, query, overview, { rasters, features }, heading) {
+  const choices = rasters.filter((layer) => !layer.role);
   const [west, south, east, north] = (choices[0] ?? features[0]).box;
   const bounds = L.latLngBounds([south, west], [north, east < west ? east + 360 : east]);
-  const label = "Map. Arrow keys move it, plus and minus zoom, and Enter explains its centre.";
-  const canvas = element("div", { class: "map", role: "application", "aria-label": label });
-  const map = L.map(canvas, { zoomSnap: 0.25, maxZoom: 20, fadeAnimation: false });
-  const tiles = (layer, zIndex, className) =>
-    L.tileLayer(layer.tiles, { bounds, zIndex, className, maxZoom: 20, updateWhenZooming: false });
+  const address = mapAddress(job, query);
+  const { map, placed, fit } = framedMap(bounds, address);
+  pointerControl(map, overview.grid).addTo(map);
+
+  const tiles = tileLayers(map, bounds);
+  const tilesOf = (layer) => tiles.make(layer, () => get(`/jobs/${job}`));
+  if (overview.backdrop) placed.then(() => addBackdrop(map, job, tiles, tilesOf));
+
+  let chosen;
+  const menu = choices.length && layerMenu(map, choices, address.layer, tilesOf, layerChosen);
+  const place = placePanel(map, job, overview, choices, menu.current);
+  const goTo = goToForm(job, (point) => {
+    // Across the antimeridian, the map's own longitudes run on past 180°.
+    point.lng += 360 * Math.round((bounds.getCenter().lng - point.lng) / 360);
+    map.setView(point, Math.max(map.getZoom(), STREET_ZOOM), { animate: false });
+    choose(point);
+  });
+  const panel = element(
+    "section",
+    { class: "place" },
+    element("h2", {}, "This place"),
+    goTo.node,
+    place.node,
+  );
+
+  function layerChosen(layer) {
+    address.keepLayer(layer);
+    if (chosen) place.look(chosen);
+  }
+
+  function choose(point, ...row) {
+    chosen = row.length ? null : point;
+    address.keepPlace(point);
+    row.length ? place.showRow(point, ...row) : place.look(point);
+    reveal(panel);
+  }
+
+  function point(...target) {
+    goTo.clear();
+    choose(...target);
+  }
+
+  map.on("click", ({ latlng }) => point(latlng));
+  map.on("keydown", ({ originalEvent: { key, target } }) => {
+    if (key === "Enter" && target === map.getContainer()) point(map.getCenter());
+  });
+  if (address.place) placed.then(() => place.look((chosen = address.place)));
+
+  const drawing = (layer) => async (signal) => {
+    const [drawn] = await Promise.all([layer.draw(point, signal), placed]);
+    if (!choices.length && layer === features[0] && drawn.bounds.isValid()) fit(drawn.bounds);
+    return drawn;
+  };
+  const overlays = rasters.filter((layer) => layer.role === "overlay");
+  const controls = element(
+    "section",
+    { class: "layers" },
+    element("h2", {}, "Layers"),
+    menu.nodes,
+    overlays.map((layer) => overlaySwitch(map, layer, tilesOf(layer))),
+    // Beside a choice of rasters, as in a study, features would hide the main result.
+    features.map((layer) => featureSwitch(map, layer, drawing(layer), choices.length < 2)),
+  );
+  const frame = element("div", { class: "frame" }, map.getContainer(), tiles.notice);
+  return element("section", { class: "viewer" }, heading, frame, controls, panel);
+}
+
+/** A map that shows the address's view, or else these bounds, and keeps its view in the address. */
+function framedMap(bounds, address) {
+  const canvas = element("div", { class: "map", role: "application", "aria-label": LABEL });
+  const map = L.map(canvas, { zoomSnap: 0.25, maxZoom: MAX_ZOOM, fadeAnimation: false });
   map.attributionControl.setPrefix("Leaflet");
   L.control.scale({ imperial: false }).addTo(map);
-  if (settings.basemap)
-    L.tileLayer(settings.basemap, { attribution: settings.attribution, maxZoom: 20 }).addTo(map);
-  for (const layer of layers) if (layer.role === "backdrop") tiles(layer, 2, "shaded").addTo(map);
-  const oninput = () => shown.setOpacity(opacity.value / 100);
-  const opacity = element("input", { type: "range", min: 0, max: 100, value: OPACITY, oninput });
-  let shown;
-
-  const key = element("div", { class: "legend" });
-  const menu = element("select", { "aria-label": "Layer", onchange: choose }, options(choices));
-  async function choose() {
-    const layer = choices[menu.value];
-    shown?.remove();
-    shown = tiles(layer, 3, "shaded")
-      .setOpacity(opacity.value / 100)
-      .addTo(map);
-    const legend = await layer.legend();
-    if (layer === choices[menu.value]) fill(key, keyOf(legend, layer));
+  if (settings.basemap) {
+    const { basemap, attribution } = settings;
+    L.tileLayer(basemap, { attribution, maxZoom: MAX_ZOOM }).addTo(map);
   }
-  if (choices.length) choose();
+  // The keyboard has no pointer, so a cross shows the middle.
+  map.on("keyup", () => canvas.classList.add("steered"));
+  map.on("mousedown", () => canvas.classList.remove("steered"));
+  const view = () => ({ zoom: map.getZoom(), centre: map.getCenter() });
+  let home;
 
-  const overlays = layers.filter((layer) => layer.role === "overlay");
-  const place = placePanel(map, choices, () => choices[menu.value], probe);
+  function isHome() {
+    if (home?.zoom !== map.getZoom()) return false;
+    return map.project(home.centre).distanceTo(map.project(map.getCenter())) < 3;
+  }
+
+  /** It leaves alone a view that the user has chosen. */
+  function fit(box) {
+    if (address.view || (home && !isHome())) return;
+    map.fitBounds(box, FITTED);
+    home = view();
+    address.keepView(null);
+  }
+
   // Leaflet needs the map's size, which it has only once it is on the page.
-  const fit = (box) => map.invalidateSize().fitBounds(box, { padding: [10, 10], animate: false });
   const placed = new Promise((resolve) =>
-    new ResizeObserver((_, observer) => {
+    new ResizeObserver(() => {
       if (!canvas.clientHeight) return;
-      observer.disconnect();
-      resolve(fit(bounds));
+      map.invalidateSize();
+      resolve();
     }).observe(canvas),
-  );
-
-  async function draw(layer) {
-    const [shapes] = await Promise.all([drawn(layer, place.showRow), placed]);
-    // One stray address far away must not shrink the rest to a dot.
-    const classed = shapes.getLayers().filter((shape) => layer.entryOf(shape.feature));
-    if (!choices.length && classed.length) fit(L.featureGroup(classed).getBounds());
-    return shapes;
-  }
-
-  const slider = element("label", { class: "control" }, "Opacity", opacity);
-  const controls = [
-    element("h2", {}, "Layer"),
-    ...(choices.length ? [menu, key, slider] : []),
-    ...overlays.map((layer) => toggle(map, tiles(layer, 4), layer)),
-    ...features.map((layer) => featureToggle(map, layer, draw, featuresFirst)),
-  ];
-  return element(
-    "section",
-    { class: "viewer" },
-    canvas,
-    element("aside", {}, heading, controls, place.node),
-  );
-}
-
-function options(layers) {
-  const all = layers.map((layer, place) => [
-    layer.group,
-    element("option", { value: place }, layer.title),
-  ]);
-  const within = (group) => all.filter(([each]) => each === group).map(([, option]) => option);
-  const groups = [...new Set(layers.map((layer) => layer.group))];
-  return groups.map((group) =>
-    group ? element("optgroup", { label: group }, within(group)) : within(group),
-  );
-}
-
-function keyOf({ classed, entries }, layer) {
-  const about = layer.description && element("p", { class: "quiet" }, layer.description);
-  if (classed) {
-    const swatch = (colour) => element("span", { class: "swatch", style: `background: ${colour}` });
-    return [
-      element(
-        "ul",
-        {},
-        entries.map(({ colour, label }) => element("li", {}, swatch(colour), label)),
-      ),
-      about,
-    ];
-  }
-  const ramp = `background: linear-gradient(90deg, ${entries.map((entry) => entry.colour)})`;
-  const [low, high] = [entries[0], entries.at(-1)].map((entry) => figure(entry.value));
-  const ends = layer.range || layer.kind === "circular" ? [low, high] : [`≤ ${low}`, `≥ ${high}`];
-  const labels = [ends[0], layer.units, ends[1]].map((text) => element("span", {}, text));
-  return [
-    element("div", { class: "ramp", style: ramp }),
-    element("div", { class: "ends" }, labels),
-    about,
-  ];
-}
-
-function toggle(map, tiles, layer) {
-  const onchange = ({ target }) => (target.checked ? tiles.addTo(map) : tiles.remove());
-  const swatch = element("span", {
-    class: "swatch outline",
-    style: `border-color: ${layer.colours.split(",").at(-1)}`,
+  ).then(() => {
+    address.view ? map.setView(address.view.centre, address.view.zoom) : fit(bounds);
+    map.on("moveend", () => address.keepView(isHome() ? null : view()));
   });
-  tiles.addTo(map);
-  return element(
-    "label",
-    { class: "control" },
-    element("input", { type: "checkbox", checked: true, onchange }),
-    swatch,
-    layer.title,
-  );
+  return { map, placed, fit };
 }
 
-function featureToggle(map, layer, draw, checked) {
-  const key = element("div");
-  const box = element("input", { type: "checkbox", checked, onchange });
-  let drawing;
-  async function onchange() {
-    try {
-      const [shapes, items] = await Promise.all([(drawing ??= draw(layer)), layer.load()]);
-      const legend = element("div", { class: "legend" }, keyOf({ ...layer, classed: true }, layer));
-      fill(key, box.checked && [legend, someOf(items.features.length, items)]);
-      box.checked ? shapes.addTo(map) : shapes.remove();
-    } catch (error) {
-      fill(key, errorLine(error.message));
-    }
+/** The server may first have to make it. The map is of use meanwhile. */
+async function addBackdrop(map, job, tiles, tilesOf) {
+  const leaving = new AbortController();
+  addEventListener("hashchange", () => leaving.abort(), { once: true });
+  try {
+    const found = await get(`/jobs/${job}/backdrop`, {}, leaving.signal);
+    tilesOf({ tiles: found.tiles, role: "backdrop" }).addTo(map);
+  } catch {
+    const again = () => addBackdrop(map, job, tiles, tilesOf);
+    tiles.failed("backdrop", "The shaded relief could not be loaded.", again);
   }
-  if (checked) onchange();
-  return element("div", {}, element("label", { class: "control" }, box, layer.title), key);
+}
+
+/** On a narrow screen the map sticks to the top, and the panel is brought up below it. */
+function reveal(panel) {
+  if (getComputedStyle(panel).overflowY !== "auto") panel.scrollIntoView();
 }

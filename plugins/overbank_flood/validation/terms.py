@@ -1,0 +1,170 @@
+"""Plain words for the columns of the built-in processes' tables, and the keys of their scores.
+
+A name that is made of two of these, such as `auc_own_samples`, needs no entry of its own.
+"""
+
+from functools import partial
+
+from overbank.api import Term
+
+share, named = partial(Term, form="share"), partial(Term, form="name")
+area, metres = partial(Term, units="km2"), partial(Term, units="m")
+
+RANKING = [
+    Term(
+        "auc",
+        "Ranking skill (AUC)",
+        "How often flooded land is rated above other land. Chance gives 0.5, and a perfect map 1.",
+    ),
+    Term("auc_interval", "Likely range of the AUC", form="range"),
+    Term("auc_low", "AUC, at least"),
+    Term("auc_high", "AUC, at most"),
+    Term(
+        "auc_lowland",
+        "AUC within the valleys",
+        "On land under 10 m above a stream, where the task is harder.",
+    ),
+    Term("auc_by_fold", "AUC in each fold"),
+    Term(
+        "auc_random",
+        "AUC on cells held out at random",
+        "It flatters the map, since it is tested beside the cells that it learned from.",
+    ),
+    Term("lead_interval", "Likely lead over the model", form="range"),
+    share("capture_top_10", "Floods in the top tenth of the land", "Chance would put 10% there."),
+    Term(
+        "average_precision",
+        "Average precision",
+        "Chance gives the share of the land that flooded, and a perfect map 1.",
+    ),
+    Term("success_rate_auc", "Area under the success-rate curve"),
+    share("false_positive_rate", "Dry land rated above the cut"),
+    share("true_positive_rate", "Floods rated above the cut"),
+    share("curves.area", "All land rated above the cut"),
+    named("curves.model", "Model"),
+]
+YES_OR_NO = [
+    Term("threshold", "Threshold", "The value or class at which land counts as flooding."),
+    share("accuracy", "Accuracy", "The share of the land that is called rightly."),
+    share("precision", "Precision", "The share of the land called flooding that did flood."),
+    share("recall", "Recall", "The share of the floods that lie on land called flooding."),
+    Term("f1", "F1 score", "Precision and recall in one figure, from 0 to 1."),
+    Term(
+        "kappa", "Cohen's kappa", "Agreement beyond chance, which gives 0. A perfect map gives 1."
+    ),
+    Term(
+        "csi",
+        "Critical success index",
+        "The land that floods in both maps, over that which floods in either.",
+    ),
+    share("hit_rate", "Hit rate", "The share of the reference's flooding that the map also has."),
+    share(
+        "false_alarm_ratio",
+        "False alarms",
+        "The share of the map's flooding that the reference lacks.",
+    ),
+    area("hit_km2", "Floods in both"),
+    area("miss_km2", "Only in the reference"),
+    area("false_alarm_km2", "Only in the map"),
+    area("both_dry_km2", "Dry in both"),
+    area("compared_km2", "Land compared"),
+    share("compared_share", "Share of the map compared"),
+    Term("scores.table", "By zone and threshold"),
+]
+AMOUNTS = [
+    Term(
+        "r2", "Variation explained (R²)", "Always guessing the mean gives 0, and a perfect model 1."
+    ),
+    Term("mse", "Mean squared error"),
+    Term("rmse", "Root mean squared error"),
+    Term("nrmse", "Root mean squared error, over the mean"),
+    Term("mae", "Mean error"),
+    Term("mdae", "Median error"),
+    Term("fq_median", "Median of estimate over observation"),
+    share("fq_within_10", "Estimates within 10%"),
+    share("coverage", "Peaks within their 90% interval"),
+    metres("interval_width", "Mean width of the interval"),
+    Term("rise", "Rise"),
+    Term("peak", "Peak"),
+    Term("baseline", "Baseline"),
+    metres("peak_low", "Peak, at least"),
+    metres("peak_high", "Peak, at most"),
+    Term("scores.storms", "With storms held out"),
+    Term("scores.gauges", "With gauges held out"),
+    Term("scores.both", "With both held out"),
+]
+TESTING = [
+    named("basis", "The map is made from"),
+    Term("record", "Flood record"),
+    Term("terrain", "Terrain alone"),
+    Term("model", "Model"),
+    Term("flood_cells", "Flooded cells"),
+    Term("cells_scored", "Cells scored"),
+    Term("count", "Count"),
+    Term("changed_cells", "Cells changed"),
+    share("prevalence", "Share of the land that flooded"),
+    metres("block_size", "Side of the blocks held out"),
+    Term("own_samples", "On its own samples"),
+    Term("in_training", "In training"),
+    Term("baselines", "Simpler maps, to compare with"),
+    Term("fold_mean", "Mean of the folds"),
+    Term("fold_sd", "Spread of the folds"),
+    Term("folds.held_out", "Score on the fold held out"),
+    Term("training_seconds", "Time to train", units="s"),
+    Term("seconds", "Time", units="s"),
+    named("learner", "Kind of model"),
+    named("sampler", "Choice of dry samples"),
+    named("names", "Factors"),
+    named("features", "Factors"),
+    named("selected", "Factors kept"),
+    Term("label", "Flooded (1) or not (0)"),
+    Term("trained_on", "Trained on"),
+]
+LAND = [
+    Term("class_name", "Rating"),
+    Term("index", "Susceptibility"),
+    Term("breaks", "Class breaks"),
+    Term("counts.rows", "Rows assessed"),
+    area("area_km2", "Area"),
+    Term("length_km", "Length", units="km"),
+    share("area_share", "Share of the land"),
+    share("flood_share", "Share of the floods"),
+    Term(
+        "scai",
+        "Land over floods (SCAI)",
+        "A class's share of the land, over its share of the floods.",
+    ),
+    share("applicable_share", "Land where the model applies"),
+    area("floodplain_km2", "Floodplain"),
+    area("floodplain_very_low_km2", "Floodplain rated very low"),
+    area("unrecorded_km2", "Floodplain with no record near"),
+    metres("depth", "Depth"),
+    share("share_unmapped", "Share not mapped"),
+    metres("length_unmapped_m", "Length not mapped"),
+    *(share(f"share_{code}", f"Share in class {code}") for code in range(1, 6)),
+    *(metres(f"length_{code}_m", f"Length in class {code}") for code in range(1, 6)),
+    Term("before_name", "Rating before"),
+    Term("after_name", "Rating after"),
+    metres("drop", "Water lowered by"),
+    Term("change_percent", "Share changed", units="%"),
+    Term("above_smallest_drop", "Beyond the smallest drop", units="%"),
+]
+FACTORS = [
+    named("factor", "Factor"),
+    Term("mean_abs_shap", "Mean effect (SHAP)"),
+    share("importance.share", "Share of all effects"),
+    Term("importance.correlation", "Correlation with the map"),
+    Term("importance.unit", "Scale of the effect"),
+    Term("vif", "Variance inflation (VIF)"),
+    Term("aic", "Information criterion (AIC)"),
+]
+OUTPUTS = [
+    Term("outputs.importance", "Weight of each factor"),
+    Term("outputs.values", "Effects in each sample (SHAP)"),
+    Term("outputs.curves", "ROC curves"),
+    Term("outputs.counts", "Rows in each class"),
+    Term("outputs.samples", "Training samples"),
+    Term("outputs.held_out", "Cells held out"),
+    Term("outputs.pca", "Principal components (PCA)"),
+]
+TERMS = [*RANKING, *YES_OR_NO, *AMOUNTS, *TESTING, *LAND, *FACTORS, *OUTPUTS]

@@ -1,0 +1,39 @@
+// Numbers and units as people read them.
+
+const UNITS = { km2: "km²", "km/km2": "km per km²", degree: "°", index: "", probability: "" };
+const NOISE = 1e-6;
+export const COMPASS = ["north", "east", "south", "west"];
+
+/** To three significant digits, or more where that would cut into the units or round up to 1. */
+export function figure(value, least = 3) {
+  const size = Math.abs(value);
+  if (size < NOISE) return "0";
+  const whole = Math.ceil(Math.log10(size + 1));
+  const digits = size > 0.9995 && size < 1 ? 6 : Math.max(least, whole);
+  const style = { maximumSignificantDigits: Math.min(digits, 21), useGrouping: "min2" };
+  return value.toLocaleString("en", style).replace("-", "−");
+}
+
+/** A share that is nearly none or nearly all is never called none or all. */
+export function percent(share) {
+  if (share > 0 && share < 0.0005) return "under 0.1%";
+  if (share >= 0.9995 && share < 1) return "over 99.9%";
+  return `${(100 * share).toFixed(share && share < 1 ? 1 : 0)}%`;
+}
+
+/** A unit that is a formula means nothing to most readers, and is left out. */
+export const unit = (units = "") => UNITS[units] ?? (units.includes("(") ? "" : units);
+
+/** The logarithm of an area is given as the area. */
+export function amount(value, units, least) {
+  if (units === "ln(km2)") return amount(Math.exp(value), "km2", least);
+  const name = unit(units);
+  return [figure(value, least), name].filter(Boolean).join(/^[°%]/.test(name) ? "" : "\u00a0");
+}
+
+export function bearing(degrees) {
+  if (degrees < 0) return "no direction";
+  const eighth = Math.round(degrees / 45) % 8;
+  const between = [COMPASS[eighth === 1 || eighth === 7 ? 0 : 2], COMPASS[eighth < 4 ? 1 : 3]];
+  return eighth % 2 ? between.join("-") : COMPASS[eighth / 2];
+}

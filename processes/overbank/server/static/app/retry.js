@@ -1,0 +1,31 @@
+// What stands in the place of a request that failed.
+
+import { element, fill } from "./dom.js";
+
+/** `what` is a sentence that says what is missing. */
+export function retryLine(what, error, again) {
+  return element(
+    "div",
+    { class: "error retry", role: "alert" },
+    element("span", {}, [what, error?.message].filter(Boolean).join(" ")),
+    element("button", { type: "button", class: "small", onclick: () => again() }, "Try again"),
+  );
+}
+
+/**
+ * Gives a function that fills `node` with what `make` gives, or else with an error and a way to
+ * try again. Only the latest call counts, and `make` is given a signal that ends any earlier one.
+ */
+export function loader(node, what) {
+  let latest;
+  return async function load(make) {
+    latest?.abort();
+    const { signal } = (latest = new AbortController());
+    node.ariaBusy = true;
+    const failed = (error) => retryLine(what, error, () => load(make));
+    const content = await make(signal).catch(failed);
+    if (signal.aborted) return;
+    node.ariaBusy = false;
+    fill(node, content);
+  };
+}

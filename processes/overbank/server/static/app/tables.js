@@ -1,0 +1,74 @@
+// A table of data, a page at a time.
+
+import { element } from "./dom.js";
+import { loader } from "./retry.js";
+
+const ROWS = 15;
+const LONG_TEXT = 30;
+
+/** `read(offset, limit, signal)` gives `columns`, `rows`, `numberMatched`, and their `glossary`. */
+export function pagedTable(read) {
+  const node = element("div", { class: "paged" }, element("p", { class: "quiet" }, "Loading…"));
+  const load = loader(node, "The table could not be loaded.");
+
+  async function turn(offset, pressed) {
+    await load(async (signal) => {
+      const page = await read(offset, ROWS, signal);
+      return [dataTable(page), page.numberMatched > ROWS && pager(offset, page, turn)];
+    });
+    const buttons = [...node.querySelectorAll("button:enabled")];
+    if (pressed) (buttons.find((each) => each.textContent === pressed) ?? buttons[0])?.focus();
+  }
+
+  turn(0);
+  return node;
+}
+
+function dataTable({ columns, rows, glossary }) {
+  if (!rows.length) return element("p", { class: "quiet" }, "It has no rows.");
+  const kinds = columns.map(
+    (_, place) => rows.some((row) => typeof row[place] === "number") && "number",
+  );
+  const heading = (name, place) => {
+    const attributes = {
+      scope: "col",
+      class: kinds[place],
+      title: glossary.term(name).description,
+    };
+    return element("th", attributes, glossary.heading(name));
+  };
+  const cell = (value, place) => {
+    const text = glossary.text(columns[place], value, true);
+    return element("td", { class: text.length > LONG_TEXT ? "sentence" : kinds[place] }, text);
+  };
+  const table = element(
+    "table",
+    {},
+    element("thead", {}, element("tr", {}, columns.map(heading))),
+    element(
+      "tbody",
+      {},
+      rows.map((row) => element("tr", {}, row.map(cell))),
+    ),
+  );
+  return element("div", { class: "data", tabindex: 0 }, table);
+}
+
+function pager(offset, { rows, numberMatched }, turn) {
+  const last = Math.floor((numberMatched - 1) / ROWS) * ROWS;
+  const [from, to, all] = [offset + 1, offset + rows.length, numberMatched].map((count) =>
+    count.toLocaleString("en"),
+  );
+  const button = ([name, target]) => {
+    const disabled = target === offset || target < 0 || target > last;
+    const onclick = () => turn(target, name);
+    return element("button", { type: "button", class: "small", disabled, onclick }, name);
+  };
+  const targets = { First: 0, Previous: offset - ROWS, Next: offset + ROWS, Last: last };
+  return element(
+    "div",
+    { class: "pager" },
+    element("span", { class: "quiet", role: "status" }, `Rows ${from} to ${to} of ${all}`),
+    Object.entries(targets).map(button),
+  );
+}

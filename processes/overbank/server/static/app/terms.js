@@ -1,0 +1,63 @@
+// Headings and values in plain words, from the terms that the plugins declare.
+
+import { amount, figure, percent, unit } from "./amounts.js";
+import { words } from "./dom.js";
+
+const DEGREES = /^(lon|long|lng|longitude|lat|latitude)$/i;
+const UNIT_ENDING = /^(.+)_(km2|km|m)$/;
+
+/** The words for one output. Its `verbatim` columns are the user's own, and are left as they are. */
+export function glossary(terms, output, verbatim = []) {
+  const stated = (name) =>
+    [`${output}.${name}`, name]
+      .filter((key) => Object.hasOwn(terms, key))
+      .map((key) => terms[key])[0];
+
+  /** A name may be made of several terms, as auc_own_samples is. */
+  function known(name) {
+    if (stated(name)) return stated(name);
+    for (const { index } of name.matchAll(/_/g)) {
+      const first = stated(name.slice(0, index));
+      const rest = first && known(name.slice(index + 1));
+      if (!rest) continue;
+      const title = `${first.title}, ${rest.title[0].toLowerCase()}${rest.title.slice(1)}`;
+      return { title, form: [first, rest].find((term) => term.form === "share")?.form };
+    }
+  }
+
+  function term(name) {
+    if (verbatim.includes(name) || !name) return { title: name, form: "verbatim" };
+    if (DEGREES.test(name)) return { title: words(name), form: "verbatim" };
+    const [, stem = name, units] = name.match(UNIT_ENDING) ?? [];
+    return known(name) ?? { title: words(stem), units };
+  }
+
+  function heading(name) {
+    const { title, units } = term(name);
+    const shown = unit(units === "ln(km2)" ? "km2" : units);
+    return shown ? `${title} (${shown})` : title;
+  }
+
+  /** `bare` leaves out the unit, which a column's heading has. */
+  function text(name, value, bare = false) {
+    const { form, units } = term(name);
+    if (value === null || value === undefined) return "";
+    if (Array.isArray(value))
+      return value.map((each) => text(name, each, bare)).join(form === "range" ? " to " : ", ");
+    if (typeof value === "object")
+      return Object.entries(value)
+        .map(([key, each]) => `${term(key).title}: ${text(key, each)}`)
+        .join("; ");
+    if (form === "verbatim") return String(value);
+    if (typeof value === "boolean") return value ? "yes" : "no";
+    if (typeof value === "string") return (form === "name" && stated(value)?.title) || value;
+    if (form === "share") return percent(value);
+    // A whole number that nobody has described may be an identifier.
+    if (Number.isInteger(value) && !units && !known(name)) return String(value);
+    const digits = Math.abs(value) < 10 ? 3 : 4;
+    if (!bare) return amount(value, units, digits);
+    return figure(units === "ln(km2)" ? Math.exp(value) : value, digits);
+  }
+
+  return { term, heading, text };
+}

@@ -1,0 +1,19 @@
+"""The paths that the page of a job uses."""
+
+from starlette.routing import Route
+
+from overbank.server.collections.tilesets import XYZ
+from overbank.server.jobs.restoring import restoring
+from overbank.server.jobs.revalidation import revalidated
+from overbank.server.viewer import backdrops, overview, places, probes, tables
+
+ROUTES = [
+    Route("/jobs/{job}/map", overview.get_overview),
+    Route("/jobs/{job}/locate", restoring(places.locate)),
+    Route("/jobs/{job}/values", restoring(places.get_values)),
+    Route("/jobs/{job}/probe", probes.get_probe),
+    Route("/jobs/{job}/backdrop", backdrops.get_backdrop),
+    Route(f"/jobs/{{job}}/backdrop/{XYZ}", revalidated(backdrops.get_tile)),
+    Route("/jobs/{job}/results/{output}/rows", restoring(tables.get_rows)),
+    Route("/terms", tables.get_terms),
+]
