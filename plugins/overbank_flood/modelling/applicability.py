@@ -96,7 +96,7 @@ class ApplicabilityDomain:
         return inside
 
     @cached_property
-    def _index(self) -> tuple[Array, ...]:
+    def _index(self) -> tuple[Array, Array, Array, Array, Array]:
         """The columns that matter, from the most important, and their weights.
 
         Then the samples in blocks, and the lowest and highest corners of each block's box.
@@ -107,8 +107,8 @@ class ApplicabilityDomain:
         order = np.lexsort([-spreads, self.weights == 0])[: max(np.count_nonzero(self.weights), 1)]
         weighted = (self.samples * self.weights)[:, order]
         blocks = in_blocks(weighted[KDTree(weighted).indices], np.float32)
-        corners = (in_blocks(end(blocks, axis=2), np.float32) for end in (np.min, np.max))
-        return order, self.weights[order], blocks, *corners
+        lows, highs = (in_blocks(end(blocks, axis=2), np.float32) for end in (np.min, np.max))
+        return order, self.weights[order], blocks, lows, highs
 
 
 def _importance(predictor: Predictor, probes: Array, owners: Array) -> Array:
@@ -140,7 +140,8 @@ def _cover(
     inside: Array,
 ) -> None:
     """Neighbouring cells are alike, so try first the samples that were near the last ones."""
-    cells, recent, turn = np.zeros((len(order), LANES), np.float32), np.zeros(RECENT, np.int64), 0
+    cells, turn = np.zeros((len(order), LANES), np.float32), 0
+    recent: Array = np.zeros(RECENT, np.int64)
     for start in range(0, len(inside), LANES):
         count = min(LANES, len(inside) - start)
         for column in range(len(order)):
@@ -187,7 +188,7 @@ def _search(
 
 @inline
 def _first(bits: np.uint64) -> int:
-    return np.int64(count_ones(~bits & bits - at(1)))
+    return int(np.int64(count_ones(~bits & bits - at(1))))
 
 
 @step

@@ -68,7 +68,7 @@ class Encoded:
         for difference in trained.differences(given) if trained and given else ():
             note(f"factors: {difference}, so the model may not suit them.")
         columns = [each.for_layer(factors[each.name].attrs) for each in encoder.columns]
-        layers = {name: factors[name].variable for name in encoder.names}
+        layers: dict[str, Any] = {name: factors[name].variable for name in encoder.names}
         like = first_layer(factors)
         if _is_small(like):
             layers = dict(zip(layers, in_parallel(np.asarray, layers.values()), strict=True))

@@ -284,7 +284,7 @@ def _descend(
         # Writing first and then counting or not is faster than a branch that cannot be guessed.
         for number in range(2 * done + 1, 2 * stop + 1):
             splits[at(waiting)] = leaves[at(found)] = number
-            waiting, found = waiting + np.int64(inner & at(1)), found + np.int64(outer & at(1))
+            waiting, found = waiting + bool(inner & at(1)), found + bool(outer & at(1))
             inner, outer = inner >> at(1), outer >> at(1)
         done = stop
     return found
