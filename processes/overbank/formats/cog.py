@@ -31,6 +31,8 @@ from overbank.formats.raster_values import as_floats, to_float
 
 SOFTWARE = "Overbank"
 TAG = "overbank_"
+# One core writes this many cells sooner than Dask could be imported to share them out.
+MOST_CELLS_ALONE = 2**21
 
 type Halving = Callable[[Array], Array]
 """From a block's values to those of the next overview."""
@@ -100,7 +102,8 @@ class _Spool:
                 half[_half_of(tile)] = halved
             return summarise(values, tile)
 
-        tiles = split(layer.shape, chunked_side() if is_tiled(layer) else CHUNK)
+        side = max(layer.shape) if layer.size <= MOST_CELLS_ALONE else CHUNK
+        tiles = split(layer.shape, chunked_side() if is_tiled(layer) else side)
         summaries = run_tasks(add_tile, tiles)
         if half is not None:
             shape = _half_shape(layer)
