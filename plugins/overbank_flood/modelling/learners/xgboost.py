@@ -1,9 +1,9 @@
 """XGBoost, stored in its own JSON format. Reading that back needs no XGBoost."""
 
-import json
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 from scipy.special import logit
 
 from overbank.api import Array, Saved, Training
@@ -37,7 +37,7 @@ def fit(training: Training) -> dict[str, Array]:
 
 
 def load(saved: Saved) -> Trees:
-    learner = json.loads(saved.arrays["xgboost_json"].tobytes())["learner"]
+    learner = from_json(saved.arrays["xgboost_json"].tobytes())["learner"]
     base, trees = float(learner["learner_model_param"]["base_score"].strip("[]")), trees_of(learner)
     logistic = saved.task == "classification"
     return Trees.join(trees, logit(base) if logistic else base, logistic=logistic).checked(
