@@ -11,9 +11,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import rasterio
 
 from benchmarks.grids import read
 from benchmarks.timing import print_table
+from overbank.api import Array
 from overbank.api.grid import Grid
 from overbank_flood import factors, hand
 from overbank_flood.studies.nhand_experiment import FACTORS
@@ -55,6 +57,11 @@ def timed(*command: object) -> tuple[float, float]:
     return time.perf_counter() - start, int(done.stdout.split()[-1]) * 1024 / 1e9
 
 
+def values_in(path: Path) -> Array:
+    with rasterio.open(path) as file:
+        return file.read(1)
+
+
 def simulate_record(dem: Path, path: Path) -> None:
     """Points as a real record has them: most in the valleys that flood, and some anywhere."""
     stack = factors(dem, names=["hand_1km2", "river_area_1km2", "open_water"]).factors
@@ -87,7 +94,7 @@ def studies(dem: Path, folder: Path) -> Iterator[dict[str, object]]:
     for place, (name, command) in enumerate(commands.items()):
         (out := folder / str(place)).mkdir()
         seconds, peak = timed(*command, out)
-        index = pd.Series(read(out / "susceptibility.tif").to_numpy().ravel()[land])
+        index = pd.Series(values_in(out / "susceptibility.tif").ravel()[land])
         slowest, reference = slowest or seconds, index if reference is None else reference
         auc = json.loads((out / "scores.json").read_text())["auc"]
         if auc < (theirs := theirs or auc) - 0.02:
@@ -122,7 +129,7 @@ def first_study(case: Path, folder: Path) -> Iterator[dict[str, object]]:
     inputs = "--dem", case / "dem.tif", "--floods", case / "floods.gpkg"
     study = "env", *caches, "overbank", "run", "study", *inputs, "--out"
     first, warm = (timed(*study, folder / name)[0] for name in ("first", "second"))
-    maps = (read(folder / name / "susceptibility.tif") for name in ("first", "second"))
+    maps = (values_in(folder / name / "susceptibility.tif") for name in ("first", "second"))
     if not np.array_equal(*maps, equal_nan=True):
         raise SystemExit("The first study and the second made different maps.")
     yield {
@@ -142,7 +149,7 @@ def small_jobs(dem: Path, folder: Path) -> Iterator[dict[str, object]]:
         "overbank run hand": ("overbank", "run", "hand", "--dem", dem, "--out", folder / "hand"),
     }
     laps = [[timed(*command)[0] for command in commands.values()] for _ in range(7)]
-    if not np.array_equal(read(folder / "hand/hand.tif"), expected, equal_nan=True):
+    if not np.array_equal(values_in(folder / "hand/hand.tif"), expected, equal_nan=True):
         raise SystemExit("The command's HAND differs from the Python call's.")
     seconds = [median(each) for each in zip(*laps, strict=True)]
     for name, taken in zip(commands, seconds, strict=True):
