@@ -1,5 +1,6 @@
 """Whole commands, from files to files, beside a plain script."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -13,6 +14,8 @@ import numpy as np
 import pandas as pd
 import rasterio
 
+import overbank
+import overbank_flood
 from benchmarks.grids import read
 from benchmarks.timing import print_table
 from overbank.api import Array
@@ -32,6 +35,9 @@ def run(data: Path) -> None:
     dem = data / "dems/california.tif"
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        # As an installer does, and has done for the peers.
+        compileall.compile_dir(overbank.__path__[0], quiet=1)
+        compileall.compile_dir(overbank_flood.__path__[0], quiet=1)
         print_table("A first study, of the Torridge", first_study(data / "torridge", folder))
         print_table("Small jobs, on the Torridge", small_jobs(data / "torridge/dem.tif", folder))
         simulate_record(dem, folder / "floods.csv")
