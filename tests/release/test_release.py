@@ -56,6 +56,17 @@ def test_every_job_and_every_output_of_every_step_is_served(server, folder, jobs
     np.testing.assert_array_equal(read_tif(io.BytesIO(download(server, cut))), expected)
 
 
+@pytest.mark.parametrize("process", ["study", "predict"])
+def test_a_click_on_its_map_is_explained(server, jobs, process):
+    job = f"/jobs/{jobs[process]}"
+    first = server.get(f"{job}/map").json()["collections"][0]
+    longitude, latitude = np.reshape(first["bbox"], (2, 2)).mean(axis=0).tolist()
+    place = {"longitude": longitude, "latitude": latitude}
+    values = server.get(f"{job}/values", params=place | {"collections": first["id"]}).json()
+    explained = server.get(f"{job}/probe", params=place).json()
+    assert explained["value"] == pytest.approx(values[first["id"]][first["output"]], abs=1e-6)
+
+
 def test_its_jobs_have_titles_and_are_found_by_their_files(server, jobs):
     found = {job["processID"]: job for job in server.get("/jobs?q=FLOODS.tif").json()["jobs"]}
     assert set(found) == {"study", "predict"}
