@@ -10,7 +10,20 @@ export function figure(value, least = 3) {
   if (size < NOISE) return "0";
   const whole = Math.ceil(Math.log10(size + 1));
   const digits = size > 0.9995 && size < 1 ? 6 : Math.max(least, whole);
-  const style = { maximumSignificantDigits: Math.min(digits, 21), useGrouping: "min2" };
+  const style = { maximumSignificantDigits: Math.min(digits, 21) };
+  return value.toLocaleString("en", style).replace("-", "−");
+}
+
+/** With the decimals that suit a whole column. A number that they would hide gets its own. */
+export function aligned(value, column) {
+  const sizes = column.map(Math.abs).filter((size) => size >= NOISE);
+  const needs = (size, digits) => digits - 1 - Math.floor(Math.log10(size));
+  const wanted = Math.max(needs(Math.max(...sizes), 3), needs(Math.min(...sizes), 2), 0);
+  const decimals = !sizes.length || column.every(Number.isInteger) ? 0 : Math.min(wanted, 4);
+  const rounded = Math.abs(value.toFixed(decimals));
+  if (rounded !== Math.abs(value) && (rounded === 0 || (rounded === 1 && value < 1)))
+    return figure(value, 2);
+  const style = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   return value.toLocaleString("en", style).replace("-", "−");
 }
 

@@ -5,7 +5,7 @@ import { element, words } from "./dom.js";
 
 const MOST_BARS = 6;
 // The share of the longest bar under which a factor is not worth a line of its own.
-const SLIGHT = 0.02;
+const SLIGHT = 0.04;
 
 export function bars(contributions, layers) {
   const largest = Math.abs(contributions[0]?.effect ?? 0);

@@ -26,19 +26,20 @@ export function pagedTable(read) {
 
 function dataTable({ columns, rows, glossary }) {
   if (!rows.length) return element("p", { class: "quiet" }, "It has no rows.");
-  const kinds = columns.map(
-    (_, place) => rows.some((row) => typeof row[place] === "number") && "number",
-  );
+  const values = columns.map((_, place) => rows.map((row) => row[place]));
+  const kinds = values.map((column) => column.some(Number.isFinite) && "number");
   const heading = (name, place) => {
+    const text = glossary.heading(name);
     const attributes = {
       scope: "col",
+      style: `min-width: ${Math.round(text.length / 2.5)}ch`,
       class: kinds[place],
       title: glossary.term(name).description,
     };
-    return element("th", attributes, glossary.heading(name));
+    return element("th", attributes, text);
   };
   const cell = (value, place) => {
-    const text = glossary.text(columns[place], value, true);
+    const text = glossary.text(columns[place], value, values[place]);
     return element("td", { class: text.length > LONG_TEXT ? "sentence" : kinds[place] }, text);
   };
   const table = element(

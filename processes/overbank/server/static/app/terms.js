@@ -1,6 +1,6 @@
 // Headings and values in plain words, from the terms that the plugins declare.
 
-import { amount, figure, percent, unit } from "./amounts.js";
+import { aligned, amount, percent, unit } from "./amounts.js";
 import { words } from "./dom.js";
 
 const DEGREES = /^(lon|long|lng|longitude|lat|latitude)$/i;
@@ -38,12 +38,12 @@ export function glossary(terms, output, verbatim = []) {
     return shown ? `${title} (${shown})` : title;
   }
 
-  /** `bare` leaves out the unit, which a column's heading has. */
-  function text(name, value, bare = false) {
+  /** Give a table's cell the values of its `column`. It then has their decimals, and no unit. */
+  function text(name, value, column = undefined) {
     const { form, units } = term(name);
     if (value === null || value === undefined) return "";
     if (Array.isArray(value))
-      return value.map((each) => text(name, each, bare)).join(form === "range" ? " to " : ", ");
+      return value.map((each) => text(name, each)).join(form === "range" ? " to " : ", ");
     if (typeof value === "object")
       return Object.entries(value)
         .map(([key, each]) => `${term(key).title}: ${text(key, each)}`)
@@ -53,10 +53,11 @@ export function glossary(terms, output, verbatim = []) {
     if (typeof value === "string") return (form === "name" && stated(value)?.title) || value;
     if (form === "share") return percent(value);
     // A whole number that nobody has described may be an identifier.
-    if (Number.isInteger(value) && !units && !known(name)) return String(value);
-    const digits = Math.abs(value) < 10 ? 3 : 4;
-    if (!bare) return amount(value, units, digits);
-    return figure(units === "ln(km2)" ? Math.exp(value) : value, digits);
+    const numbers = column?.filter((each) => typeof each === "number") ?? [value];
+    if (numbers.every(Number.isInteger) && !units && !known(name)) return String(value);
+    if (!column) return amount(value, units, Math.abs(value) < 10 ? 3 : 4);
+    const shown = units === "ln(km2)" ? Math.exp : Number;
+    return aligned(shown(value), numbers.map(shown));
   }
 
   return { term, heading, text };
