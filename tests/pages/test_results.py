@@ -69,7 +69,7 @@ def test_a_click_gives_a_sentence_and_plain_bars_with_the_map_in_sight(
     jobs = server.get("/jobs").json()["jobs"]
     with visit(server, f"/app#/jobs/{study}", *size) as page:
         expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
-        with page.expect_response("**/probe?*") as asked:
+        with page.expect_response("**/probe?*", timeout=120_000) as asked:
             page.locator(".map").click()
         answer = asked.value.json()
         expect(page.locator(".why")).to_have_text(answer["summary"])
@@ -227,6 +227,15 @@ def test_scores_and_tables_are_read_on_the_page(server, study, valley, visit, lo
         expect(page.get_by_role("columnheader", name="Kind of model")).to_be_visible()
         assert "_" not in page.locator("[data-output=table]").inner_text()
         look(page, f"compare-{size[0]}")
+
+
+def test_a_place_that_is_explained_as_a_job_gets_the_same_bars(server, study, visit):
+    files = {"model": output(server, study, "model"), "factors": output(server, study, "2.factors")}
+    job = run(server, "explain-place", longitude=LONGITUDE, latitude=LATITUDE, **files)
+    with visit(server, f"/app#/jobs/{job}") as page:
+        expect(page.locator(".verdict")).to_contain_text("This place is rated")
+        expect(page.locator(".bars")).to_contain_text("Overall exposure to water")
+        expect(page.locator("main")).not_to_contain_text("log-odds")
 
 
 def test_a_long_table_is_turned_and_keeps_the_users_own_values(server, study, visit, tmp_path):

@@ -149,10 +149,12 @@ def contribution_maps(
         explain, [*[np.float32] * len(names), np.uint8], lend_progress(context, "Explaining", 0.1)
     )
     first = shapley.explain(fitted, np.zeros((1, len(encoder.owners)), np.float32), seed)
+    titles = {name: getattr(context.factors.get(name), "title", name) for name in names}
     about = symbology.CONTRIBUTION | {"units": first.unit, "base_value": repr(first.base)}
     layers = {
-        name: grid.raster(layer).assign_attrs(about, title=factors[name].attrs.get("title", name))
+        name: grid.raster(layer).assign_attrs(about, title=titles[name])
         for name, layer in zip(names, values, strict=True)
     }
-    labels = json.dumps(dict(enumerate(names, start=1)))
-    return xr.Dataset(layers), grid.raster(leading).assign_attrs(symbology.LEADING, labels=labels)
+    labels, meanings = (json.dumps(dict(enumerate(each, 1))) for each in (names, titles.values()))
+    named = symbology.LEADING | {"labels": labels, "meanings": meanings}
+    return xr.Dataset(layers), grid.raster(leading).assign_attrs(named)

@@ -2,7 +2,7 @@
 
 A raster's attributes may say: `labels`, JSON from each code to its name; `colours`, hex codes with
 commas between, one for each class or else a ramp; and `range`, the values at the ramp's two ends.
-`meanings` is like `labels`, but only for legends: in tables and models its codes stay numbers.
+`meanings` takes the place of `labels` in legends, and is ignored by tables and models.
 Features' attributes may give `labels` and `colours` too, for the codes in the column `coloured_by`.
 """
 
@@ -101,7 +101,7 @@ def rgb(colour: str) -> tuple[int, ...]:
 
 
 def _stated_labels(attributes: Mapping[Any, Any]) -> dict[float, str]:
-    named = json.loads(attributes.get("labels") or attributes.get("meanings", "{}"))
+    named = json.loads(attributes.get("meanings") or attributes.get("labels", "{}"))
     return {float(code): str(named[code]) for code in sorted(named, key=float)}
 
 

@@ -91,5 +91,5 @@ function valueInWords({ labels, meanings, kind, units }, value) {
   if (value === null) return "no value";
   if (kind === "circular") return bearing(value);
   if (units === "index" && value > 0 && value < 0.001) return "under 0.001";
-  return JSON.parse(labels ?? meanings ?? "{}")[value] ?? amount(value, units);
+  return JSON.parse(meanings ?? labels ?? "{}")[value] ?? amount(value, units);
 }
