@@ -12,6 +12,7 @@ SUITES = (
     "large",
     "models",
     "study",
+    "recipes",
     "records",
     "skill",
     "breaching",

@@ -1,4 +1,4 @@
-"""The released default as a peer: its own code, taken from git and run in another process."""
+"""The release as a peer: its own code, taken from git and run in another process."""
 
 import io
 import os
@@ -53,12 +53,13 @@ def maps(case: Case) -> dict[str, Array]:
             else:
                 record[["geometry"]].to_file(out / f"record-{name}.gpkg")
         arguments = out, case.floods, *case.land.values()
-        environment = os.environ | {"PYTHONPATH": _source()}
+        environment = os.environ | {"PYTHONPATH": source()}
         subprocess.run([sys.executable, "-c", SCRIPT, *arguments], env=environment, check=True)
     return dict(np.load(out / "maps.npz"))
 
 
-def _source() -> str:
+def source() -> str:
+    """The PYTHONPATH under which `overbank` is the release."""
     folders = "processes", "plugins"
     if not (FOLDER / "plugins").exists():
         archive = subprocess.check_output(["git", "archive", COMMIT, *folders], cwd=ROOT)
