@@ -129,7 +129,7 @@ def _read_layer(source: Source) -> Features:
         # Arrow is three times as fast, but reads dates, text and curves in other ways.
         numbers = set(info["dtypes"]) <= {"int64", "float32", "float64"}
         plain = info["driver"] == "GPKG" and info["geometry_type"] == "Point" and numbers
-        features = gpd.read_file(path, force_2d=True, use_arrow=plain, **options)
+        features = gpd.read_file(path, force_2d=not plain, use_arrow=plain, **options)
     if info["driver"] == "GeoJSON":
         _require_every_feature(source, len(features))
     if "KML" in info["driver"]:
