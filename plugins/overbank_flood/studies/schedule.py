@@ -27,7 +27,7 @@ STAGES = {
     "classify": Stage("Classing", 0.05, 5),
     "validate": Stage("Scoring the map", 0.1, 15),
     "explain": Stage("Explaining", 0.3, 20),
-    "compare": Stage("Comparing models", 30, 40),
+    "compare": Stage("Comparing models", 6, 40),
     "polygons": Stage("Outlining the upper classes", 0.2, 25),
     "assess": Stage("Assessing the assets", 0.5, 30),
     "agreement": Stage("Comparing with the reference", 0.3, 30),

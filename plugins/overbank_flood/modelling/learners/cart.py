@@ -51,6 +51,12 @@ class Grower:
 
     columns: Array
     order: Array
+    """The rows by each column, and then as they came."""
+    highs: Array
+    """The higher value of each column that has only two, and NaN for the others.
+
+    A category makes many such columns. They cost less to sort when drawn than to keep sorted.
+    """
     target: Array
     levels: Array
     ranks: Array
@@ -58,27 +64,29 @@ class Grower:
 
     @classmethod
     def of(cls, estimator: Any, features: Array, target: Array) -> Self:
-        columns, rules = (
-            np.array(features.T, np.float32, order="C"),
-            Rules.of(estimator, *features.shape),
-        )
+        columns = np.array(features.T, np.float32, order="C")
+        rules = Rules.of(estimator, *features.shape)
         if rules.criterion == POISSON and not (target.min() >= 0 and target.any()):
             raise ValueError("the poisson criterion needs amounts that are not negative or all 0")
-        order = np.argsort(columns, kind="stable").astype(np.uint32)
+        order = np.vstack([np.argsort(columns, kind="stable"), np.arange(len(target))])
+        lows, highs = columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)
+        highs = np.where(((columns == lows) | (columns == highs)).all(axis=1), highs[:, 0], np.nan)
         target = target.astype(float)
-        return cls(columns, order, target, *np.unique(target, return_inverse=True), rules)
+        ranked = np.unique(target, return_inverse=True)
+        return cls(columns, order.astype(np.uint32), highs, target, *ranked, rules)
 
     def grow(self, weights: Array, seed: int) -> Array:
         """The nodes of a tree for rows of these weights. A child comes after its parent."""
         medians = Medians(self.levels, self.ranks, np.zeros((len(self.levels) + 1, 2)))
-        rows = self.columns, self.order, self.target, weights.astype(float)
+        rows = self.columns, self.order, self.highs, self.target, weights.astype(float)
         return _grow(*rows, medians, self.rules, seed)
 
 
 class _Work(NamedTuple):
     columns: Array
     order: Array
-    """For each column, the rows that have any weight."""
+    """Only the rows that have any weight."""
+    highs: Array
     target: Array
     weights: Array
     weight: float
@@ -97,6 +105,7 @@ class _Work(NamedTuple):
 def _grow(
     columns: Array,
     order: Array,
+    highs: Array,
     target: Array,
     weights: Array,
     medians: Medians,
@@ -106,7 +115,8 @@ def _grow(
     width, size = columns.shape
     work = _Work(
         columns,
-        np.empty((width, size), np.uint32),
+        np.empty_like(order),
+        highs,
         target,
         weights,
         weights.sum(),
@@ -118,10 +128,10 @@ def _grow(
         np.empty(size, np.bool_),
         np.empty(size, np.uint32),
     )
-    count = _keep_weighted(order, weights, work.order)
+    count = _keep_weighted(work, order)
     nodes, pending = np.empty(2 * count + 1, NODE), np.zeros(count + 1, np.int64)
     nodes[0].depth, nodes[0].constants, nodes[0].lowest, nodes[0].highest = 0, 0, -np.inf, np.inf
-    _open(work, rules, nodes[0], 0, 0, count)
+    _open(work, rules, nodes[0], width, 0, count)
     made, waiting, searched = 1, 1, 0
     while waiting and made != 2 * rules.max_leaf_nodes - 1:
         # Depth first, or else the best first, for which every new leaf must be searched.
@@ -141,13 +151,14 @@ def _grow(
 
 
 @step
-def _keep_weighted(order: Array, weights: Array, kept: Array) -> int:
+def _keep_weighted(work: _Work, order: Array) -> int:
     count = at(0)
     for column in range(len(order)):
-        count = at(0)
-        for place in range(len(weights)):
-            row = kept[column, count] = order[column, place]
-            count += at(weights[row] != 0)
+        if _is_kept_sorted(work, column):
+            count = at(0)
+            for place in range(order.shape[1]):
+                row = work.order[column, count] = order[column, place]
+                count += at(work.weights[row] != 0)
     return int(np.int64(count))
 
 
@@ -199,6 +210,10 @@ def _search(work: _Work, rules: Rules, node: Any) -> None:
         drawn += constant - known
         column = features[drawn]
         values, rows = work.columns[column], work.order[column, node.start : node.stop]
+        if not _is_kept_sorted(work, column):
+            for place, row in enumerate(work.order[-1, node.start : node.stop]):
+                rows[place], work.goes_left[row] = row, values[row] < work.highs[column]
+            _partition(rows, work.goes_left, work.spare)
         if values[rows[-1]] <= values[rows[0]] + TIE:
             features[drawn], features[constant] = features[constant], column
             constant += 1
@@ -282,8 +297,13 @@ def _divide(work: _Work, rules: Rules, node: Any, left: Any, right: Any) -> None
     for place in range(node.start, node.stop):
         work.goes_left[work.order[at(node.feature), at(place)]] = place < node.middle
     for column in range(len(work.order)):
-        if column != node.feature:
+        if column != node.feature and _is_kept_sorted(work, column):
             _partition(work.order[column, node.start : node.stop], work.goes_left, work.spare)
+
+
+@inline
+def _is_kept_sorted(work: _Work, column: int) -> bool:
+    return column == len(work.highs) or bool(np.isnan(work.highs[column]))
 
 
 @inline
