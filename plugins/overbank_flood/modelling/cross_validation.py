@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from operator import call
 from typing import Any, NamedTuple, Protocol
 
 from overbank.api import Array, Context, Table
@@ -56,7 +55,7 @@ def cross_validate[Result](
 
     with context.share(_evaluate, tasks) as result:
         work = [*beside, *(partial(next_fold, place) for place in range(len(tasks)))]
-        done: list[Any] = in_parallel(call, work)
+        done: list[Any] = in_parallel(lambda each: each(), work)
     results = iter(done[len(beside) :])
     return [list(islice(results, count)) for count in counts]
 
