@@ -5,6 +5,7 @@ import secrets
 import numpy as np
 import pytest
 
+from overbank.client import Client
 from tests.support import write_tif
 
 BROWSER = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Upgrade-Insecure-Requests": "1"}
@@ -40,6 +41,14 @@ def test_cancel_stops_a_job_but_never_removes_results(server, gates):
     assert server.post(f"{ended}/cancel").status_code == 409
     assert server.get(f"{ended}/results").json() == {"cells": 42}
     assert server.delete(ended).json()["status"] == "dismissed"
+
+
+def test_a_late_ctrl_c_in_the_client_keeps_the_results(server):
+    with Client(server.url) as client:
+        job = client.submit("add", 2, 40).wait()
+        with pytest.raises(KeyboardInterrupt), job.dismissed_if_interrupted():
+            raise KeyboardInterrupt
+        assert job.outputs().cells == 42
 
 
 @pytest.mark.parametrize(
