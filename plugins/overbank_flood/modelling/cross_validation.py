@@ -54,8 +54,9 @@ def cross_validate[Result](
         return result(place)
 
     with context.share(_evaluate, tasks) as result:
-        work = [*beside, *(partial(next_fold, place) for place in range(len(tasks)))]
-        done: list[Any] = in_parallel(lambda each: each(), work)
+        folds = [partial(next_fold, place) for place in range(len(tasks))]
+        work: list[Callable[[], Any]] = [*beside, *folds]
+        done = in_parallel(lambda each: each(), work)
     results = iter(done[len(beside) :])
     return [list(islice(results, count)) for count in counts]
 
