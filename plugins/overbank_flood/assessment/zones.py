@@ -116,7 +116,8 @@ class _Choice:
             raise InputError(
                 self.name,
                 f"it has {len(zones):,} zones, such as {_some(zones)}, and the limit is "
-                f"{MOST_ZONES}. Choose some with zones, or another column with #column=NAME.",
+                f"{MOST_ZONES}. Choose some with zones; or, for another column, add #column=NAME "
+                "to its path.",
             )
         if len(values) > 1 and set(values) - {"0", "1", self.extent, "dry"}:
             others = [value for value in values if value not in zones + unmapped]

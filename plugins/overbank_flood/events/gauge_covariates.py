@@ -39,7 +39,11 @@ def distances(label: str, places: Array, features: Features) -> Array:
     x, y = shapely.get_coordinates(densified(features, SPACING, MOST_POINTS)).T
     points = inverse_distance.geocentric(x, y, features.crs)
     if not np.isfinite(points).all():
-        raise InputError(label, "some of its coordinates are not on Earth; are x and y swapped?")
+        raise InputError(
+            label,
+            "some of its coordinates are not on Earth. If x and y are swapped, add #axes=yx to "
+            "its path.",
+        )
     return np.asarray(KDTree(points, balanced_tree=False, compact_nodes=False).query(places)[0])
 
 

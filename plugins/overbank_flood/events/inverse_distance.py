@@ -29,7 +29,11 @@ def places_of(label: str, features: Features) -> Array:
     x, y = shapely.get_coordinates(shapely.centroid(features.geometry.to_numpy())).T
     places = geocentric(x, y, features.crs)
     if not np.isfinite(places).all():
-        raise InputError(label, "some of its coordinates are not on Earth; are x and y swapped?")
+        raise InputError(
+            label,
+            "some of its coordinates are not on Earth. If x and y are swapped, add #axes=yx to "
+            "its path.",
+        )
     return places
 
 
@@ -67,7 +71,10 @@ def _require_near(label: str, lattice: Array, stations: Array, note: Note) -> No
     gaps = np.linalg.norm(stations - middle, axis=1) - reach
     if gaps.min() > 200_000:
         cause = f"the nearest station is {gaps.min() / 1000:,.0f} km from the grid"
-        raise InputError(label, f"{cause}. Check their CRS, and that x and y are not swapped.")
+        raise InputError(
+            label,
+            f"{cause}. Check their CRS; or, if x and y are swapped, add #axes=yx to its path.",
+        )
     if gaps.min() > 0:
         note(f"{label}: no station lies on the grid.")
 

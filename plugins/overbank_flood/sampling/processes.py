@@ -206,8 +206,9 @@ def screen(
     ] = True,
     context: Context,
 ) -> Screened:
-    """Select factors by correlation and VIF, then PCA, then forward selection by AIC.
+    """Drop the factors that repeat others or add little.
 
+    They are selected by correlation and VIF, then PCA, then forward selection by AIC.
     Selection learns from the target, so a score on the same samples afterwards is optimistic.
     """
     from overbank_flood.sampling.columns import Samples

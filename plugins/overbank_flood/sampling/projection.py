@@ -21,9 +21,7 @@ def with_positions(table: Table, target: str, note: Note) -> Table:
     if isinstance(table, gpd.GeoDataFrame):
         return table
     if "geometry" in table:
-        raise InputError(
-            "samples", "its shapes have no CRS; add #crs=EPSG:4326 or another to its path"
-        )
+        raise InputError("samples", "its shapes have no CRS; add #crs=CODE to its path")
     names = table.columns.drop(target)
     pairs = coordinate_pairs(names, DEGREES) or coordinate_pairs(names, PROJECTED)
     if not pairs:
@@ -48,7 +46,7 @@ def with_positions(table: Table, target: str, note: Note) -> Table:
     in_degrees = placed[x].abs().max() <= 360 and placed[y].abs().max() <= 90
     if not (in_degrees and coordinate_pairs((x, y), DEGREES)):
         unit = "degrees" if in_degrees else "metres"
-        note(f"samples: {x} and {y} are taken as {unit}; add #crs= to its path to say otherwise.")
+        note(f"samples: {x} and {y} are taken as {unit}; if not, add #crs=CODE to its path.")
     points = gpd.points_from_xy(placed[x], placed[y], crs="EPSG:4326" if in_degrees else PLANE)
     features = gpd.GeoDataFrame(placed, geometry=points)
     features.attrs = table.attrs

@@ -68,7 +68,7 @@ Learner = Annotated[
     LearnerName | None,
     Field(
         title="Kind of model",
-        description="The kind of model. That of the default recipe is anchored.",
+        description="The kind of model. The default recipe uses terrain-anchored boosted trees.",
     ),
     Form(groups.MODEL, default="As in the recipe"),
 ]

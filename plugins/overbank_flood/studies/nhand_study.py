@@ -75,7 +75,7 @@ def nhand_study(
     title: Title = "Height above the nearest water (NHAND)",
     context: Context,
 ) -> NhandStudy:
-    """Derive NHAND, and compare six regressors that learn it from terrain.
+    """Compare six models that learn the height above mapped water (NHAND) from terrain.
 
     The target comes from the DEM, so the scores say nothing about real floods.
     """

@@ -46,7 +46,7 @@ def require_plausible_cells(grid: Grid) -> None:
         raise InputError(
             "dem",
             f"cells of {grid.transform.a:g} at ({grid.transform.c:g}, {grid.transform.f:g}) make "
-            "no sense in its CRS. Check that the CRS is the right one.",
+            "no sense in its CRS. If that is the wrong CRS, add #crs=CODE to its path.",
         )
     if grid.skew > MOST_SKEW:
         raise InputError(

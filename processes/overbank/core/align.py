@@ -37,6 +37,8 @@ RESAMPLING: dict[Quantity, tuple[Resampling, Resampling]] = {
     "count": (Resampling.sum, Resampling.sum),
 }
 
+SWAPPING = "Swapping x and y (longitude and latitude) would fit: add #axes=yx to its path."
+
 # Cells kept around a window, for interpolation at its edge.
 MARGIN = 3
 
@@ -145,7 +147,7 @@ def locate(
     if inside.empty:
         swapped = shapely.transform(features.geometry.values, lambda points: points[:, ::-1])
         fits = shapely.intersects(swapped, footprint(grid, features.crs)).any()
-        advice = " Swapping x and y (longitude and latitude) would fit." if fits else ""
+        advice = SWAPPING if fits else ""
         raise _no_overlap_error(name, tuple(features.total_bounds), features.crs, grid, advice)
     if dropped := len(features) - len(inside):
         note(f"{name}: {dropped:,} of {len(features):,} features lie outside the DEM; dropped.")
@@ -203,5 +205,12 @@ def _no_overlap_error(
     return InputError(
         name,
         f"it does not overlap the DEM. In its own coordinates it spans {extent(*bounds)}, and "
-        f"the DEM {extent(*dem)}.{advice or ' Check that both have the right CRS.'}",
+        f"the DEM {extent(*dem)}. {advice or _crs_advice(bounds, grid)}",
     )
+
+
+def _crs_advice(bounds: Bounds, grid: Grid) -> str:
+    code = grid.crs.to_authority()
+    if code and shapely.box(*bounds).envelope.intersects(shapely.box(*grid.bounds)):
+        return f"It would fit in the DEM's own CRS: add #crs={':'.join(code)} to its path."
+    return "Check that both have the right CRS. To correct its own, add #crs=CODE to its path."

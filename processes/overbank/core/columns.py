@@ -60,6 +60,6 @@ def require_clear_marks(label: str, column: pd.Series) -> None:
             raise InputError(
                 label,
                 f"{column.name} has {value!r}, which may be {value.replace(mark, '.')} or "
-                f"{value.replace(mark, '')}. Say which mark is the decimal one by adding "
-                "#decimal=comma or #decimal=point to the file's path.",
+                f"{value.replace(mark, '')}. To say which mark is the decimal one, add "
+                "#decimal=comma or #decimal=point to its path.",
             )

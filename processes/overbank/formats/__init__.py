@@ -7,7 +7,8 @@ Each data type has a module here of the same name, imported only when needed, wi
 - `write(value, path)`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -19,20 +20,30 @@ from overbank.formats import archive
 from overbank.formats.source import Source
 from overbank.formats.suffixes import ARCHIVE, suffix_of, type_for
 
-__all__ = ["FormatError", "Source", "normalise", "read", "write"]
+__all__ = ["FormatError", "Source", "located", "normalise", "read", "write"]
+
+PLACING = {"crs", "x", "y", "axes"}
+"""The options which say that a table's rows are places."""
 
 
 def read(source: Source, accepted: Sequence[DataType]) -> Any:
     """Read a file as the first of the accepted types that its ending fits."""
-    if not source.path.exists():
-        raise FormatError(f"there is no file {source.path}")
+    with located(source, accepted) as (member, data_type):
+        return _module(data_type).read(member)
+
+
+@contextmanager
+def located(source: Source, accepted: Sequence[DataType]) -> Iterator[tuple[Source, DataType]]:
+    """Yield the file to read, unpacked if it is in an archive, and the type to read it as."""
+    source.require_content()
     data_type = type_for(source.path.name, suffix_of(source.path), accepted)
-    if data_type == TABLE and FEATURES in accepted and {"crs", "x", "y"} & set(source.options):
+    if data_type == TABLE and FEATURES in accepted and PLACING & set(source.options):
         data_type = FEATURES
     if suffix_of(source.path) not in (ARCHIVE, ".kmz"):
-        return _module(data_type).read(source)
-    with archive.unpacked(source, accepted) as member:
-        return read(member, accepted)
+        yield source, data_type
+        return
+    with archive.unpacked(source, accepted) as member, located(member, accepted) as found:
+        yield found
 
 
 def normalise(value: Any, data_type: DataType, note: Note) -> Any:

@@ -1,25 +1,30 @@
 """Reading zip archives safely: nothing is written outside the folder, and zip bombs are refused."""
 
+import shutil
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from overbank.core.errors import FormatError
 from overbank.core.scratch import usual_parent
 from overbank.core.types import STACK, DataType
-from overbank.formats.source import SIDECARS, Source
+from overbank.formats.source import Source
 from overbank.formats.suffixes import (
     ARCHIVE,
     FOLDER_FORMATS,
     GEODATABASE,
     RASTERS,
+    SIDECARS,
     SUFFIXES,
     ZARR,
     is_known,
+    suffix_of,
 )
 
 MAX_MEMBERS = 100_000
@@ -81,6 +86,28 @@ def pack(files: Iterable[Path], folder: Path, path: Path) -> None:
             archive.write(file, file.relative_to(folder))
 
 
+def join(files: Mapping[str, IO[bytes]], earlier: Path | None, path: Path) -> None:
+    """Zip files, together with an earlier file or the members of an earlier zip.
+
+    A file goes beside the earlier ones that share its stem, and replaces any of its own name.
+    """
+    with ZipFile(path, "w") as archive, ExitStack() as reads:
+        members: dict[str, Callable[[], IO[bytes]]] = {}
+        if earlier and suffix_of(earlier) == ARCHIVE:
+            require_safe_size(Source(earlier))
+            old = reads.enter_context(_opened(Source(earlier)))
+            names = (each.filename for each in old.infolist() if not each.is_dir())
+            members = {name: partial(old.open, name) for name in names}
+        elif earlier:
+            members = {earlier.name: lambda: earlier.open("rb")}
+        folders = {Path(name).stem: name.removesuffix(Path(name).name) for name in members}
+        added = {folders.get(Path(name).stem, "") + name: file for name, file in files.items()}
+        for name in sorted({*members, *added}):
+            content = added[name] if name in added else members[name]()
+            with content, archive.open(name, "w", force_zip64=True) as member:
+                shutil.copyfileobj(content, member)
+
+
 def _wanted(names: Iterable[str]) -> Iterator[str]:
     """Yield only members of known types, since GDAL opens a .msk or .ovr with any driver."""
     for name in names:
@@ -104,13 +131,13 @@ def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Sourc
         if path.suffix.lower() in suffixes and not _is_part(path.relative_to(folder).as_posix())
     ]
     options = dict(source.options)
+    every = found
     if named := [path for path in found if options.get("layer") in (path.stem, path.name)]:
         found = named
         del options["layer"]
-    # Beside a map, a .txt or a .json is its read-me or its metadata.
-    found = [path for path in found if path.suffix.lower() not in (".txt", ".json")] or found
-    # In a KMZ of several files, this one only links to the others.
-    found = [path for path in found if path.name != "doc.kml"] or found
+    found = _data_among(found)
+    if STACK not in accepted:
+        source.offer("layer", {path.name: path.name for path in _data_among(every)})
     if not found:
         raise FormatError(f"{source.path.name} holds no {' or '.join(sorted(suffixes))} file")
     if len(found) == 1:
@@ -122,6 +149,13 @@ def _choose(source: Source, folder: Path, accepted: Sequence[DataType]) -> Sourc
         return replace(source, path=found[0].parent)
     names = ", ".join(path.name for path in found[:20])
     raise source.ambiguous(f"holds {names}", f"layer={found[0].name}")
+
+
+def _data_among(paths: list[Path]) -> list[Path]:
+    # Beside a map, a .txt or a .json is its read-me or its metadata.
+    paths = [path for path in paths if path.suffix.lower() not in (".txt", ".json")] or paths
+    # In a KMZ of several files, this one only links to the others.
+    return [path for path in paths if path.name != "doc.kml"] or paths
 
 
 @contextmanager

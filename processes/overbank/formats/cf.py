@@ -9,6 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from itertools import islice, product
 from typing import Any
 
 import h5py
@@ -40,7 +41,7 @@ from overbank.formats.raster_values import (
     to_float,
 )
 from overbank.formats.sandbox import require_self_contained
-from overbank.formats.source import Source
+from overbank.formats.source import MOST_CHOICES, Source
 from overbank.formats.suffixes import ZARR, suffix_of
 
 # Matched against a dimension's name, and its `axis`, `standard_name` and `units`.
@@ -108,7 +109,7 @@ def _variables(source: Source) -> Iterator[tuple[dict[str, xr.DataArray], Callab
         *(OSError, ValueError, LookupError, TypeError, RuntimeError, OverflowError, MemoryError),
         *(CRSError, RioXarrayError),
     ) as error:
-        raise source.unreadable(f"{expected}, and may be damaged", error) from None
+        raise source.unreadable(expected, error) from None
 
 
 def _open(source: Source) -> xr.DataTree:
@@ -131,11 +132,23 @@ def _open(source: Source) -> xr.DataTree:
 def _band(array: xr.DataArray, source: Source, release: Callable[[], None]) -> Raster:
     others = _others(array)
     count = math.prod(others.values())
+    source.offer("band", _band_titles(array))
     band = source.options.get("band", "1" if count == 1 else "")
     if not (band.isdecimal() and len(band) < 20 and 1 <= int(band) <= count):
         along = " and ".join(map(str, others)) or "its one"
         raise source.ambiguous(f"has {count} bands along {along}, and one is wanted", "band=1")
     return _plane(array, int(band) - 1, source, release)
+
+
+def _band_titles(array: xr.DataArray) -> dict[str, str]:
+    """Name the first bands by their places along the other dimensions, as in `2: level 850`."""
+    axes = [array.isel({dim: slice(MOST_CHOICES)})[dim] for dim in _others(array)]
+    labels = [
+        [f"{axis.name} {value} {axis.attrs.get('units', '')}".strip() for value in axis.to_numpy()]
+        for axis in axes
+    ]
+    bands = enumerate(islice(product(*labels), MOST_CHOICES), 1)
+    return {str(band): f"{band}: {', '.join(parts)}" for band, parts in bands}
 
 
 def _plane(array: xr.DataArray, band: int, source: Source, release: Callable[[], None]) -> Raster:

@@ -3,7 +3,10 @@
 import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import geopandas as gpd
@@ -14,14 +17,14 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
-from overbank.core.types import Features
+from overbank.core.types import Features, Table
 from overbank.formats import table, verbatim
 from overbank.formats.layer_names import unused_name
-from overbank.formats.points import geometry_of, to_points
+from overbank.formats.points import geometry_of, in_axis_order, to_points
 from overbank.formats.sandbox import VECTOR_DRIVERS
 from overbank.formats.source import Source
 from overbank.formats.suffixes import PARQUET, TABLES
-from overbank.formats.text import decode
+from overbank.formats.text import decode, wrong_encoding
 
 ATTRIBUTES_KEY = "overbank_attributes"
 KML_DRAWING = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
@@ -40,25 +43,33 @@ def read(source: Source) -> Features:
     elif suffix in TABLES:
         rows = table.read(source)
         if isinstance(rows, gpd.GeoDataFrame):
-            features = rows
+            features = rows.set_geometry(in_axis_order(rows.geometry, source))
         elif source.verbatim:
             features = verbatim.with_geometry(rows, geometry_of(rows, source)[0])
         else:
             features = to_points(rows, source)
     else:
-        try:
-            features = _read_layer(source)
-        except (DataSourceError, DataLayerError, ValueError, LookupError) as error:
-            raise source.unreadable("vector features", error) from None
+        features = _read_layer(source)
+        features = features.set_geometry(in_axis_order(features.geometry, source))
     features = features.set_crs(source.crs(features.crs), allow_override=True)
     if (column := source.options.get("column")) is None:
         return features
-    if column not in features:
-        columns = ", ".join(features.columns.drop("geometry"))
-        raise FormatError(f"{source.path.name} has no column {column!r}; it has {columns}")
-    chosen = features[[column, "geometry"]]
+    shapes = features.active_geometry_name
+    if column not in features.columns.drop(shapes):
+        columns = ", ".join(features.columns.drop(shapes))
+        raise source.ambiguous(f"has no column {column!r}; it has {columns}", "column=COLUMN")
+    chosen = features[[column, shapes]]
     chosen.attrs["column"] = column
     return chosen
+
+
+def first_rows(source: Source, count: int) -> tuple[Table, dict[str, Any]]:
+    """Return a vector file's first rows without their shapes, and what OGR says of its layer."""
+    with _opened(source) as (path, info, options):
+        if not len(info["fields"]):
+            return pd.DataFrame(), info
+        rows = pyogrio.read_dataframe(path, read_geometry=False, max_features=count, **options)
+    return _without_drawing(rows, info), info
 
 
 def normalise(features: Features, note: Note) -> Features:
@@ -111,31 +122,61 @@ def _placed(features: Features) -> pd.Series:
     return placed
 
 
-def _read_layer(source: Source) -> Features:
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """Yield the path that OGR opens, what it says of the layer, and the options to read it with."""
+    _require_index(source)
     path = str(source.path.absolute())
     path = f"/vsicached?file={quote(path)}" if re.search(URL_MARKS, path) else path
-    with_geometry = [name for name, geometry in pyogrio.list_layers(path) if geometry]
-    layer = source.choose("layers", with_geometry)
     encoding = source.options.get("encoding") or _dbf_encoding(source)
-    info = pyogrio.read_info(path, layer=layer, encoding=encoding)
-    if info["driver"] not in VECTOR_DRIVERS:
+    try:
+        with_geometry = [name for name, geometry in pyogrio.list_layers(path) if geometry]
+        layer = source.choose("layers", with_geometry)
+        info = pyogrio.read_info(path, layer=layer, encoding=encoding)
+        if info["driver"] not in VECTOR_DRIVERS:
+            raise FormatError(
+                f"{source.path.name} is in the {info['driver']} format, which is not accepted"
+            )
+        yield path, info, {"layer": layer, "encoding": encoding}
+    except (DataSourceError, DataLayerError, ValueError, LookupError) as error:
+        if "encoding" in source.options and isinstance(error, UnicodeError | LookupError):
+            raise wrong_encoding(source.path, encoding) from None
+        raise source.unreadable("vector features", error) from None
+
+
+def _require_index(source: Source) -> None:
+    endings = {path.suffix.lower() for path in source.files()}
+    if source.path.suffix.lower() == ".shp" and ".shx" not in endings:
+        lacking = ", ".join(end for end in (".shx", ".dbf", ".prj") if end not in endings)
         raise FormatError(
-            f"{source.path.name} is in the {info['driver']} format, which is not accepted"
+            f"{source.path.name} is only one part of a shapefile. Give the other files of the "
+            f"same name with it: {lacking}."
         )
-    options = {"layer": layer, "encoding": encoding, "on_invalid": "fix"}
-    if source.verbatim:
-        features = verbatim.read_layer(path, info, **options)
-    else:
-        # Arrow is three times as fast, but reads dates, text and curves in other ways.
-        numbers = set(info["dtypes"]) <= {"int64", "float32", "float64"}
-        plain = info["driver"] == "GPKG" and info["geometry_type"] == "Point" and numbers
-        features = gpd.read_file(path, force_2d=not plain, use_arrow=plain, **options)
-    if info["driver"] == "GeoJSON":
-        _require_every_feature(source, len(features))
-    if "KML" in info["driver"]:
-        features = features.drop(columns=KML_DRAWING, errors="ignore").dropna(axis=1, how="all")
-    features.attrs = json.loads((info["layer_metadata"] or {}).get(ATTRIBUTES_KEY, "{}"))
+
+
+def _read_layer(source: Source) -> Features:
+    with _opened(source) as (path, info, options):
+        if source.verbatim:
+            features = verbatim.read_layer(path, info, on_invalid="fix", **options)
+        else:
+            # Arrow is three times as fast, but reads dates, text and curves in other ways.
+            numbers = set(info["dtypes"]) <= {"int64", "float32", "float64"}
+            plain = info["driver"] == "GPKG" and info["geometry_type"] == "Point" and numbers
+            features = gpd.read_file(
+                path, force_2d=not plain, use_arrow=plain, on_invalid="fix", **options
+            )
+        if info["driver"] == "GeoJSON":
+            _require_every_feature(source, len(features))
+        attributes = json.loads((info["layer_metadata"] or {}).get(ATTRIBUTES_KEY, "{}"))
+    features = _without_drawing(features, info)
+    features.attrs = attributes
     return features
+
+
+def _without_drawing(rows: Table, info: dict[str, Any]) -> Table:
+    if "KML" not in info["driver"]:
+        return rows
+    return rows.drop(columns=KML_DRAWING, errors="ignore").dropna(axis=1, how="all")
 
 
 def _require_every_feature(source: Source, read: int) -> None:

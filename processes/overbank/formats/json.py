@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from overbank.core.errors import FormatError
 from overbank.formats.source import Source
 
 
@@ -11,7 +12,7 @@ def read(source: Source) -> Any:
     try:
         return json.loads(source.path.read_bytes())
     except ValueError as error:
-        raise source.unreadable("JSON", error) from None
+        raise FormatError(f"{source.path.name} cannot be read as JSON: {error}") from None
 
 
 def write(value: Any, path: Path) -> None:

@@ -16,7 +16,7 @@ from overbank.core.columns import (
     require_clear_marks,
 )
 from overbank.core.errors import FormatError
-from overbank.core.types import Features, Table
+from overbank.core.types import Array, Features, Table
 from overbank.formats.numbers import degrees, parse_column
 from overbank.formats.source import Source
 
@@ -41,10 +41,12 @@ def geometry_of(
     if shapes := _shapes_column(table, source):
         geometry = gpd.GeoSeries.from_wkt(table[shapes], on_invalid="ignore")
         _require_read(table[shapes], geometry, source, "Write shapes as WKT, such as POINT (1 2)")
-        return (geometry if source.verbatim else geometry.force_2d()).array, [shapes]
+        geometry = geometry if source.verbatim else geometry.force_2d()
+        return in_axis_order(geometry, source).array, [shapes]
     x, y = _coordinate_columns(table, source)
     in_degrees = is_named(x, DEGREES[0]) and is_named(y, DEGREES[1])
     crs = source.crs("EPSG:4326" if in_degrees else None)
+    x, y = (y, x) if source.swaps_axes else (x, y)
     east, north = (
         _numbers(_parsed(table[name], is_decimal), source, sides if crs.is_geographic else None)
         for name, sides in ((x, "EW"), (y, "NS"))
@@ -57,6 +59,15 @@ def geometry_of(
     geometry = gpd.points_from_xy(east, north, crs=crs)
     geometry[~np.isfinite((east + north).to_numpy()) | north.index.isin(beyond.index)] = None
     return geometry, [x, y]
+
+
+def in_axis_order(shapes: gpd.GeoSeries, source: Source) -> gpd.GeoSeries:
+    """Swap x and y if the option `axes` says that the file has them the wrong way round."""
+
+    def swapped(points: Array) -> Array:
+        return np.column_stack([points[:, 1], points[:, 0], points[:, 2:]])
+
+    return shapes.transform(swapped, bool(shapes.has_z.all())) if source.swaps_axes else shapes
 
 
 def _parsed(column: pd.Series, is_decimal: Mapping[str, bool] | None) -> pd.Series:
@@ -82,7 +93,8 @@ def _coordinate_columns(table: Table, source: Source) -> tuple[str, str]:
     if "x" in source.options or "y" in source.options:
         x, y = source.options.get("x", ""), source.options.get("y", "")
         if x not in table or y not in table:
-            raise FormatError(f"x and y after the # must both name one of its columns: {columns}")
+            cause = f"needs both x and y to be among its columns, which are {columns}"
+            raise source.ambiguous(cause, "x=COLUMN&y=COLUMN")
         return x, y
 
     degrees = coordinate_pairs(table.columns, DEGREES)

@@ -119,6 +119,10 @@ def _data_bands(file: DatasetReader) -> Sequence[int]:
 
 def _chosen_band(file: DatasetReader, source: Source) -> int:
     bands = _data_bands(file)
+    names = {str(band): file.descriptions[band - 1] for band in bands}
+    source.offer(
+        "band", {band: f"{band}: {name}" if name else band for band, name in names.items()}
+    )
     band = source.options.get("band", "1" if len(bands) == 1 else "")
     if band not in map(str, bands):
         raise source.ambiguous(f"has {len(bands)} bands, and one is wanted", "band=1")

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
 from overbank.core.errors import FormatError
-from overbank.formats.suffixes import ARCHIVE, FOLDER, PROVENANCE, RASTERS, suffix_of
+from overbank.formats.suffixes import ARCHIVE, FOLDER, PROVENANCE, RASTERS, SIDECARS, suffix_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
     from overbank.core.grid import Grid
 
-OPTIONS = ("crs", "layer", "band", "column", "x", "y", "decimal", "encoding")
+logger = logging.getLogger("overbank")
 
-SIDECARS = (
-    *(".shx", ".dbf", ".prj", ".cpg"),
-    *(".tfw", ".tifw", ".tiffw", ".wld", ".aux.xml", ".msk"),
-    "-wal",  # a GeoPackage's latest edits, while another program has it open
-)
-"""The endings of files that accompany a data file of the same name."""
+OPTIONS = ("crs", "layer", "band", "column", "x", "y", "axes", "decimal", "encoding")
+
+MOST_CHOICES = 1000
+"""No more than this many layers, bands or columns are offered."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,8 @@ class Source:
     """Whether a raster that cannot fit in memory is read as tiles. Otherwise it is refused."""
     temporary: bool = False
     """Whether the file will be gone once it has been read, so that nothing can be left in it."""
+    choices: dict[str, Mapping[str, str]] = field(default_factory=dict, compare=False, repr=False)
+    """Filled in as the file is read: the values that each option could take, with their titles."""
 
     @classmethod
     def parse(cls, location: str | os.PathLike[str]) -> Source:
@@ -56,6 +57,18 @@ class Source:
         """The options, as they follow a path or a URL."""
         pairs = (f"{key}={quote(value, safe=':/ ')}" for key, value in self.options.items())
         return f"#{'&'.join(pairs)}".removesuffix("#")
+
+    @property
+    def swaps_axes(self) -> bool:
+        if (axes := self.options.get("axes", "xy")) not in ("xy", "yx"):
+            raise FormatError(f"the option axes must be xy or yx, and is {axes!r}")
+        return axes == "yx"
+
+    def require_content(self) -> None:
+        if not self.path.exists():
+            raise FormatError(f"there is no file {self.path}")
+        if self.path.is_file() and not self.path.stat().st_size:
+            raise FormatError(f"{self.path.name} is empty. Save or download it again.")
 
     def files(self) -> list[Path]:
         """Return every file that is read: a folder's data, or a file and its sidecars."""
@@ -84,16 +97,23 @@ class Source:
         try:
             return CRS.from_user_input(stated)
         except CRSError:
-            raise FormatError(f"{stated!r} is not a known CRS") from None
+            cause = f"is said to be in {stated!r:.80}, which is not a known CRS"
+            raise self.ambiguous(cause, "crs=EPSG:27700") from None
 
     def choose(self, things: str, names: Sequence[str]) -> str:
         """Return the only layer, sheet or variable, or the one that the option `layer` names."""
         if not names:
             raise FormatError(f"{self.path.name} holds no {things} that can be used")
+        self.offer("layer", {name: name for name in names})
         name = self.options.get("layer", names[0] if len(names) == 1 else None)
         if name is None or name not in names:
             raise self.ambiguous(f"has the {things} {', '.join(names)}", f"layer={names[0]}")
         return name
+
+    def offer(self, option: str, choices: Mapping[str, str]) -> None:
+        """Note an option's values. In a zip of several files, `layer` chooses only the file."""
+        if len(self.choices.get(option, ())) < 2:
+            self.choices[option] = choices
 
     def ambiguous(self, cause: str, example: str) -> FormatError:
         given = "".join(
@@ -103,12 +123,12 @@ class Source:
         return FormatError(f"{name} {cause}. Settle it as in '{name}#{given}{example}'.")
 
     def unreadable(self, expected: str, error: Exception) -> FormatError:
-        """Return an error with a library's message, less any folders, which may be private."""
-        reason = str(error.__cause__ or error)
-        for folder in (self.path.absolute().parent, self.path.parent):
-            reason = reason.replace(f"{folder}{os.sep}", "")
-        reason = re.split(r";? It might help", reason)[0].strip()
-        return FormatError(f"{self.path.name} cannot be read as {expected}: {reason}")
+        """Return an error in plain words. The library's own go to the log."""
+        logger.debug("%s: %s", self.path.name, error.__cause__ or error)
+        return FormatError(
+            f"{self.path.name} cannot be read as {expected}. It may be damaged, cut short, or of "
+            "another format than its name says. Save or download it again."
+        )
 
 
 def rasters_under(folder: Path) -> Iterator[Path]:

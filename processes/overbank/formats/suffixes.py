@@ -31,6 +31,13 @@ SHEETS = (".xlsx", ".xls", ".ods")
 PARQUET = (".parquet", ".geoparquet")
 TABLES = (".csv", ".tsv", ".txt", *SHEETS, *PARQUET)
 
+SIDECARS = (
+    *(".shx", ".dbf", ".prj", ".cpg"),
+    *(".tfw", ".tifw", ".tiffw", ".wld", ".aux.xml", ".msk"),
+    "-wal",  # a GeoPackage's latest edits, while another program has it open
+)
+"""The endings of files that accompany a data file of the same name."""
+
 SUFFIXES: dict[DataType, tuple[str, ...]] = {
     RASTER: (*RASTERS, ARCHIVE),
     STACK: (FOLDER, *RASTERS, ARCHIVE),
@@ -66,6 +73,19 @@ def is_known(name: str) -> bool:
     return any(name.lower().endswith(suffixes) for suffixes in SUFFIXES.values())
 
 
+def may_hold(name: str, accepted: Sequence[DataType]) -> bool:
+    """Whether its name says that a file by itself can be read as one of these types.
+
+    A zip may hold anything, unless its name says what, as `floods.shp.zip` does.
+    """
+    endings = {suffix for each in accepted for suffix in SUFFIXES[each]}
+    path = Path(name.lower())
+    if path.suffix != ARCHIVE:
+        return path.suffix in endings - {".shp"}
+    says_what = is_known(path.stem) or path.stem.endswith(SIDECARS)
+    return ARCHIVE in endings and (Path(path.stem).suffix in endings or not says_what)
+
+
 def safe(name: str) -> str:
     """Make a name from a client or a URL safe to use as a file name."""
     return re.sub(r"[^\w .()+-]", "_", re.split(r"[/\\]", name)[-1])[-48:].strip(" .") or "file"
@@ -81,5 +101,7 @@ def type_for(name: str, suffix: str, accepted: Sequence[DataType]) -> DataType:
     for data_type in accepted:
         if suffix in SUFFIXES[data_type]:
             return data_type
+    if name.lower().endswith(SIDECARS):
+        raise FormatError(f"{name} only accompanies another file, such as a .shp; give that one")
     wanted = " or ".join(f"{each.name} ({', '.join(SUFFIXES[each])})" for each in accepted)
     raise FormatError(f"{name} is the wrong type of file; this input takes {wanted}")

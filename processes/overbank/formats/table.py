@@ -28,7 +28,10 @@ def read(source: Source) -> Table:
     """Read a table whose index is each row's line in the file, for use in messages."""
     if source.path.suffix.lower() in PARQUET:
         return _read_parquet(source)
-    text, is_decimal = read_text(source)
+    return parsed(*read_text(source))
+
+
+def parsed(text: Table, is_decimal: dict[str, bool]) -> Table:
     return pd.DataFrame(
         {
             name: parse_identifiers(column)
@@ -99,7 +102,7 @@ def _stated_marks(source: Source) -> dict[str, bool]:
     if (stated := source.options.get("decimal")) is None:
         return {}
     if stated not in MARKS:
-        raise FormatError(f"decimal after the # must be comma or point, and is {stated!r}")
+        raise FormatError(f"the option decimal must be comma or point, and is {stated!r}")
     return {MARKS[stated]: True, OTHER[MARKS[stated]]: False}
 
 

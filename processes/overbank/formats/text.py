@@ -13,9 +13,16 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     data = path.read_bytes()
     try:
         text = data.decode(encoding) if encoding else decode(data)[0]
-    except (LookupError, ValueError) as error:
-        raise FormatError(f"{path.name} cannot be read as {encoding}: {error}") from None
+    except (LookupError, ValueError):
+        raise wrong_encoding(path, encoding) from None
     return unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\0", "")
+
+
+def wrong_encoding(path: Path, encoding: str | None) -> FormatError:
+    return FormatError(
+        f"{path.name} cannot be read as {encoding or 'text'}. To give another encoding, add "
+        "#encoding=cp1252 to its path."
+    )
 
 
 def decode(data: bytes) -> tuple[str, str | None]:

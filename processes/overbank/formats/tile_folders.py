@@ -34,8 +34,7 @@ def tiles_in(given: Sequence[Source | Raster]) -> Iterator[list[Tile]]:
 
 def _tiles_of(source: Source, unpacked: ExitStack) -> list[Tile]:
     name, suffix = source.path.name, suffix_of(source.path)
-    if not source.path.exists():
-        raise FormatError(f"there is no file {source.path}")
+    source.require_content()
     if suffix == ARCHIVE and "layer" in source.options:
         return [Tile(name, unpacked.enter_context(archive.unpacked(source, [RASTER])))]
     if suffix not in (ARCHIVE, FOLDER):

@@ -114,7 +114,7 @@ def cross_validate(
     seed: Seed = SEED,
     context: Context,
 ) -> CrossValidated:
-    """Score a sampler and learner on blocks of land that they never saw.
+    """Score a way of making the map on blocks of land that it never saw.
 
     The sampler shapes only the training folds. The score is taken on an even draw of all the
     surveyed cells, so easy non-flood samples cannot flatter it.
@@ -182,7 +182,7 @@ class Compared(NamedTuple):
 @process(
     id="compare",
     version="1.2.0",
-    title="Compare learners and samplers",
+    title="Compare kinds of model",
     group=groups.TESTING_MODELS,
     tiled=True,
 )
@@ -241,8 +241,9 @@ def compare(
     seed: Seed = SEED,
     context: Context,
 ) -> Compared:
-    """Rank learners and samplers on the same folds and the same untouched cells.
+    """Rank kinds of model (learners) and ways of choosing dry cells (samplers).
 
+    All are scored on the same folds and the same untouched cells.
     Columns ending in _own_samples are the papers' kind of score: 30% of the sampler's own samples.
     """
     from overbank_flood.modelling.split import Split
