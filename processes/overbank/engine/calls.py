@@ -6,12 +6,14 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from overbank.core.errors import InputError
 from overbank.engine import inputs
-from overbank.engine.plan import Call, FromFile, FromStep, FromUpload, Link, Plan
+from overbank.engine.plan import Call, DataLink, FromFile, FromStep, FromUpload, Link, Plan
+from overbank.engine.registry import installed
 from overbank.engine.runner import HEAVIEST_BYTES_PER_CELL, Result, Runner, Step
 from overbank.formats import Source
 from overbank.store.manifest import File
@@ -60,6 +62,18 @@ def run_call(runner: Runner, call: Call, keys: Mapping[int, str]) -> Result[Any]
         raise InputError(call.path + error.name, error.cause) from None
     result.record.files = files.result()
     return result
+
+
+def describe_file(link: DataLink, process: str, name: str, store: "Store") -> str:
+    """Return, as JSON, what a process's input would find in a file."""
+    from overbank.formats.contents import describe
+
+    port = installed().find(process).inputs[name]
+    found = given_to(Call(process=process, values={}, links={name: link}), store, {})[name]
+    source = found if isinstance(found, Source) else Source(store.export(found))
+    source = replace(source, verbatim=port.verbatim)
+    contents = describe(source, port.data_types, tiles=port.shape == "tiles")
+    return contents.model_dump_json(by_alias=True)
 
 
 def run_plan(plan: Plan, runner_for: Callable[[Call], Runner]) -> list[Result[Any]]:

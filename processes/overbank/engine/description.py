@@ -56,6 +56,25 @@ def choice_titles(described: Mapping[str, Any]) -> dict[str, str]:
     return {each["value"]: each["title"] for each in described.get("form", {}).get("choices", [])}
 
 
+def example_inputs(described: Mapping[str, Any], folder: str) -> dict[str, Any]:
+    """A described process's required inputs, as in an execute request. `folder` is a URL."""
+    required = {name: port for name, port in described["inputs"].items() if port["minOccurs"]}
+    return {name: _example(name, port, folder) for name, port in required.items()}
+
+
+def _example(name: str, port: Mapping[str, Any], folder: str) -> Any:
+    schema = port["schema"]
+    if types := data_types(schema):
+        link = {"href": f"{folder}/{name}{types[0].suffix}"}
+        return {name: link} if is_named(schema) else link
+    typical = {"string": name, "boolean": True, "array": [], "object": {}}
+    least = schema.get("minimum", 0) + schema.get("exclusiveMinimum", False)
+    value, *_ = (
+        port.get("examples") or schema.get("enum") or [typical.get(schema.get("type"), least)]
+    )
+    return {"value": value} if isinstance(value, dict) else value
+
+
 def json_type(port: Port) -> str:
     """Return the JSON type of an input or output, or `any` if it has no single type."""
     return str(value_schema(port).get("type", "any"))

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from overbank.server.access import middleware, session, sharing
 from overbank.server.collections import endpoints as collections
 from overbank.server.discovery import catalogue, openapi
-from overbank.server.execution import uploads
+from overbank.server.execution import files, uploads
 from overbank.server.execution.requests import execute
 from overbank.server.jobs import bundles, callbacks, listing, results, status
 from overbank.server.jobs.restoring import restoring
@@ -35,6 +35,8 @@ ROUTES = [
     Route("/processes", catalogue.list_processes),
     Route("/processes/{process}", catalogue.describe_process),
     Route("/processes/{process}/execution", execute, methods=["POST"]),
+    Route("/files", files.list_files),
+    Route("/files/contents", files.describe),
     Route("/uploads", uploads.upload, methods=["POST"]),
     Route("/uploads/{key}/{name}", uploads.download),
     Route("/uploads/{key}/{name}", uploads.remove, methods=["DELETE"]),
@@ -69,7 +71,8 @@ def create_app(service: Service) -> Starlette:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks, timeout=10)
-        await asyncio.gather(service.probes.close(), service.backdrops.close())
+        errands = service.file_contents, service.probes, service.backdrops
+        await asyncio.gather(*(each.close() for each in errands))
 
     # This comes before the access checks, since a browser's preflight request has no token.
     origins = service.config.server.cors

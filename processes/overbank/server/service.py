@@ -57,6 +57,7 @@ class Service:
         """The task that is recomputing each lost result, by the result's key."""
         self.just_ended: list[str] = []
         """The jobs whose steps have yet to go into the cache."""
+        self.file_contents = Errands(deployment)
         self.probes = Errands(deployment, PROBE_SECONDS)
         self.backdrops = Errands(deployment, 60 * settings.max_job_minutes)
         self.dispatcher = Dispatcher(

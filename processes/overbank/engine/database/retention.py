@@ -26,7 +26,7 @@ from overbank.engine.database.tables import (
     StoredFolder,
 )
 from overbank.store.backends import Backend
-from overbank.store.reference import EXPORT, result_folder
+from overbank.store.reference import EXPORT, result_folder, upload_folder
 
 logger = logging.getLogger("overbank")
 
@@ -78,6 +78,16 @@ class Retention:
             return session.scalar(
                 sql.select(StoredFolder.owner).where(StoredFolder.folder == folder, allowed)
             )
+
+    def uploads(self, user: str, limit: int) -> list[tuple[str, float]]:
+        """Return the folders of the latest uploads that a user may read, and when each was used."""
+        query = sql.select(StoredFolder.folder, StoredFolder.used).where(
+            StoredFolder.folder.startswith(upload_folder("")),
+            readable(StoredFolder.folder, StoredFolder.owner, user),
+        )
+        with self.sessions() as session:
+            rows = session.execute(query.order_by(StoredFolder.used.desc()).limit(limit))
+            return [(folder, used) for folder, used in rows]
 
     def remove(self, folder: str) -> bool:
         """Remove a folder unless a job needs it, and return whether it was removed."""

@@ -10,7 +10,7 @@ import yaml
 from starlette.requests import Request
 from starlette.responses import Response
 
-from overbank.engine.description import Schema, data_types, describe, is_named
+from overbank.engine.description import Schema, data_types, describe, example_inputs, is_named
 from overbank.server.service import Caller, Service
 from overbank.server.web import pages
 
@@ -34,12 +34,14 @@ def _document(service: Service) -> dict[str, Any]:
         document["security"] = [{"token": []}]
     generic = document["paths"]["/processes/{processID}/execution"]["post"]
     for id, process in sorted(service.registry.processes.items()):
-        operation = _operation(deepcopy(generic), describe(process, service.registry))
+        operation = _operation(
+            deepcopy(generic), describe(process, service.registry), service.config.url
+        )
         document["paths"][f"/processes/{id}/execution"] = {"post": operation}
     return document
 
 
-def _operation(operation: dict[str, Any], process: dict[str, Any]) -> dict[str, Any]:
+def _operation(operation: dict[str, Any], process: dict[str, Any], url: str) -> dict[str, Any]:
     inputs, outputs = process["inputs"], process["outputs"]
     required = [name for name, port in inputs.items() if port["minOccurs"]]
     given = _object({name: _input(port) for name, port in inputs.items()}, required)
@@ -50,7 +52,8 @@ def _operation(operation: dict[str, Any], process: dict[str, Any]) -> dict[str, 
         "subscriber": _named("subscriber"),
     }
     body = _object(request, ["inputs"] if required else [])
-    operation["requestBody"]["content"]["application/json"]["schema"] = body
+    example = {"inputs": example_inputs(process, f"{url}/uploads/KEY"), "response": "document"}
+    operation["requestBody"]["content"]["application/json"] = {"schema": body, "example": example}
     results = _object(
         {name: _described(port, _value(port["schema"])) for name, port in outputs.items()}
     )

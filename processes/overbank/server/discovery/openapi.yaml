@@ -23,7 +23,7 @@ components:
       schema: {type: integer, minimum: 1, maximum: 10000, default: 10}
     offset: {name: offset, in: query, schema: {type: integer, minimum: 0}}
     before: {name: before, in: query, description: From a next link, schema: {type: number}}
-    processID: {name: processID, in: path, required: true, schema: {type: string}}
+    processID: {name: processID, in: path, required: true, example: echo, schema: {type: string}}
     jobID: {name: jobID, in: path, required: true, schema: {type: string}}
     key: {name: key, in: path, required: true, schema: {type: string}}
     name: {name: name, in: path, required: true, schema: {type: string}}
@@ -123,7 +123,7 @@ components:
       required: [readers]
       additionalProperties: false
       properties:
-        readers: {type: array, items: {type: string}, description: "Users' names, or * for all"}
+        readers: {type: array, items: {type: string}, example: [], description: "Users' names, or * for all"}
     statusCode: {type: string, enum: [accepted, running, successful, failed, dismissed]}
     statusInfo:
       type: object
@@ -236,6 +236,7 @@ paths:
                 outputs: {type: object, additionalProperties: {$ref: "#/components/schemas/output"}}
                 response: {$ref: "#/components/schemas/response"}
                 subscriber: {$ref: "#/components/schemas/subscriber"}
+            example: {inputs: {text: Hello}, response: document}
       callbacks:
         succeeded:
           "{$request.body#/subscriber/successUri}":
@@ -294,11 +295,30 @@ paths:
     get: {summary: Whom a job is shared with, tags: [Jobs], responses: *readers}
     put: {summary: Share a job, tags: [Jobs], requestBody: {$ref: "#/components/requestBodies/readers"}, responses: *readers}
 
+  /files:
+    get:
+      summary: Your latest uploads and results that an input can take
+      tags: [Uploads]
+      parameters:
+        - &process {name: process, in: query, required: true, example: echo, schema: {type: string}}
+        - &input {name: input, in: query, required: true, example: image, schema: {type: string}}
+      responses: *document
+  /files/contents:
+    get:
+      summary: The layers, bands, columns and values of an upload or a result, and any problem with it
+      tags: [Uploads]
+      parameters:
+        - *process
+        - *input
+        - {name: href, in: query, required: true, description: "Its link, with any options after a #", schema: {type: string}}
+      responses: *document
   /uploads:
     post:
       summary: Upload a file; or, as a form, a file and its sidecars
       tags: [Uploads]
-      parameters: [{name: name, in: query, example: dem.tif, schema: {type: string}}]
+      parameters:
+        - {name: name, in: query, example: dem.tif, schema: {type: string}}
+        - {name: joins, in: query, description: "KEY/NAME of an earlier upload, to zip together with a form's files", schema: {type: string}}
       requestBody:
         required: true
         content:

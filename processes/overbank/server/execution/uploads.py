@@ -1,11 +1,12 @@
 """Clients' files: uploaded, sent inline or downloaded, and kept in the store."""
 
+import re
 import shutil
 from collections.abc import AsyncIterable
 from pathlib import Path
 from urllib.parse import quote
-from zipfile import ZipFile
 
+from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -13,15 +14,24 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from overbank.core.errors import InputError
+from overbank.engine.inputs import blaming_input
 from overbank.engine.plan import FromUpload
+from overbank.formats import archive
 from overbank.formats.suffixes import ARCHIVE, safe
 from overbank.server.service import Caller
 from overbank.server.web.errors import ProblemError
 from overbank.server.web.file_responses import StoredFile
 from overbank.server.web.input_files import file_name, limited
-from overbank.server.web.parsing import media_type
+from overbank.server.web.parsing import media_type, read_query
 from overbank.store.reference import upload_folder
 from overbank.store.results import upload_key
+
+
+class FormQuery(BaseModel):
+    name: str = ""
+    """The name of the zip, if it ends as one."""
+    joins: str = Field(default="", pattern=r"^[^/]+/[^/]+$")
+    """The key and name of an earlier upload, whose files go into the zip too."""
 
 
 async def upload(request: Request) -> Response:
@@ -30,7 +40,8 @@ async def upload(request: Request) -> Response:
     most = caller.service.settings.max_file_mb
     chunks = limited(request.stream(), request.headers, most, "This file")
     if kind == "multipart/form-data":
-        kept = await _keep_form(caller, MultiPartParser(request.headers, chunks))  # type: ignore[arg-type]
+        parser = MultiPartParser(request.headers, chunks)  # type: ignore[arg-type]
+        kept = await _keep_form(caller, parser, read_query(request, FormQuery))
     else:
         name = file_name("name", request.query_params.get("name", "upload"), kind)
         kept = await keep(caller, name, chunks)
@@ -38,12 +49,7 @@ async def upload(request: Request) -> Response:
 
 
 def download(request: Request) -> Response:
-    caller = Caller.of(request)
-    found = find_upload(caller, **request.path_params)
-    try:
-        path = caller.service.store.upload(found.upload, found.name)
-    except FileNotFoundError:
-        raise ProblemError(404, "This upload is damaged or gone; upload it again.") from None
+    path = _path_of(Caller.of(request), **request.path_params)
     # Send it as a binary attachment, so that an uploaded page cannot run in our origin.
     return StoredFile(path, filename=path.name, media_type="application/octet-stream")
 
@@ -58,8 +64,8 @@ def find_upload(caller: Caller, key: str, name: str) -> FromUpload:
     """Return an upload that the caller owns or that is shared with them."""
     owner = caller.service.retention.owner(upload_folder(key), caller.user)
     if owner is None or name != safe(name):
-        raise ProblemError(404, "There is no such upload.")
-    return _link(key, name)
+        raise ProblemError(404, "There is no such upload. It may have expired; upload it again.")
+    return link_to(key, name)
 
 
 def own_upload(request: Request) -> str:
@@ -79,43 +85,56 @@ async def keep(caller: Caller, name: str, chunks: AsyncIterable[bytes]) -> FromU
         return await run_in_threadpool(_publish, caller, draft / name)
 
 
-async def _keep_form(caller: Caller, parser: MultiPartParser) -> FromUpload:
+async def _keep_form(caller: Caller, parser: MultiPartParser, query: FormQuery) -> FromUpload:
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:
         raise InputError("request", f"this form cannot be read: {error}") from None
     parts = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
-    files = {safe(part.filename or ""): part.file for part in parts}
-
-    def write() -> FromUpload:
-        if not files:
-            raise InputError("request", "the form holds no file")
-        with caller.service.store.backend.draft() as draft:
-            path = draft / next(iter(files))
-            if len(files) == 1:
-                with path.open("wb") as file:
-                    shutil.copyfileobj(files[path.name], file)
-                return _publish(caller, path)
-            with ZipFile(path := draft / safe(path.stem + ARCHIVE), "w") as archive:
-                for name, content in sorted(files.items()):
-                    with archive.open(name, "w", force_zip64=True) as member:
-                        shutil.copyfileobj(content, member)
-            return _publish(caller, path)
-
     try:
-        return await run_in_threadpool(write)
+        return await run_in_threadpool(_keep_parts, caller, parts, query)
     finally:
         await form.close()
 
 
+def _keep_parts(caller: Caller, parts: list[UploadFile], query: FormQuery) -> FromUpload:
+    files = {_member_name(part.filename or ""): part.file for part in parts}
+    if not files:
+        raise InputError("request", "the form holds no file")
+    first, zip_name = Path(next(iter(files))), query.name.endswith(ARCHIVE) and query.name
+    with caller.service.store.backend.draft() as draft:
+        if len(files) == 1 and not (query.joins or zip_name):
+            with (path := draft / safe(first.name)).open("wb") as file:
+                shutil.copyfileobj(parts[-1].file, file)
+            return _publish(caller, path)
+        earlier = _path_of(caller, *query.joins.split("/")) if query.joins else None
+        with blaming_input("joins"):
+            archive.join(files, earlier, path := draft / safe(zip_name or first.stem + ARCHIVE))
+        return _publish(caller, path)
+
+
+def _member_name(name: str) -> str:
+    """A part's name may hold folders, as those of a Zarr do. It can lead nowhere but down."""
+    parts = [part for part in re.split(r"[/\\]", name) if part.strip(" .")]
+    return "/".join("." * part.startswith(".") + safe(part) for part in parts) or "file"
+
+
+def _path_of(caller: Caller, key: str, name: str) -> Path:
+    found = find_upload(caller, key, name)
+    try:
+        return caller.service.store.upload(found.upload, found.name)
+    except FileNotFoundError:
+        raise ProblemError(404, "This upload is damaged or gone; upload it again.") from None
+
+
 def _publish(caller: Caller, file: Path) -> FromUpload:
     if not file.stat().st_size:
-        raise InputError(file.name, "the file is empty; send its bytes as the body")
+        raise InputError(file.name, "the file is empty")
     key = upload_key(caller.user, file)
     caller.service.retention.hold([upload_folder(key)], caller.user)
     caller.service.store.backend.publish(file.parent, upload_folder(key))
-    return _link(key, file.name)
+    return link_to(key, file.name)
 
 
-def _link(key: str, name: str) -> FromUpload:
+def link_to(key: str, name: str) -> FromUpload:
     return FromUpload(href=f"/uploads/{key}/{quote(name)}", upload=key, name=name, options={})

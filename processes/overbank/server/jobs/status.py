@@ -110,7 +110,7 @@ def document(caller: Caller, job: Job) -> dict[str, Any]:
         **({"input": job.bad_input} if job.bad_input else {}),
         "progress": 100 if job.status == "successful" else min(int(100 * done), 99),
         **({} if left is None else {"secondsLeft": round(left)}),
-        **{name: _instant(each) for name, each in times.items() if each},
+        **{name: instant(each) for name, each in times.items() if each},
         "notes": list(dict.fromkeys(note for report in reported for note in report.notes)),
         "steps": [
             step for each in reported if each.record for step in _steps(registry, each.record, job)
@@ -147,6 +147,6 @@ def _links(url: str, status: str) -> list[dict[str, str]]:
     return links
 
 
-def _instant(seconds: float) -> str:
+def instant(seconds: float) -> str:
     moment = datetime.fromtimestamp(seconds, UTC)
     return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,0 +1,61 @@
+"""What a form asks of the server: earlier files, their contents, and examples to start from."""
+
+import io
+from pathlib import Path
+from zipfile import ZipFile
+
+from overbank.engine.registry import installed
+from overbank.engine.request import RequestParser
+from tests.support import centre, features
+
+
+def contents(server, href, process="assess", input="assets"):
+    return server.get("/files/contents", params={"process": process, "input": input, "href": href})
+
+
+def test_looking_inside_an_upload_leaves_no_job_and_waits_for_none(server, gates, tmp_path):
+    features(centre(0, 0), centre(0, 1), kind=["well", "well"]).to_file(tmp_path / "a.gpkg")
+    held = [server.submit("misbehave", gate.inputs) for gate in gates[:2]]
+    for gate in gates[:2]:
+        gate.reached()
+    found = contents(server, server.upload(tmp_path / "a.gpkg")["href"]).json()
+    assert (found["summary"], found["crs"]) == ("2 features", "EPSG:32632")
+    assert found["columns"] == {"kind": ["well"]}
+    (newest,) = server.get("/jobs?limit=1&status=accepted,running,successful,failed").json()["jobs"]
+    assert held[-1].endswith(newest["id"])
+    for gate, job in zip(gates, held, strict=False):
+        gate.open()
+        server.wait(job)
+
+
+def test_looking_inside_reaches_no_other_file_or_host(server, remote, tmp_path):
+    features(centre(0, 0), secret=["yes"]).to_file(tmp_path / "private.gpkg")
+    (tmp_path / "a.gpkg").write_text(
+        f'<OGRVRTDataSource><OGRVRTLayer name="private"><SrcDataSource>{tmp_path}/private.gpkg'
+        "</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>"
+    )
+    found = contents(server, server.upload(tmp_path / "a.gpkg")["href"]).json()
+    assert (found["columns"], "cannot be read" in found["problem"]) == ({}, True)
+    assert contents(server, f"file://{tmp_path}/private.gpkg").status_code == 400
+    assert contents(server, f"{remote.url}/private.gpkg").json() == {}
+    assert remote.paths == []
+
+
+def test_the_folders_in_a_forms_names_lead_only_down(server):
+    names = ["a.zarr/z/.zarray", "../../up.tif", "/root.tif"]
+    sent = server.post("/uploads?name=a.zip", files=[("file", (name, b"1")) for name in names])
+    held = ZipFile(io.BytesIO(server.get(sent.json()["href"]).content)).namelist()
+    assert held == ["a.zarr/z/.zarray", "root.tif", "up.tif"]
+
+
+def test_every_example_in_the_explorer_is_a_well_formed_request(server):
+    paths = server.get("/openapi?f=json").json()["paths"]
+
+    def locate(label, data):
+        assert data.href.startswith(f"{server.url}/uploads/")
+        assert Path(data.href).suffix
+
+    for id, process in installed().processes.items():
+        body = paths[f"/processes/{id}/execution"]["post"]["requestBody"]["content"]
+        inputs = body["application/json"]["example"]["inputs"]
+        assert RequestParser(installed(), locate).plan(process, inputs).calls
