@@ -10,6 +10,8 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.pages.test_forms import settled, unfold
+from tests.pages.test_journey import field
 from tests.server.harness import Server
 from tests.support import ROOT, require
 
@@ -78,10 +80,12 @@ def test_the_demo_the_server_and_the_example_plugin_all_work(environment, visit,
         for name in ("dem", "floods"):
             (file,) = (tmp_path / "overbank-demo").glob(f"*{name}.tif")
             page.locator(f"[data-input={name}] [type=file]").set_input_files(file)
-        page.get_by_text("More options").click()
-        page.locator("[data-input=names]").get_by_label("hollow_depth").check()
-        page.get_by_label("Sampler", exact=True).select_option(label="near-floods")
-        page.get_by_label("Learner", exact=True).select_option(label="naive-bayes")
+        settled(page)
+        unfold(page, "More options", "Factors", "Recipe and model", "Training samples")
+        field(page, "names").get_by_role("searchbox").fill("hollow_depth")
+        field(page, "names").get_by_label("Depth of hollows").check()
+        page.get_by_label("How dry cells are chosen").select_option(label="Near floods")
+        page.get_by_label("Kind of model").select_option(label="Naive Bayes")
         page.get_by_role("button", name="Make the map").click()
         expect(page.locator(".leaflet-tile-loaded").first).to_be_visible()
         page.get_by_role("link", name="All tools").click()

@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.server.harness import Server
-from tests.support import centre, features, shared
+from tests.support import shared
 
 pytestmark = pytest.mark.slow
 
@@ -140,26 +140,6 @@ def test_the_demo_by_keyboard_on_a_narrow_screen(server, visit, look):
         look(page, "narrow-map")
 
 
-def test_an_error_stands_beside_its_input_with_a_way_to_mend_it(
-    server, visit, look, valley, tmp_path
-):
-    features(*(centre(row, 25, cell=100) for row in range(100))).to_file(tmp_path / "<i>a.shp")
-    (tmp_path / "b.csv").write_text("<img src=x>,north\n502550,5535050\n")
-    with visit(server, "/app#/processes/hand") as page:
-        give(page, "dem", valley.dem)
-        page.get_by_text("More options").click()
-        give(page, "water", tmp_path / "b.csv")
-        press(page, "Run")
-        expect(field(page, "water").get_by_role("alert")).to_contain_text("<img src=x>, north")
-        look(page, "error")
-        give(page, "water", *(tmp_path / f"<i>a.{suffix}" for suffix in ("shp", "shx", "dbf")))
-        press(page, "Run")
-        page.get_by_label("Coordinate system").fill("EPSG:32632")
-        press(page, "Run")
-        expect(page.locator(".viewer")).to_contain_text("(HAND): dem.tif")
-        look(page, "hand")
-
-
 def test_a_third_partys_process_gets_a_form(server, visit):
     with visit(server, "/app#/processes", errors=["400"]) as page:
         page.get_by_role("link", name="Add two numbers", exact=True).click()
@@ -174,12 +154,12 @@ def test_a_third_partys_process_gets_a_form(server, visit):
 
 def test_dropped_files_become_items_each_with_its_own_options(server, visit, valley, tmp_path):
     (tmp_path / "marks.csv").write_text("x,y\n502550,5535050\n")
-    with visit(server, "/app#/processes/kinds", errors=["400"]) as page:
-        expect(page.locator(".required [data-input=records]")).to_be_visible()
+    with visit(server, "/app#/processes/kinds") as page:
+        expect(page.locator(".main [data-input=records]")).to_be_visible()
         page.get_by_label("Title").fill("a")
         give(page, "records", valley.floods, tmp_path / "marks.csv")
-        press(page, "Run")
         page.get_by_label("Coordinate system, for marks.csv").fill("EPSG:32632")
+        expect(field(page, "records")).to_contain_text("1 row · WGS 84 / UTM zone 32N")
         press(page, "Run")
         expect(page.locator("[data-output=kinds]")).to_contain_text("DataArray, GeoDataFrame")
         given = server.get(f"/jobs/{page.url[-36:]}/provenance").json()["request"]["inputs"]

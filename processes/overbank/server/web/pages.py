@@ -51,8 +51,9 @@ def render(request: Request, template: str, **values: Any) -> Response:
 
 def application(request: Request) -> Response:
     """Serve the page that makes maps. It gets everything else through the public API."""
-    basemap = Caller.of(request).service.config.server.map
-    return render(request, "app.html", title="Make a map", basemap=basemap)
+    config = Caller.of(request).service.config
+    shown = {"basemap": config.server.map, "max_file_mb": config.settings.max_file_mb}
+    return render(request, "app.html", title="Make a map", **shown)
 
 
 def wants_html(request: Request) -> bool:

@@ -43,7 +43,8 @@ export async function get(path, query = {}, signal = undefined) {
 }
 
 export async function put(path, value) {
-  return (await send(path, { method: "PUT", headers: JSON_BODY, body: JSON.stringify(value) })).body;
+  return (await send(path, { method: "PUT", headers: JSON_BODY, body: JSON.stringify(value) }))
+    .body;
 }
 
 /** For what the server answers at once. A connection can be lost without any error. */
@@ -69,8 +70,11 @@ export function cancel(job) {
   });
 }
 
-/** A file with its sidecars. Only XMLHttpRequest reports an upload's progress. */
-export function upload(files, progress, signal) {
+/**
+ * One file; or several, if `zip` has the `name` of their zip and any upload that it `joins`.
+ * Only XMLHttpRequest reports an upload's progress.
+ */
+export function upload(files, progress, signal, zip) {
   const request = new XMLHttpRequest();
   const form = new FormData();
   for (const file of files) form.append("file", file);
@@ -83,11 +87,12 @@ export function upload(files, progress, signal) {
     request.onerror = () =>
       reject(new Error("The upload failed. Check your connection, or choose the file again."));
     request.onload = () => {
-      if (request.status === 401) resolve(signedIn().then(() => upload(files, progress, signal)));
+      if (request.status === 401)
+        resolve(signedIn().then(() => upload(files, progress, signal, zip)));
       else if (request.status === 201) resolve(request.response.href);
       else reject(problemIn(request.response, request.status));
     };
-    request.open("POST", `${root}/uploads?${new URLSearchParams({ name: files[0].name })}`);
-    request.send(files.length > 1 ? form : files[0]);
+    request.open("POST", `${root}/uploads?${new URLSearchParams(zip || { name: files[0].name })}`);
+    request.send(zip ? form : files[0]);
   });
 }

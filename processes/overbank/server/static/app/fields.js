@@ -1,121 +1,76 @@
 // A form's field for each input of a process, made from its description.
 
+import { asSentence, inBrowser } from "./advice.js";
 import { Problem } from "./api.js";
+import { checkboxes } from "./choices.js";
+import { carriedOver, jsonBox, menu, textBox } from "./controls.js";
 import { element, errorLine } from "./dom.js";
-import { filePicker, namedPickers } from "./files.js";
+import { filePicker } from "./files.js";
+import { offeringBox, offersFrom } from "./offers.js";
 
-const isFile = (schema) => Boolean((schema?.oneOf?.[0] ?? schema)?.contentMediaType);
-
-export function field(name, port) {
+/** `form` has the process's `id`, and what one field may need to know of the others. */
+export function field(name, port, initial, form) {
   const id = `input-${name}`;
   const error = Object.assign(errorLine(), { id: `${id}-error` });
-  const control = controlFor(port, { id, "aria-describedby": `${id}-about ${error.id}` });
+  const attributes = { id, "aria-describedby": `${id}-about ${error.id}` };
+  const input = { process: form.id, input: name };
+  const control = controlFor(port, initial, attributes, { ...form, input });
+  const unit = port.form.unit && ` (${port.form.unit})`;
+  const need = port.minOccurs ? "needed" : !port.form.group && port.form.endings && "optional";
   const node = element(
     "div",
-    { class: "field", "data-input": name, oninput: () => showError() },
-    element("label", { id: `${id}-label`, for: id }, port.title),
-    element("p", { id: `${id}-about`, class: "quiet" }, port.description),
-    element("div", {}, control.node, error),
+    { class: "field", "data-input": name, oninput: clearError },
+    element(
+      "div",
+      { class: "name" },
+      element("label", { id: `${id}-label`, for: id }, port.title, unit),
+      need && element("span", { class: "quiet" }, ` ${need}`),
+    ),
+    element("p", { id: `${id}-about`, class: "quiet" }, form.withTitles(port.description)),
+    element("div", { class: "entry" }, control.node, error),
   );
+  const own = () => node.querySelector(`#${id}`) ?? node.querySelector("input");
 
-  async function value(upload) {
+  async function value() {
     try {
-      const given = await control.value(upload);
+      const given = await control.value();
       if (given === undefined && port.minOccurs) throw new Error("This is needed.");
       return given;
     } catch (cause) {
-      throw cause.name === "AbortError"
-        ? cause
-        : new Problem({ message: cause.message, input: name });
+      throw new Problem({ message: cause.message, input: name });
     }
   }
 
-  function showError(problem) {
-    const message = problem?.message.replace(`${problem.input}: `, "") ?? "";
-    const target = node.querySelector("input, select, textarea, button");
-    error.textContent = problem ? (control.explain?.(message, problem.input) ?? message) : "";
-    target.setAttribute("aria-invalid", Boolean(problem));
-    if (!problem) return;
-    node.closest("details")?.setAttribute("open", "");
-    target.focus();
+  function clearError() {
+    error.textContent = "";
+    own().removeAttribute("aria-invalid");
+  }
+
+  /** `label` is the input's name in the error, which may say which of its files is meant. */
+  function showError(message, label) {
+    const { text, control: mending } = control.explain?.(message, label) ?? {
+      text: inBrowser(message),
+    };
+    error.textContent = asSentence(form.withTitles(text));
+    own().ariaInvalid = true;
+    for (let fold = node.closest("details"); fold; fold = fold.parentNode.closest("details")) {
+      fold.open = true;
+    }
+    (mending ?? own()).focus();
     error.scrollIntoView({ block: "nearest" });
   }
 
-  const main = Boolean(port.minOccurs || port.keywords?.includes("main"));
-  return { name, main, node, value, showError };
+  return { ...control, name, port, node, value, clearError, showError };
 }
 
-function controlFor({ schema, maxOccurs, examples }, attributes) {
-  const several = maxOccurs !== 1;
-  if (isFile(schema)) return filePicker(attributes, several, several && Boolean(schema.oneOf));
-  if (isFile(schema.additionalProperties)) return namedPickers(attributes);
-  if (schema.enum && several) return checkboxes(schema.enum, attributes);
-  if (schema.enum || schema.type === "boolean") return menu(schema, attributes);
-  if (["string", "number", "integer"].includes(schema.type))
-    return textBox(schema, several, attributes);
-  return jsonBox(several, examples, attributes);
-}
-
-function checkboxes(values, attributes) {
-  const boxes = values.map(() => element("input", { type: "checkbox" }));
-  const labels = boxes.map((box, place) => element("label", {}, box, ` ${values[place]}`));
-  const group = { class: "choices", role: "group", "aria-labelledby": `${attributes.id}-label` };
-  const chosen = () => values.filter((_, place) => boxes[place].checked);
-  return {
-    node: element("div", group, labels),
-    value: () => (chosen().length ? chosen() : undefined),
-  };
-}
-
-function menu(schema, attributes) {
-  const values = [...("default" in schema ? [] : [undefined]), ...(schema.enum ?? [true, false])];
-  const text = (value) =>
-    ({ undefined: "(not set)", true: "yes", false: "no" })[value] ?? String(value);
-  const options = values.map((value) =>
-    element("option", { selected: value === schema.default }, text(value)),
-  );
-  const node = element("select", attributes, options);
-  return { node, value: () => values[node.selectedIndex] };
-}
-
-function jsonBox(several, examples, attributes) {
-  const node = element("textarea", {
-    rows: 2,
-    placeholder: examples ? `JSON, such as ${JSON.stringify(examples[0])}` : "JSON",
-    spellcheck: "false",
-    ...attributes,
-  });
-  const qualified = (value) =>
-    several ? [value].flat().map((each) => ({ value: each })) : { value };
-  return { node, value: () => (node.value.trim() ? qualified(JSON.parse(node.value)) : undefined) };
-}
-
-function textBox(schema, several, attributes) {
-  const numeric = schema.type !== "string";
-  const placeholder = several ? "Several, with semicolons between" : schema.default;
-  const node = element("input", {
-    placeholder,
-    inputmode: numeric && !several && "decimal",
-    ...attributes,
-  });
-
-  function parsed(text) {
-    if (!numeric) return text;
-    // 0,5 can only be a half, but 1,000 may be one or a thousand.
-    const number = /^-?[1-9]\d{0,2},\d{3}$/.test(text) ? NaN : Number(text.replace(",", "."));
-    if (!Number.isFinite(number))
-      throw new Error(`Write ${text} as a plain number, such as 1500.5.`);
-    return number;
-  }
-
-  function value() {
-    if (several && numeric && /\d,\d/.test(node.value) && !node.value.includes(";")) {
-      throw new Error("Put semicolons between the numbers, as in 10; 20.");
-    }
-    const texts = (several ? node.value.split(/;|,\s/) : [node.value]).map((each) => each.trim());
-    const values = texts.filter(Boolean).map(parsed);
-    return several && values.length ? values : values[0];
-  }
-
-  return { node, value };
+function controlFor(port, initial, attributes, form) {
+  const { schema, maxOccurs } = port;
+  if (port.form.endings) return filePicker(port, initial, attributes, form);
+  if (initial?.href || initial?.process) return carriedOver(initial, attributes);
+  if (schema.enum && maxOccurs !== 1) return checkboxes(port, initial, attributes);
+  if (schema.enum || (schema.type === "boolean" && maxOccurs === 1))
+    return menu(port, initial, attributes);
+  if (!["string", "number", "integer"].includes(schema.type))
+    return jsonBox(port, initial, attributes);
+  return (offersFrom(port) ? offeringBox : textBox)(port, initial, attributes, form);
 }

@@ -1,122 +1,188 @@
-// The controls for an input that takes files.
+// The control for an input that takes files: one, several, or several under names.
 
-import { element, fill } from "./dom.js";
+import { inBrowser } from "./advice.js";
+import { element, errorLine, fill } from "./dom.js";
+import { bundlesOf, droppedBundles, isSidecar, ownerOf, refusalOf, stem } from "./dropping.js";
+import { chooseEarlier } from "./earlier.js";
+import { fileRow } from "./file_row.js";
+import { GivenFile } from "./given_file.js";
 
-const SIDECAR = /\.(shx|dbf|prj|cpg|tfw|wld|xml|qix|sbn|sbx|qmd|qml|sld|ovr|msk)$/i;
-const OPTIONS = { crs: "Coordinate system", x: "Column of x", y: "Column of y" };
+const FOLDER = "a folder";
+const CAPTIONS = {
+  one: ["Drop a file here, or choose one", "Drop or choose another in its place"],
+  several: ["Drop files here, or choose them", "Drop or choose more files"],
+  tiles: ["Drop a file here, or choose one", "Drop or choose more tiles"],
+};
+const JOINED = "These are joined as tiles of one grid. Where they overlap, the first is used.";
 
-/**
- * One file with its sidecars; or, if `several`, any number of those. Tiles share their options,
- * but files that are `unlike` each have their own.
- */
-export function filePicker(attributes, several, unlike = false) {
-  const input = element("input", { type: "file", multiple: true, ...attributes, onchange: show });
+/** Files are uploaded as soon as they are given. A `settled` event tells of each outcome. */
+export function filePicker(port, initial, attributes, { input, systems }) {
+  const { endings, tiles } = port.form;
+  const named = port.schema.additionalProperties !== undefined;
+  const several = named || port.maxOccurs !== 1;
+  const rows = new Map();
+  const files = () => [...rows.keys()];
+
+  const chooser = element("input", { type: "file", multiple: true, ...attributes, onchange });
   const caption = element("span");
-  const clear = element(
+  const zone = element("div", { class: "drop" }, caption, chooser);
+  const list = element("ul", { class: "files" });
+  const joined = element("p", { class: "remark" });
+  const refusal = errorLine();
+  const earlier = element(
     "button",
-    { type: "button", "aria-label": "Remove the file", onclick: reset },
-    "×",
+    {
+      type: "button",
+      class: "plain",
+      onclick: () => chooseEarlier(node, input, port.title, reuse),
+    },
+    "Use an earlier upload or result",
   );
-  const zone = element("div", { class: "drop" }, caption, input, clear);
-  const options = element("div");
-  for (const event of ["dragenter", "dragleave", "drop"]) {
-    zone.addEventListener(event, () => zone.classList.toggle("over", event === "dragenter"));
+  const dragging = {
+    ondragover: () => zone.classList.add("over"),
+    ondragleave: () => zone.classList.remove("over"),
+    ondrop,
+  };
+  const node = element("div", dragging, list, joined, zone, earlier, refusal);
+
+  function onchange() {
+    take(bundlesOf([...chooser.files]));
+    chooser.value = "";
   }
 
-  function show() {
-    const names = [...input.files].map((file) => file.name).join(", ");
-    caption.textContent = names || "Drop a file here, or click to choose";
-    zone.classList.toggle("filled", Boolean(names));
-    clear.hidden = !names;
-    fill(options);
+  function ondrop(event) {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    zone.classList.remove("over");
+    const unreadable = () => fill(refusal, "That folder cannot be read. Zip it, and drop the zip.");
+    droppedBundles(event.dataTransfer, endings).then(take, unreadable);
   }
 
-  function reset() {
-    input.value = "";
-    show();
-    input.focus();
-  }
-
-  async function value(upload) {
-    const files = [...input.files];
-    if (!files.length) return undefined;
-    const link = async (group) => ({ href: (await upload(group)) + fragment(group[0].name) });
-    return several ? Promise.all(groups(files).map(link)) : link(files);
-  }
-
-  function fragment(file) {
-    const pairs = [...options.querySelectorAll("input")]
-      .filter((box) => box.value.trim() && ["", file].includes(box.dataset.file))
-      .map((box) => `${box.name}=${encodeURIComponent(box.value.trim())}`);
-    return pairs.length ? `#${pairs.join("&")}` : "";
-  }
-
-  /** The server's message names the options that would settle a file: offer a box for each. */
-  function explain(message) {
-    const [, cause, example] = message.match(/^(.*) Settle it as in '[^#]*#(.*)'\.$/s) ?? [];
-    const files = groups([...input.files]).map(([first]) => first?.name);
-    for (const file of unlike && files.length > 1 ? files : [""]) {
-      for (const [name, placeholder] of new URLSearchParams(example)) {
-        offer(file, name, placeholder);
-      }
+  function take(bundles) {
+    const main = bundles.filter(({ name }) => !isSidecar(name));
+    const refusals = bundles.map((bundle) => refusalOf(bundle, endings));
+    if (several || main.length < 2 || refusals.some(Boolean)) {
+      const outcomes = bundles.map((bundle, place) => refusals[place] ?? accept(bundle));
+      fill(refusal, outcomes.filter(Boolean).slice(0, 3).join(" "));
+    } else if (endings.includes(FOLDER)) {
+      fill(
+        refusal,
+        accept({ name: "layers", files: bundles.flatMap((each) => each.files), zipped: true }),
+      );
+    } else {
+      fill(refusal, `This takes one file, and ${main.length} were given.`);
     }
-    return cause ? `${cause} Fill in what is missing above, and run it again.` : message;
+    edited();
   }
 
-  function offer(file, name, placeholder) {
-    const boxes = [...options.querySelectorAll("input")];
-    if (boxes.some((box) => box.name === name && box.dataset.file === file)) return;
-    const box = element("input", {
-      name,
-      placeholder: placeholder === "COLUMN" ? "its name" : `such as ${placeholder}`,
+  /** A sidecar joins its file, whichever comes first. If it cannot, this returns the reason. */
+  function accept({ name, files: members, zipped }) {
+    const uploads = files().filter((file) => file.isUpload);
+    const waiting = uploads.find((file) => isSidecar(file.name) && ownerOf(file.name, [{ name }]));
+    const onlyZip =
+      uploads.length === 1 && /\.zip$/i.test(uploads[0].name) ? uploads[0] : undefined;
+    const owner = isSidecar(name) ? (ownerOf(name, uploads) ?? onlyZip) : waiting;
+    if (isSidecar(name) && !owner && !several && rows.size)
+      return `${name} does not belong to ${files()[0].name}: their names must begin the same.`;
+    if (owner && !isSidecar(name)) owner.name = name;
+    (owner ?? put({ name, zipped })).add(members);
+  }
+
+  function reuse(given) {
+    fill(refusal);
+    put(given);
+    edited();
+  }
+
+  /** It replaces the only file, or one of the same name that the user has not renamed. */
+  function put(given) {
+    const key = named ? keyFor(given) : undefined;
+    const isSame = (file) => (given.href ? file.href === given.href : file.name === given.name);
+    files()
+      .filter((file) => !several || (isSame(file) && file.key === key))
+      .forEach(remove);
+    const file = new GivenFile(input, { ...given, key });
+    if (tiles && rows.size) file.options = withoutLayer(files()[0].options);
+    return show(file);
+  }
+
+  function show(file) {
+    const row = fileRow(file, {
+      named,
+      systems,
+      shared: () => (tiles ? files() : [file]),
+      remove: () => {
+        remove(file);
+        edited();
+        chooser.focus();
+      },
     });
-    box.dataset.file = file;
-    const label = (OPTIONS[name] ?? `Which ${name}`) + (file && `, for ${file}`);
-    options.append(element("label", { class: "pair" }, label, box));
+    file.onchange = () => {
+      row.update();
+      node.dispatchEvent(new Event("settled", { bubbles: true }));
+    };
+    rows.set(file, row);
+    list.append(row.node);
+    return file;
   }
 
-  show();
-  return { node: element("div", {}, zone, options), value, explain };
+  function remove(file) {
+    file.remove();
+    rows.get(file).node.remove();
+    rows.delete(file);
+  }
+
+  function edited() {
+    showCaption();
+    node.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  function showCaption() {
+    const [first, more] = CAPTIONS[tiles ? "tiles" : several ? "several" : "one"];
+    caption.textContent = rows.size ? more : first;
+    fill(joined, tiles && rows.size > 1 && JOINED);
+    zone.classList.toggle("filled", rows.size > 0);
+  }
+
+  async function value() {
+    fill(refusal);
+    const given = files();
+    const links = await Promise.all(given.map((file) => file.value()));
+    if (!links.length) return undefined;
+    if (!named) return several ? links : links[0];
+    const keys = given.map((file) => file.key);
+    if (new Set(keys).size < keys.length) throw new Error("Two of these have the same name.");
+    return { value: Object.fromEntries(keys.map((key, place) => [key, links[place]])) };
+  }
+
+  /** Opens the options that would mend an error, for the file that it names or else for all. */
+  function explain(message, label) {
+    const byKey = files().filter(({ key }) => label?.endsWith(`(${key})`));
+    const byName = files().filter(({ name }) => message.includes(`${stem(name)}.`));
+    const blamed = [byKey, byName, files()].find((some) => some.length) ?? [];
+    const [control] = blamed.map((file) => rows.get(file).ask(message));
+    const text = inBrowser(message, blamed[0]?.options);
+    return { text: byKey.length ? `${byKey[0].key}: ${text}` : text, control };
+  }
+
+  for (const given of listed(initial, named)) {
+    show(given instanceof GivenFile ? given : new GivenFile(input, given));
+  }
+  showCaption();
+  return { node, value, explain, files, state: () => (rows.size ? files() : undefined) };
 }
 
-/** Any number of files, each under a name of the user's. */
-export function namedPickers(attributes) {
-  const rows = [];
-  const add = element("button", { type: "button", ...attributes, onclick: addRow }, "Add one");
-
-  function addRow() {
-    const name = element("input", { placeholder: "Its name", "aria-label": "Name of the layer" });
-    const picker = filePicker({ "aria-label": "File of the layer" }, false);
-    picker.node.addEventListener("change", ({ target }) => {
-      name.value ||= target.files?.[0]?.name.replace(/\..*/, "") ?? "";
-    });
-    rows.push({ name, picker });
-    add.before(element("div", { class: "pair" }, name, picker.node));
-    name.focus();
-  }
-
-  async function value(upload) {
-    const named = new Map();
-    for (const { name, picker } of rows) {
-      const link = await picker.value(upload);
-      if (link && named.has(name.value.trim())) throw new Error("Two of these have the same name.");
-      if (link) named.set(name.value.trim(), link);
-    }
-    return named.size ? { value: Object.fromEntries(named) } : undefined;
-  }
-
-  function explain(message, input) {
-    const row = rows.find(({ name }) => input.endsWith(`(${name.value.trim()})`));
-    return row ? `${row.name.value}: ${row.picker.explain(message)}` : message;
-  }
-
-  return { node: element("div", {}, add), value, explain };
+/** A draft lists its files. A request may have one, a list, or an object of named ones. */
+function listed(initial, named) {
+  if (!initial || !named || Array.isArray(initial)) return [initial ?? []].flat();
+  return Object.entries(initial).map(([key, link]) => ({ ...link, key }));
 }
 
-function groups(files) {
-  const main = files.filter((file) => !SIDECAR.test(file.name));
-  const stem = (file) => file.name.replace(/\.[^.]*$/, ".");
-  const beside = (file) =>
-    files.filter((each) => SIDECAR.test(each.name) && each.name.startsWith(stem(file)));
-  return main.length ? main.map((file) => [file, ...beside(file)]) : [files];
+function keyFor({ name, href }) {
+  const own = href ? decodeURIComponent(href.split("/").at(-1)) : name;
+  return stem(own)
+    .replaceAll(/[^\p{L}\p{N} .-]+/gu, "_")
+    .replace(/^[_ .-]+|[_ .-]+$/g, "");
 }
+
+const withoutLayer = ({ layer, ...others }) => others;

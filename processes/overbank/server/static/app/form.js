@@ -1,65 +1,137 @@
-// A process's form: it uploads the files, runs the job, and puts any error beside its input.
+// A process's form: its fields in their groups, kept as a draft, with any error beside its input.
 
-import { get, root, start, upload } from "./api.js";
-import { element, errorLine, fill, page } from "./dom.js";
+import { inBrowser } from "./advice.js";
+import { get, root } from "./api.js";
+import { element, errorLine, fill, page, redraw } from "./dom.js";
+import { discard, draftOf, save } from "./drafts.js";
 import { field } from "./fields.js";
-import { progressPanel } from "./progress.js";
+import { grouped } from "./groups.js";
+import { runner } from "./running.js";
+
+const CODE_NAME = /\b[a-z]+(?:_[a-z]+)+\b(?![.=]\w)/g;
 
 export async function homePage() {
   const ids = (await get("/processes")).processes.map((process) => process.id);
   if (!ids.includes("study")) return location.replace("#/processes");
-  const lead =
-    "Give the height of the land and a record of where it has flooded. You get a map of the land " +
-    "that is most like those places, a score that says how far to trust it, and a report to hand over.";
+  const process = await get("/processes/study");
   return page(
     element("h1", {}, "Make a flood susceptibility map"),
-    element("p", { class: "lead" }, lead),
-    form(await get("/processes/study"), "Make the map", ids.includes("demo")),
+    element("p", { class: "lead" }, process.summary),
+    form(process, process.id, "Make the map", ids.includes("demo")),
   );
 }
 
-export async function processPage(id) {
+/** With `from` in its query, it is filled in from that job, as a draft of its own. */
+export async function processPage(id, query) {
+  const from = query.get("from");
+  const key = from ? `${id}?from=${from}` : id;
+  const draft = draftOf(key);
   const process = await get(`/processes/${id}`);
+  if (from && !draft.values) Object.assign(draft, await draftFrom(process, from));
   const reference = element("a", { href: `${root}/processes/${id}?f=html` }, "Inputs and outputs");
+  const origin = from && element("a", { href: `#/jobs/${from}` }, draft.origin);
+  const { title, summary, description } = process;
+  const more = withTitles(description.slice(summary.length), process);
   return page(
-    element("h1", {}, process.title),
-    element("p", { class: "lead" }, process.description, " ", reference),
-    form(process, "Run", false),
+    element("h1", {}, title),
+    ![`${title}.`, id].includes(summary) && element("p", { class: "lead" }, summary),
+    element("p", { class: "about quiet" }, more, " ", reference),
+    origin &&
+      element(
+        "p",
+        { class: "remark" },
+        "Filled in from ",
+        origin,
+        ". Change what you like, and run it again.",
+      ),
+    form(process, key, "Run", false),
   );
 }
 
-function form(process, verb, withDemo) {
-  const fields = Object.entries(process.inputs).map(([name, port]) => field(name, port));
-  const [main, optional] = [true, false].map((wanted) =>
-    fields.filter((each) => each.main === wanted).map((each) => each.node),
-  );
-  const error = errorLine();
-  const progress = element("div");
-  const demo = element(
-    "button",
-    { type: "button", onclick: () => run("demo", []) },
-    "Try the demo",
-  );
-  const buttons = [element("button", { class: "primary" }, verb), ...(withDemo ? [demo] : [])];
+async function draftFrom(process, job) {
+  const path = `/jobs/${encodeURIComponent(job)}`;
+  const [status, { request }] = await Promise.all([get(path), get(`${path}/provenance`)]);
+  if (request.process !== process.id) throw new Error("That job was run with another tool.");
+  const values = {};
+  for (const [name, given] of Object.entries(request.inputs)) {
+    const port = process.inputs[name];
+    const value = port?.form.endings ? given : (given?.value ?? given);
+    if (port && JSON.stringify(value) !== JSON.stringify(port.schema.default)) values[name] = value;
+  }
+  return { values, origin: status.title };
+}
 
-  async function run(id, used) {
-    const panel = progressPanel();
-    for (const each of fields) each.showError();
-    for (const button of buttons) button.disabled = true;
+/** Puts an input's label in place of a name such as z_unit, which a form does not show. */
+function withTitles(text, { inputs }) {
+  return text.replace(CODE_NAME, (name) => (inputs[name] ? `“${inputs[name].title}”` : name));
+}
+
+function form(process, key, verb, withDemo) {
+  const draft = draftOf(key);
+  const shared = {
+    id: process.id,
+    withTitles: (text) => withTitles(text, process),
+    filesOf: (name) => named(name)?.files?.() ?? [],
+    systems: () => systemsOf(fields.flatMap((each) => each.files?.() ?? [])),
+  };
+  const fields = Object.entries(process.inputs).map(([name, port]) =>
+    field(name, port, draft.values?.[name], shared),
+  );
+  const named = (name) => fields.find((each) => each.name === name);
+  const folded = folds(fields.filter((each) => each.port.form.group));
+  const error = errorLine();
+  const button = (text, onclick, more) =>
+    element("button", { type: "button", onclick, ...more }, text);
+  const submit = element("button", { class: "primary" }, verb);
+  const demo = withDemo && button("Try the demo", () => run("demo", []));
+  const clear = button(draft.origin ? "Undo my changes" : "Clear the form", startAgain, {
+    class: "plain",
+  });
+  const job = runner(draft, { save: () => save(key), busy, failed });
+
+  function refresh() {
+    draft.values = Object.fromEntries(fields.map((each) => [each.name, each.state()]));
+    for (const each of fields) each.refresh?.();
+    folded.count();
+    clear.hidden = fields.every((each) => each.state() === undefined);
+  }
+
+  function onsettled() {
+    refresh();
+    save(key);
+  }
+
+  function oninput() {
+    job.edited();
+    onsettled();
+  }
+
+  function startAgain() {
+    if (!confirm(`${clear.textContent}? Your uploads and jobs are kept.`)) return;
+    discard(key);
+    redraw();
+  }
+
+  function busy(isBusy) {
+    for (const each of [submit, demo].filter(Boolean)) each.disabled = isBusy;
+  }
+
+  function run(id, used) {
+    for (const each of fields) each.clearError();
     fill(error);
-    fill(progress, panel.node);
-    panel.node.querySelector("button").focus();
-    try {
-      const job = await start(id, await values(used, panel));
-      if (await panel.follow(job)) location.hash = `#/jobs/${job}`;
-    } catch (problem) {
-      for (const button of buttons) button.disabled = false;
-      fill(progress);
-      const culprit = fields.find((each) => each.name === problem.input?.match(/^\w+/)?.[0]);
-      if (culprit) return culprit.showError(problem);
-      fill(error, problem.name === "AbortError" ? "Cancelled." : problem.message);
-      buttons[0].focus();
+    job.run(id, used);
+  }
+
+  /** An error goes beside its input, or beside another that it says would mend it. */
+  function failed({ name, message, input }) {
+    const culprit = named(input?.match(/^\w+/)?.[0]);
+    if (!culprit) {
+      fill(error, name === "AbortError" ? "Cancelled." : shared.withTitles(inBrowser(message)));
+      return submit.focus();
     }
+    const cause = message.replace(`${input}: `, "");
+    const remedy = (cause.match(CODE_NAME) ?? []).map(named).find(Boolean) ?? culprit;
+    remedy.showError(remedy === culprit ? cause : `${culprit.port.title}: ${cause}`, input);
   }
 
   function onsubmit(event) {
@@ -67,32 +139,64 @@ function form(process, verb, withDemo) {
     run(process.id, fields);
   }
 
-  const more = [
-    element("summary", {}, "More options"),
-    element("div", { class: "fields" }, optional),
-  ];
+  // A file that misses its field must not take the browser away from the form.
+  const stay = (event) => event.dataTransfer.types.includes("Files") && event.preventDefault();
+
+  refresh();
+  job.resume();
   return element(
     "form",
-    { onsubmit, novalidate: true },
-    element("div", { class: "fields required" }, main),
-    optional.length > 0 &&
-      element("details", { open: !main.length || optional.length < 5 }, more),
+    { onsubmit, oninput, onsettled, ondragover: stay, ondrop: stay, novalidate: true },
+    grid(
+      fields.filter((each) => !each.port.form.group),
+      "main",
+    ),
+    folded.node,
     element(
       "div",
       { class: "actions" },
-      buttons,
-      withDemo && element("span", { class: "quiet" }, "Real land, with simulated floods"),
+      submit,
+      demo,
+      demo && element("span", { class: "quiet" }, "Real land, with simulated floods"),
+      clear,
     ),
     error,
-    progress,
+    job.node,
   );
 }
 
-async function values(fields, panel) {
-  const send = (files) =>
-    upload(files, (done) => panel.show(`Uploading ${files[0].name}`, 100 * done), panel.signal);
-  const inputs = {};
-  for (const each of fields) inputs[each.name] = await each.value(send);
-  panel.signal.throwIfAborted();
-  return inputs;
+function grid(fields, kind = "") {
+  return element(
+    "div",
+    { class: `fields ${kind}` },
+    fields.map((each) => each.node),
+  );
+}
+
+/** The folded fields, under their groups. A fold says how many are set, and starts open if any is. */
+function folds(fields) {
+  const counters = [];
+
+  function fold(title, members, content, kind) {
+    const badge = element("span", { class: "badge" });
+    const set = () => members.filter((each) => each.state() !== undefined).length;
+    counters.push(() => fill(badge, set() > 0 && `${set()} set`));
+    const summary = element("summary", {}, element("span", {}, title), badge);
+    return element("details", { class: kind, open: set() > 0 }, summary, content);
+  }
+
+  const groups = grouped(fields, (each) => each.port.form.group);
+  const inner = ([title, members]) => fold(title, members, grid(members), "group");
+  const content = groups.length > 1 ? groups.map(inner) : grid(fields);
+  const node = fields.length > 0 && fold("More options", fields, content, "more");
+  return { node, count: () => counters.forEach((count) => count()) };
+}
+
+/** The coordinate systems of the form's files, which another of them may well be in too. */
+function systemsOf(files) {
+  const known = files.map((file) => [file.contents?.crs, file.contents?.crsName]);
+  return {
+    ...Object.fromEntries(known.filter(([code]) => code)),
+    "EPSG:4326": "Longitude and latitude",
+  };
 }

@@ -1,5 +1,6 @@
 // A job's page: its progress while it runs, and then its map, scores, tables and downloads.
 
+import { inBrowser } from "./advice.js";
 import { get, root } from "./api.js";
 import { element, errorLine, page } from "./dom.js";
 import { jobHeader } from "./job_header.js";
@@ -12,7 +13,7 @@ export async function jobPage(id, query) {
   const status = await get(`/jobs/${id}`);
   if (status.status === "successful") return finished(status, query);
   const title = jobHeader(status);
-  if (status.finished) return page(title, errorLine(status.message), notes(status));
+  if (status.finished) return page(title, errorLine(inBrowser(status.message)), notes(status));
   const panel = progressPanel(status);
   const redraw = () => panel.node.isConnected && dispatchEvent(new Event("hashchange"));
   setTimeout(() => panel.follow(id).then(redraw, redraw));
@@ -61,7 +62,7 @@ function notes({ notes }) {
   const list = element(
     "ul",
     {},
-    notes.map((note) => element("li", {}, note)),
+    notes.map((note) => element("li", {}, inBrowser(note))),
   );
   return notes.length > 0 && [element("h2", {}, "Notes on the data"), list];
 }

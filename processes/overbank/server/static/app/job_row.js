@@ -1,5 +1,6 @@
 // One job in the list: its title and files, how it is going, and its buttons.
 
+import { inBrowser } from "./advice.js";
 import { cancel, root } from "./api.js";
 import { element, errorLine, fill } from "./dom.js";
 import { facts, remove } from "./job_actions.js";
@@ -43,7 +44,7 @@ export function jobRow(refresh) {
         " ",
         element("span", { class: `badge ${job.status}` }, STATES[job.status]),
         facts(job),
-        job.status === "failed" && element("p", { class: "failed-for" }, job.message),
+        job.status === "failed" && element("p", { class: "failed-for" }, inBrowser(job.message)),
         !job.finished && going,
       ),
       element(
