@@ -660,10 +660,10 @@ def compare(
     details: bool = False,
     seed: int = 0,
 ) -> CompareResult:
-    """Rank learners and samplers on the same folds and the same untouched cells.
+    """Rank kinds of model (learners) and ways of choosing dry cells (samplers).
 
-    Columns ending in _own_samples are the papers' kind of score: 30% of the sampler's own
-    samples.
+    All are scored on the same folds and the same untouched cells. Columns ending in
+    _own_samples are the papers' kind of score: 30% of the sampler's own samples.
 
     Parameters
     ----------
@@ -764,7 +764,7 @@ def cross_validate(
     block_size: float | None = None,
     seed: int = 0,
 ) -> CrossValidateResult:
-    """Score a sampler and learner on blocks of land that they never saw.
+    """Score a way of making the map on blocks of land that it never saw.
 
     The sampler shapes only the training folds. The score is taken on an even draw of all
     the surveyed cells, so easy non-flood samples cannot flatter it.
@@ -1048,7 +1048,7 @@ def event_study(
     max_floods : int, optional
         The most flood cells to train on. The default recipe takes 5,000.
     learner : str, optional
-        The kind of model. That of the default recipe is anchored.
+        The kind of model. The default recipe uses terrain-anchored boosted trees.
     parameters : Mapping[str, Any], optional
         The learner's settings, under the names that its own library uses. Any that are left
         out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
@@ -1864,7 +1864,7 @@ def nhand_study(
     seed: int = 0,
     title: str = 'Height above the nearest water (NHAND)',
 ) -> NhandStudyResult:
-    """Derive NHAND, and compare six regressors that learn it from terrain.
+    """Compare six models that learn the height above mapped water (NHAND) from terrain.
 
     The target comes from the DEM, so the scores say nothing about real floods.
 
@@ -2116,8 +2116,9 @@ def screen(
     keep: int | None = None,
     interactions: bool = True,
 ) -> ScreenResult:
-    """Select factors by correlation and VIF, then PCA, then forward selection by AIC.
+    """Drop the factors that repeat others or add little.
 
+    They are selected by correlation and VIF, then PCA, then forward selection by AIC.
     Selection learns from the target, so a score on the same samples afterwards is
     optimistic.
 
@@ -2370,7 +2371,7 @@ def study(
     max_floods : int, optional
         The most flood cells to train on. The default recipe takes 5,000.
     learner : str, optional
-        The kind of model. That of the default recipe is anchored.
+        The kind of model. The default recipe uses terrain-anchored boosted trees.
     parameters : Mapping[str, Any], optional
         The learner's settings, under the names that its own library uses. Any that are left
         out keep their defaults. Example: {'max_depth': 4, 'learning_rate': 0.1}.
