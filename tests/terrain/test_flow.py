@@ -140,6 +140,14 @@ def test_a_sea_drawn_as_zero_collects_no_river(caplog):
     assert "taken as sea" in caplog.text
 
 
+def test_a_shore_with_no_stream_has_its_height_above_the_sea():
+    heights = np.maximum(np.indices((60, 80))[1] - 30.0, 0)
+    water = np.zeros(heights.shape)
+    water[0, 60] = 1
+    found = hand(raster(heights), water=raster(water)).hand
+    np.testing.assert_array_equal(found[5:-1], heights[5:-1])
+
+
 def valley(rows=30):
     row, column = np.indices((rows, 5))
     return np.float32(100 - 0.1 * row + np.abs(column - 2))

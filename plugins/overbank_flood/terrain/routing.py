@@ -53,9 +53,10 @@ def streams(drainage: D8Drainage, water: Layer | None, least_area: float | None)
 
 
 def hand(drainage: D8Drainage, streams: Layer) -> Raster:
+    """Land that meets the sea before any stream takes its height above the sea."""
     dem = drainage.dem
-    heights = dem.missing.paint(drainage.height_above(streams), np.nan)
-    heights = persist(dem.sea.paint(heights, 0) if dem.sea else heights)
+    waters = dem.sea.paint(streams.copy(), True) if dem.sea else streams
+    heights = persist(dem.missing.paint(drainage.height_above(waters), np.nan))
     gaps = np.count_nonzero(by_strips(np.isnan, heights, dtype=bool))
     if unreached := gaps - dem.missing.lengths.sum():
         if gaps == heights.size:
