@@ -123,13 +123,15 @@ def test_the_first_form_asks_for_a_dem_and_folds_the_rest_away(form, look, width
         expect(page.get_by_label("Unit of height").locator(":checked")).to_have_text(
             "Read from the file"
         )
+        unfold(page, "Training samples")
+        page.get_by_label("How dry cells are chosen").select_option(label="Far from floods")
         page.get_by_label("Kind of model").select_option(label="Random forest")
         factors = field(page, "extra_names")
         factors.get_by_role("searchbox").fill("ruggedness")
         expect(factors.get_by_role("checkbox")).to_have_count(1)
         factors.get_by_role("checkbox").check()
         expect(factors.locator(".chosen")).to_contain_text(re.compile("Chosen: .*ugged"))
-        expect(page.locator(".more > summary")).to_contain_text("2 set")
+        expect(page.locator(".more > summary")).to_contain_text("3 set")
         look(page, f"form-unfolded-{width}")
 
 
@@ -218,6 +220,50 @@ def test_a_filled_form_is_kept_and_run_again_with_no_upload(server, form, look, 
         page.once("dialog", lambda dialog: dialog.accept())
         press(page, "Clear the form")
         expect(page.locator(".file")).to_have_count(0)
+
+
+def test_a_studys_form_gives_back_the_request_that_filled_it(server, form, ground):
+    (broken := ground.with_name("broken.tif")).write_text("This fails at once.")
+    link = server.upload(ground)
+    inputs = {
+        "dem": [server.upload(broken)],
+        "floods": [{"href": link["href"] + "#band=1&crs=%2Bproj%3Dlonglat"}],
+        "area": {"process": "lowland", "inputs": {"hand": link}},
+        "layers": {"value": {"snow": link, "rain": link}},
+        "floods_where": ["cause=river, or sea"],
+        "names": ["twi", "slope"],
+        "parameters": {"value": {"max_depth": 3}},
+        "find_sea": False,
+        "draws": 0,
+        "title": "Wye <b>valley</b>",
+    }
+    job = server.wait(server.submit("study", inputs))["id"]
+    with form(f"processes/study?from={job}") as page:
+        expect(page.locator(".more > summary")).to_contain_text("7 set")
+        settled(page)
+        with page.expect_response("**/execution") as answered:
+            press(page, "Run")
+        expect(page.locator("#input-dem-error")).to_contain_text("cannot be read as a raster")
+        first, again = (
+            server.get(f"/jobs/{each}/provenance").json()["request"]
+            for each in (job, answered.value.json()["id"])
+        )
+        assert again == first
+        assert list(again["inputs"]["layers"]) == ["snow", "rain"]
+
+
+def test_an_unclear_record_opens_the_choice_of_its_rows(form, ground):
+    (record := ground.with_name("a.csv")).write_text(
+        "lon,lat,impact\n9.0002,50.0123,yes\n9,50,no\n"
+    )
+    with form("processes/validate") as page:
+        give(page, "susceptibility", ground)
+        give(page, "floods", record)
+        settled(page)
+        press(page, "Run")
+        expect(alert(page, "floods_where")).to_contain_text("Give “Rows of the record to use” the")
+        page.get_by_label("Choose for Rows").select_option(label="yes")
+        expect(page.locator("#input-floods_where")).to_have_value("impact=yes;")
 
 
 @both_sizes

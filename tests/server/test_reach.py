@@ -72,7 +72,7 @@ def test_a_file_cannot_point_gdal_at_another(server, remote, valley, tmp_path):
     linked["crs"] = {"type": "link", "properties": {"href": f"{remote.url}/crs"}}
     (tmp_path / "b.geojson").write_text(json.dumps(linked))
     dem = server.upload(valley.dem)
-    for name, cause in (("a.geojson", "not recognized"), ("b.geojson", "does not overlap")):
+    for name, cause in (("a.geojson", "cannot be read as"), ("b.geojson", "does not overlap")):
         answer = server.execute("hand", {"dem": dem, "water": server.upload(tmp_path / name)})
         assert cause in answer.json()["detail"]
     assert remote.paths == []
@@ -80,7 +80,7 @@ def test_a_file_cannot_point_gdal_at_another(server, remote, valley, tmp_path):
     rasterio.shutil.copy(valley.dem, tmp_path / "c.tif", driver="VRT")
     with h5py.File(tmp_path / "d.nc", "w") as file:
         file.create_dataset("heights", (4, 4), "u1", external=[(str(valley.dem), 0, 16)])
-    for name, cause in (("c.tif", "not recognized"), ("d.nc", "refers to other files")):
+    for name, cause in (("c.tif", "cannot be read as"), ("d.nc", "refers to other files")):
         assert cause in count(server, server.upload(tmp_path / name)["href"])["detail"]
 
 
