@@ -164,6 +164,21 @@ def test_nothing_can_be_read_once_the_session_has_ended(team, job, visit, ending
         expect(page.locator("h1")).to_have_text("Sign in to see this")
 
 
+def test_the_next_user_does_not_get_the_last_ones_draft(team, visit):
+    with visit(team, "/app#/processes/kinds", token=ANA, errors=["401"]) as page:
+        title = page.get_by_label("Title", exact=True)
+        title.fill(SECRET)
+        page.wait_for_function(f"() => {STORED}.includes('{SECRET}')")
+        press(page, "Sign out")
+        expect_user(page, "")
+        page.wait_for_load_state()
+        press(page, "Sign in")
+        sign_in(page, BEN)
+        expect_user(page, "ben")
+        page.goto(f"{team.url}/app#/processes/kinds")
+        expect(title).to_have_value("")
+
+
 def test_a_closed_browser_leaves_nothing_in_its_cache_for_the_next_user(team, job, visit):
     """The page does not notice that the cookie has gone, so nothing clears the cache."""
     private = [f"/collections/{job}.mask/tiles/0/0/0.png", f"/jobs/{job}/results/mask", "/jobs"]
