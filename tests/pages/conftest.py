@@ -10,14 +10,20 @@ from tests.server.harness import bearer
 from tests.support import require
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# A context's own option restarts each request that meets a bad certificate, and may give up on it.
+TRUSTING = ["--ignore-certificate-errors"]
+# A page may be waiting for a process to start, and for its kernels to be compiled.
+PATIENCE_MS = 240_000
 
 
 @pytest.fixture(scope="module")
 def browser():
     chromium = require(shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
-        expect.set_options(timeout=120_000)
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        expect.set_options(timeout=PATIENCE_MS)
+        # Chromium names a download in the locale's encoding.
+        options = {"args": QUIET + TRUSTING, "env": os.environ | {"LC_ALL": "C.UTF-8"}}
+        yield playwright.chromium.launch(executable_path=chromium, **options)
 
 
 @pytest.fixture
@@ -32,6 +38,7 @@ def visit(browser):
         complaints, addresses = [], []
         viewport = {"width": width, "height": height}
         with browser.new_context(viewport=viewport, **options) as context:
+            context.set_default_timeout(PATIENCE_MS)
             if token:
                 context.request.post(f"{server.url}/session", headers=bearer(token))
             context.on("request", lambda request: addresses.append(request.url))

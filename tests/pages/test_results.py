@@ -69,7 +69,7 @@ def test_a_click_gives_a_sentence_and_plain_bars_with_the_map_in_sight(
     jobs = server.get("/jobs").json()["jobs"]
     with visit(server, f"/app#/jobs/{study}", *size) as page:
         expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
-        with page.expect_response("**/probe?*", timeout=120_000) as asked:
+        with page.expect_response("**/probe?*") as asked:
             page.locator(".map").click()
         answer = asked.value.json()
         expect(page.locator(".why")).to_have_text(answer["summary"])
@@ -107,8 +107,9 @@ def test_a_failed_request_shows_an_error_and_can_be_tried_again(server, study, v
             expect(legend.get_by_role("alert")).to_contain_text("legend could not be loaded")
             expect(legend).not_to_contain_text("prone")
             expect(page.locator(".notice")).to_contain_text("a blank there does not mean safe")
+            # Only a function will do: the page's policy forbids evaluating an expression again.
             page.wait_for_function(
-                "[...document.querySelectorAll('.leaflet-tile')].every((tile) => tile.complete)"
+                "() => [...document.querySelectorAll('.leaflet-tile')].every((tile) => tile.complete)"
             )
         try_again(page.locator(".notice"))
         expect(page.locator(".leaflet-tile-loaded[src*='.classes/']").first).to_be_attached()
@@ -161,13 +162,13 @@ def test_a_typed_place_is_shown_and_the_address_brings_it_back(server, study, vi
         expect(page.locator(".place dl")).to_have_text(shown)
         expect(page.locator(".legend").first).to_contain_text("How steep the ground is")
         expect(page.locator(".leaflet-tile[src*='factors/tiles/14/']").first).to_be_attached()
+        expect(page.locator(".why")).to_contain_text("This place is rated")
         # The place is in the middle of the view, and so is under a pointer that is put there.
         page.locator(".map").hover()
         easting, northing = re.search(
             r"E (\d+), N (\d+)", page.locator(".pointer").text_content()
         ).groups()
         assert (int(easting), int(northing)) == pytest.approx(RIVERSIDE, abs=20)
-        expect(page.locator(".why")).to_contain_text("This place is rated")
 
 
 def test_every_layer_has_a_plain_name_and_legend(server, study, visit):
