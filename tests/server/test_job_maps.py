@@ -108,6 +108,26 @@ def test_a_reader_gets_reasons_even_after_the_factors_have_left_the_cache(server
     assert every_job(server) == before
 
 
+def test_a_click_gives_away_nothing_of_an_earlier_job_that_is_unshared_or_removed(
+    server, study, valley
+):
+    def answers():
+        asked = {"url": f"{mapped}/probe", "params": at(20, 25, 100)}
+        return [server.get(**asked, headers=each).status_code for each in ({}, BEN)]
+
+    server.put(f"{study}/readers", json={"readers": ["ben"]})
+    earlier = run(server, "factors", dem=server.upload(valley.dem))
+    files = {"model": f"{study}/results/model", "factors": f"{earlier}/results/factors"}
+    mapped = run(server, "predict", **{name: {"href": href} for name, href in files.items()})
+    server.put(f"{mapped}/readers", json={"readers": ["ben"]})
+    assert answers() == [200, 404]
+    server.put(f"{earlier}/readers", json={"readers": ["ben"]})
+    assert answers() == [200, 200]
+    server.delete(earlier)
+    assert answers() == [404, 404]
+    server.put(f"{study}/readers", json={"readers": []})
+
+
 def test_any_plugins_probe_runs_apart_from_the_server_and_may_die(server, doubled):
     assert server.get(f"{doubled}/map").json()["probe"]
     answer = server.get(f"{doubled}/probe", params=at(550, 620)).json()

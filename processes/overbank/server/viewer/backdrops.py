@@ -27,7 +27,7 @@ from overbank.server.collections.tilesets import XYZ, tile_response
 from overbank.server.jobs.status import find_job, job_url
 from overbank.server.service import Caller
 from overbank.server.viewer.outputs import placed
-from overbank.server.viewer.side_work import keys_of, maker_of, run_restoring
+from overbank.server.viewer.side_work import keys_of, maker_of, readable_job, run_restoring
 from overbank.server.web.errors import ProblemError
 from overbank.store.reference import export_folder
 
@@ -78,7 +78,7 @@ def _lineage(caller: Caller, job: Job) -> Iterator[Job]:
         for id in dict.fromkeys(
             maker_of(link)[0] for link in links if isinstance(link, FromResult)
         ):
-            if (earlier := jobs.find(id, caller.user)) and earlier.status == "successful":
+            if earlier := readable_job(caller, id):
                 found.append(earlier)
 
 

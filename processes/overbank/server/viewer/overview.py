@@ -55,7 +55,6 @@ def _stacks_read_by(caller: Caller, probe: Probe | None) -> list[dict[str, Any]]
     entries = []
     for link in probe.call.each_link() if probe else ():
         if isinstance(link, FromResult) and link.type == STACK.name:
-            # It may be the result of a job that is not shared with this caller.
             with suppress(ProblemError, ResultLostError):
                 id = ".".join(maker_of(link))
                 entries.append(_entry(id, resources.find(caller, id)[0]))

@@ -20,7 +20,13 @@ from overbank.server.service import Caller
 from overbank.server.viewer.extent import Extent
 from overbank.server.viewer.outputs import placed
 from overbank.server.viewer.places import Place
-from overbank.server.viewer.side_work import keep_inputs, keys_of, run_restoring
+from overbank.server.viewer.side_work import (
+    keep_inputs,
+    keys_of,
+    maker_of,
+    readable_job,
+    run_restoring,
+)
 from overbank.server.web.errors import ProblemError
 from overbank.server.web.pages import JSON_TYPE
 from overbank.server.web.parsing import read_query
@@ -37,7 +43,10 @@ class Probe:
 
     @classmethod
     def of(cls, caller: Caller, job: Job) -> Self | None:
-        """There is none unless the job has all the files that the process needs."""
+        """There is none unless the job has all the files that the process needs.
+
+        An answer gives away what it reads, so the caller must be able to read each job's results.
+        """
         id = _probe_in(result.about for result in placed(caller, job).values())
         process = caller.service.registry.processes.get(id)
         if not process or not Place.model_fields.keys() <= process.inputs.keys():
@@ -47,7 +56,10 @@ class Probe:
         if any(port.required and name not in known for name, port in files.items()):
             return None
         links = {name: known[name] for name in files if name in known}
-        return cls(job, Call(process=id, values={}, links=links))
+        call = Call(process=id, values={}, links=links)
+        makers = {maker_of(link)[0] for link in call.each_link() if isinstance(link, FromResult)}
+        is_readable = all(readable_job(caller, maker) for maker in makers - {job.id})
+        return cls(job, call) if is_readable else None
 
     def task(self, longitude: float, latitude: float) -> ProbeTask:
         place = {"longitude": longitude, "latitude": latitude}
