@@ -113,7 +113,7 @@ def test_a_late_sidecar_goes_beside_its_file_and_replaces_its_namesake(tmp_path)
             old.writestr(name, "old")
     (tmp_path / "a.prj").write_text("new")
     archive.join(
-        {"a.prj": (tmp_path / "a.prj").open("rb")}, tmp_path / "old.zip", tmp_path / "new.zip"
+        {"a.prj": (tmp_path / "a.prj").open("rb")}, tmp_path / "old.zip", tmp_path / "new.zip", 1
     )
     with ZipFile(tmp_path / "new.zip") as new:
         held = [(name, new.read(name)) for name in new.namelist()]

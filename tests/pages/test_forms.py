@@ -95,6 +95,7 @@ def run(server, page):
 
 def drop(page, name, *paths):
     """Drag files or folders from the desktop onto a field, as the browser's own events."""
+    expect(page.locator(".file[aria-busy=true]")).to_have_count(0)
     zone = field(page, name).locator(".drop")
     zone.scroll_into_view_if_needed()
     box, session = zone.bounding_box(), page.context.new_cdp_session(page)
@@ -442,6 +443,7 @@ def test_the_built_in_tools_ask_for_a_unit_and_a_column(server, form, look, tmp_
         expect(page.get_by_label("Column of values")).to_be_focused()
         look(page, "form-column")
         page.get_by_role("link", name="Jobs", exact=True).click()
+        expect(page.locator("h1")).to_have_text("Jobs")
         expect(page.locator("main")).to_contain_text("it has the columns texture, drainage")
         assert not JARGON.search(page.locator("main").inner_text())
         page.go_back()
@@ -458,6 +460,7 @@ def test_the_parts_of_a_shapefile_join_in_any_order_even_after_a_reload(server, 
     (stranger := prj.with_name("rivers.prj")).write_text(prj.read_text())
     with form(SURVEY) as page:
         drop(page, "ground", ground)
+        settled(page)
         drop(page, "places", dbf)
         expect(alert(page, "places")).to_contain_text("wells.dbf only accompanies another file")
         drop(page, "places", shp)

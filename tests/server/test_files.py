@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from overbank.engine.registry import installed
 from overbank.engine.request import RequestParser
@@ -46,6 +46,14 @@ def test_the_folders_in_a_forms_names_lead_only_down(server):
     sent = server.post("/uploads?name=a.zip", files=[("file", (name, b"1")) for name in names])
     held = ZipFile(io.BytesIO(server.get(sent.json()["href"]).content)).namelist()
     assert held == ["a.zarr/z/.zarray", "root.tif", "up.tif"]
+
+
+def test_joining_cannot_make_an_upload_larger_than_the_limit(server, tmp_path):
+    with ZipFile(tmp_path / "a.zip", "w", ZIP_DEFLATED) as small:
+        small.writestr("a.shp", bytes(5 * 2**20))
+    joins = server.upload(tmp_path / "a.zip")["href"].partition("/uploads/")[2]
+    refused = server.post("/uploads", params={"joins": joins}, files={"file": ("a.prj", b"1")})
+    assert "larger than the limit of 4 MB" in refused.json()["detail"]
 
 
 def test_every_example_in_the_explorer_is_a_well_formed_request(server):

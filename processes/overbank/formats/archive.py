@@ -1,5 +1,6 @@
 """Reading zip archives safely: nothing is written outside the folder, and zip bombs are refused."""
 
+import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -86,20 +87,29 @@ def pack(files: Iterable[Path], folder: Path, path: Path) -> None:
             archive.write(file, file.relative_to(folder))
 
 
-def join(files: Mapping[str, IO[bytes]], earlier: Path | None, path: Path) -> None:
+def join(files: Mapping[str, IO[bytes]], earlier: Path | None, path: Path, most_mb: int) -> None:
     """Zip files, together with an earlier file or the members of an earlier zip.
 
     A file goes beside the earlier ones that share its stem, and replaces any of its own name.
+    The zip is not compressed, so it is refused if their unpacked sizes come to over `most_mb`.
     """
+    size = sum(file.seek(0, os.SEEK_END) - file.seek(0) for file in files.values())
     with ZipFile(path, "w") as archive, ExitStack() as reads:
         members: dict[str, Callable[[], IO[bytes]]] = {}
         if earlier and suffix_of(earlier) == ARCHIVE:
             require_safe_size(Source(earlier))
             old = reads.enter_context(_opened(Source(earlier)))
+            size += sum(each.file_size for each in old.infolist())
             names = (each.filename for each in old.infolist() if not each.is_dir())
             members = {name: partial(old.open, name) for name in names}
         elif earlier:
+            size += earlier.stat().st_size
             members = {earlier.name: lambda: earlier.open("rb")}
+        if size > most_mb * 2**20:
+            raise FormatError(
+                f"Together, these files are larger than the limit of {most_mb:,} MB. Zip them all, "
+                "and give the zip."
+            )
         folders = {Path(name).stem: name.removesuffix(Path(name).name) for name in members}
         added = {folders.get(Path(name).stem, "") + name: file for name, file in files.items()}
         for name in sorted({*members, *added}):

@@ -13,8 +13,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from overbank.core.errors import InputError
-from overbank.engine.inputs import blaming_input
+from overbank.core.errors import FormatError, InputError
 from overbank.engine.plan import FromUpload
 from overbank.formats import archive
 from overbank.formats.suffixes import ARCHIVE, safe
@@ -108,8 +107,11 @@ def _keep_parts(caller: Caller, parts: list[UploadFile], query: FormQuery) -> Fr
                 shutil.copyfileobj(parts[-1].file, file)
             return _publish(caller, path)
         earlier = _path_of(caller, *query.joins.split("/")) if query.joins else None
-        with blaming_input("joins"):
-            archive.join(files, earlier, path := draft / safe(zip_name or first.stem + ARCHIVE))
+        path = draft / safe(zip_name or first.stem + ARCHIVE)
+        try:
+            archive.join(files, earlier, path, caller.service.settings.max_file_mb)
+        except FormatError as error:
+            raise ProblemError(400, str(error)) from None
         return _publish(caller, path)
 
 
