@@ -36,14 +36,8 @@ type Readings = Mapping[str, tuple[Array, Array]]
 def distances(label: str, places: Array, features: Features) -> Array:
     """Metres to the nearest feature, or to a polygon's outline."""
     features = unwrapped(features)
-    x, y = shapely.get_coordinates(densified(features, SPACING, MOST_POINTS)).T
-    points = inverse_distance.geocentric(x, y, features.crs)
-    if not np.isfinite(points).all():
-        raise InputError(
-            label,
-            "some of its coordinates are not on Earth. If x and y are swapped, add #axes=yx to "
-            "its path.",
-        )
+    shapes = densified(features, SPACING, MOST_POINTS)
+    points = inverse_distance.vertices_of(label, shapes, features.crs)
     return np.asarray(KDTree(points, balanced_tree=False, compact_nodes=False).query(places)[0])
 
 

@@ -26,8 +26,12 @@ def _to_centre(crs: pyproj.CRS) -> pyproj.Transformer:
 
 
 def places_of(label: str, features: Features) -> Array:
-    x, y = shapely.get_coordinates(shapely.centroid(features.geometry.to_numpy())).T
-    places = geocentric(x, y, features.crs)
+    return vertices_of(label, shapely.centroid(features.geometry.to_numpy()), features.crs)
+
+
+def vertices_of(label: str, shapes: Array, crs: object) -> Array:
+    x, y = shapely.get_coordinates(shapes).T
+    places = geocentric(x, y, crs)
     if not np.isfinite(places).all():
         raise InputError(
             label,
