@@ -109,7 +109,7 @@ def test_a_failed_request_shows_an_error_and_can_be_tried_again(server, study, v
             expect(page.locator(".notice")).to_contain_text("a blank there does not mean safe")
             # Only a function will do: the page's policy forbids evaluating an expression again.
             page.wait_for_function(
-                "() => [...document.querySelectorAll('.leaflet-tile')].every((tile) => tile.complete)"
+                "() => [...document.querySelectorAll('.leaflet-tile')].every((it) => it.complete)"
             )
         try_again(page.locator(".notice"))
         expect(page.locator(".leaflet-tile-loaded[src*='.classes/']").first).to_be_attached()
