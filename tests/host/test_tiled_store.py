@@ -19,7 +19,7 @@ from overbank.core.tiles.resources import using
 from overbank.engine.runner import Runner
 from overbank.server.collections.data import CollectionData
 from overbank.server.collections.providers import Coverage
-from overbank.server.collections.rendering import render_png
+from overbank.server.collections.rendering import Picture, render_png
 from overbank.store import checksums
 from overbank.store.backends import DiskBackend
 from overbank.store.digest import digest
@@ -156,7 +156,8 @@ def test_a_server_cuts_exports_and_draws_it_without_holding_it(tmp_path, monkeyp
     assert cut["ranges"]["c"]["values"] == (VALUES[2, 600:602] + 1).tolist()
     np.testing.assert_array_equal(read_tif(result.file("twice")), 2 * VALUES)
     assert result.legend("twice") == Legend.of(2 * DEM)
-    picture = Image.open(io.BytesIO(render_png(result, "twice", grid.bounds, grid.crs, 110, 52)))
+    png = render_png(Picture.of(result, "twice"), grid.bounds, grid.crs, 110, 52)
+    picture = Image.open(io.BytesIO(png))
     assert picture.getpixel((5, 5)) == (0x44, 0x01, 0x54, 255)
 
 

@@ -106,5 +106,5 @@ def test_a_stated_height_unit_is_honoured():
 
 
 def test_degrees_tagged_as_metres_are_refused():
-    with pytest.raises(InputError, match=r"dem: .*Check that the CRS"):
+    with pytest.raises(InputError, match=r"dem: .*make no sense in its CRS.*#crs="):
         derive(raster(np.ones((3, 3)), ARC_SECOND, west=10, north=50), "slope")
