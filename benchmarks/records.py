@@ -15,7 +15,8 @@ from benchmarks.timing import print_table
 from overbank.api import Array
 from overbank_flood import factors, study
 from overbank_flood.modelling.flood_classes import CAUGHT
-from overbank_flood.terrain.catalogue import INDEX_PARTS, STREAM_AREAS
+from overbank_flood.terrain.catalogue import INDEX_PARTS
+from overbank_flood.terrain.factor_families import STREAM_AREAS
 
 type Row = dict[str, Any]
 

@@ -136,3 +136,5 @@ RECORD = {
     "labels": '{"0": "no record", "1": "flooded"}',
     "colours": f"#FFFFFF,{RECORD_COLOUR}",
 }
+EXPOSURE = {"colours": WETTER, "ends": "less exposed,more exposed"}
+LOW_IS_WET = {"colours": WETTER_IF_LOW}

@@ -86,6 +86,8 @@ def test_progress_outlasts_a_reload_and_a_lost_connection(
         expect(shown).to_contain_text("20%")
         page.reload()
         expect(shown).to_contain_text(TIME_LEFT)
+        if not in_list:
+            expect(page.locator(".steps .running")).to_contain_text("40%")
 
         page.context.set_offline(True)
         warning = page.get_by_text("may be out of date" if in_list else "connection is lost")

@@ -10,7 +10,7 @@ import rasterio
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.server.harness import Server
+from tests.server.harness import Gate, Server
 from tests.support import shared
 
 pytestmark = pytest.mark.slow
@@ -44,7 +44,7 @@ def orange(page):
     return np.count_nonzero(red - green > 50)
 
 
-def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
+def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look, tmp_path):
     case = shared("torridge")
     with visit(server) as page:
         look(page, "landing")
@@ -60,14 +60,20 @@ def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
         look(page, "options")
         page.get_by_text("More options").click()
 
+        # Both workers are held, so that the study cannot end before it is cancelled.
+        gates = [Gate(tmp_path / name) for name in ("first", "second")]
+        for gate in gates:
+            server.submit("misbehave", gate.inputs)
+            gate.reached()
         press(page, "Make the map")
-        expect(page.locator(".steps")).to_contain_text("Flood susceptibility study")
+        expect(page.locator(".progress")).to_contain_text("Waiting")
+        look(page, "progress")
         press(page, "Cancel")
         expect(page.get_by_text("Cancelled.")).to_be_visible()
         assert server.get("/jobs?status=dismissed").json()["jobs"]
+        for gate in gates:
+            gate.open()
         press(page, "Make the map")
-        expect(page.locator(".steps")).to_contain_text("Score on held-out land")
-        look(page, "progress")
 
         expect(page.locator(".viewer")).to_contain_text("Tested on land that it had never seen")
         job = f"{server.url}/jobs/{page.url[-36:]}"
@@ -116,8 +122,9 @@ def test_from_a_dem_and_a_record_to_a_map_and_its_reasons(server, visit, look):
 
         page.get_by_role("link", name="Jobs").click()
         expect(page.get_by_role("link", name="Torridge <b>valley</b>")).to_have_count(1)
+        row = page.locator(".jobs > li").filter(has_text="Torridge <b>valley</b>")
         with page.expect_download() as download:
-            page.get_by_role("link", name="Download all").click()
+            row.get_by_role("link", name="Download all").click()
         assert {"classes.qml", "study.stac.json"} < set(ZipFile(download.value.path()).namelist())
         look(page, "jobs")
 

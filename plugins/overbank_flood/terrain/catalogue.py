@@ -3,33 +3,37 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from overbank.api import Array, Factor, InputError, Site, factor
+from overbank.api import Array, InputError, Site, factor
 from overbank_flood import groups
-from overbank_flood.symbology import COMPASS, DIRECTION, NO_OR_YES, WETTER, WETTER_IF_LOW, marking
+from overbank_flood.symbology import (
+    COMPASS,
+    DIRECTION,
+    EXPOSURE,
+    LOW_IS_WET,
+    NO_OR_YES,
+    WETTER,
+    marking,
+)
+from overbank_flood.terrain.citations import (
+    BARNES,
+    D8,
+    EUCLID,
+    HORN,
+    MOORE,
+    RENNO,
+    SAMELA,
+    WILSON,
+    ZEVENBERGEN,
+)
+from overbank_flood.terrain.factor_families import FLOOD_POTENTIALS, RIVER_FACTORS, WINDOW_FACTORS
 
 if TYPE_CHECKING:
     from overbank_flood.terrain.distance_transform import DistanceTransform
     from overbank_flood.terrain.stream_network import StreamNetwork
-
-HORN = "Horn 1981"
-ZEVENBERGEN = "Zevenbergen and Thorne 1987"
-MOORE = "Moore et al. 1991"
-RENNO = "Rennó et al. 2008"
-WILSON = "Wilson and Gallant 2000"
-EUCLID = "Felzenszwalb and Huttenlocher 2012"
-SAMELA = "after Samela et al. 2017"
-BARNES = "Barnes et al. 2014"
-D8 = "O'Callaghan and Mark 1984"
-
-STREAM_AREAS = (0.2, 1, 5, 25, 125)
-WATERS = ("gullies", "brooks", "streams", "rivers", "large rivers")
-"""What one would call the waters that drain each of those areas."""
-WINDOWS = (150, 500, 1500, 5000, 15000)
 
 # The weight of each part of the floodplain index. Those of the five sizes of river add up to 1.
 INDEX_PARTS = {
@@ -44,8 +48,6 @@ INDEX_PARTS = {
 # About 99%, 95%, 80% and 50% of the floods of the cases in docs/skill.md lie above these.
 INDEX_BREAKS = (0.22, 0.4, 0.7, 1.05)
 
-EXPOSURE = {"colours": WETTER, "ends": "less exposed,more exposed"}
-LOW_IS_WET = {"colours": WETTER_IF_LOW}
 FACING = {
     "meanings": json.dumps(dict(enumerate(("level", *COMPASS)))),
     "colours": DIRECTION["colours"],
@@ -432,141 +434,10 @@ def _nowhere(site: Site) -> Array:
     return full_like(site.heights, False, bool)
 
 
-class Family(NamedTuple):
-    """Describes a factor that is offered at several scales."""
-
-    title: str
-    units: str
-    source: str
-    description: str
-    style: Mapping[str, str] = {}
-
-    def factor(self, name: str, compute: Callable[[Site], Array], scale: str) -> Factor:
-        """`scale` takes the place of {} in the title and the description."""
-        title, text = (each.format(scale) for each in (self.title, self.description))
-        about = text, self.units, self.source
-        return Factor(name, compute, *about, title=title, tiled=True, style=self.style)
-
-
-def _flood_potential(area: float, waters: str) -> Factor:
-    def compute(site: Site) -> Array:
-        from overbank_flood.terrain.floodplain import flood_potential
-
-        return flood_potential(site, area)
-
-    text = (
-        f"How readily a river, lake or sea that drains {area:g} km² or more could reach the land."
-    )
-    family = Family("Exposure to {}", "", SAMELA, text, EXPOSURE)
-    return family.factor(f"flood_potential_{area:g}km2", compute, waters)
-
-
-def _river_factor(name: str, family: Family, area: float) -> Factor:
-    def compute(site: Site) -> Array:
-        from overbank_flood.terrain.stream_network import network
-
-        values: Array = getattr(site.latest(network, area), name)
-        return values
-
-    return family.factor(f"{name}_{area:g}km2", compute, f"river that drains {area:g} km²")
-
-
-def _window_factor(name: str, family: Family, side: float) -> Factor:
-    def compute(site: Site) -> Array:
-        from overbank_flood.terrain.relief import Relief
-
-        values: Array = getattr(site.latest(Relief, side), name)
-        return values
-
-    length = f"{side:g} m" if side < 1000 else f"{side / 1000:g} km"
-    return family.factor(f"{name}_{side:g}m", compute, f"in a {length} square")
-
-
-BY_STREAM_AREA = {
-    "hand": Family(
-        "Height above a {}",
-        "m",
-        RENNO,
-        "How far the land is above the first {} or more, downhill.",
-        LOW_IS_WET,
-    ),
-    "river_area": Family(
-        "Catchment of the first {}",
-        "km2",
-        D8,
-        "The area drained by the first {} or more, downhill.",
-    ),
-    "flood_index": Family(
-        "Exposure to a {}",
-        "",
-        SAMELA,
-        "How large the first {} or more is, against the land's height above it.\n\n"
-        "It is ln(A^0.35 / (HAND + 0.3)), for that river's upstream area A.",
-        EXPOSURE,
-    ),
-    "flow_distance": Family(
-        "Distance downhill to a {}", "m", D8, "How far water runs to reach a {} or more."
-    ),
-    "river_distance": Family(
-        "Distance to the nearest {}",
-        "m",
-        EUCLID,
-        "The distance in a straight line to a {} or more.",
-    ),
-    "river_height": Family(
-        "Height above the nearest {}",
-        "m",
-        EUCLID,
-        "How far the land is above the nearest {} or more, in a straight line.",
-        LOW_IS_WET,
-    ),
-    "nearest_area": Family(
-        "Catchment of the nearest {}",
-        "km2",
-        EUCLID,
-        "The area drained by the nearest {} or more, in a straight line.",
-    ),
-}
-BY_WINDOW = {
-    "relative_height": Family(
-        "Height above the average {}",
-        "m",
-        WILSON,
-        "How far the land is above the average ground {}.",
-    ),
-    "roughness": Family(
-        "Roughness {}",
-        "m",
-        WILSON,
-        "How much the ground rises and falls {}.\n\nIt is the standard deviation of the heights.",
-    ),
-    "above_lowest": Family(
-        "Height above the lowest ground {}",
-        "m",
-        WILSON,
-        "How far the land is above the lowest ground {}.",
-        LOW_IS_WET,
-    ),
-    "largest_river": Family(
-        "Largest river {}",
-        "ln(km2)",
-        D8,
-        "The area of land that drains into the largest river {}.\n\nIt is given as a logarithm.",
-    ),
-    "local_flood_index": Family(
-        "Exposure to the largest river {}",
-        "",
-        SAMELA,
-        "How large the largest river {} is, against the land's height above the lowest ground "
-        "there.\n\nIt has the formula of the flood indices, with that area and that height.",
-        EXPOSURE,
-    ),
-}
-
 GROUPED = {
     groups.FLOODPLAIN: [
         *(floodplain_index, floodplain, tidal_potential, lowland_potential),
-        *map(_flood_potential, STREAM_AREAS, WATERS),
+        *FLOOD_POTENTIALS,
     ],
     groups.GROUND: [
         *(elevation, slope, aspect, aspect_class, tpi, tri),
@@ -580,12 +451,8 @@ GROUPED = {
         *(hand, river_distance, river_direction, drainage_density, rivers, open_water, sea),
         *(main_river_height, main_river_area, main_river_distance),
     ],
-    groups.RIVER_SIZES: [
-        _river_factor(*each, area) for area in STREAM_AREAS for each in BY_STREAM_AREA.items()
-    ],
-    groups.SURROUNDINGS: [
-        _window_factor(*each, side) for side in WINDOWS for each in BY_WINDOW.items()
-    ],
+    groups.RIVER_SIZES: RIVER_FACTORS,
+    groups.SURROUNDINGS: WINDOW_FACTORS,
     groups.COVER: [ndvi],
 }
 FACTORS = [replace(each, group=group) for group, members in GROUPED.items() for each in members]

@@ -1,0 +1,11 @@
+"""The sources of the built-in factors' methods."""
+
+HORN = "Horn 1981"
+ZEVENBERGEN = "Zevenbergen and Thorne 1987"
+MOORE = "Moore et al. 1991"
+RENNO = "Rennó et al. 2008"
+WILSON = "Wilson and Gallant 2000"
+EUCLID = "Felzenszwalb and Huttenlocher 2012"
+SAMELA = "after Samela et al. 2017"
+BARNES = "Barnes et al. 2014"
+D8 = "O'Callaghan and Mark 1984"
