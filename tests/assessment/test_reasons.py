@@ -115,12 +115,12 @@ def samples():
 @pytest.mark.parametrize(
     ("floods", "code", "expected"),
     [
-        ("hand < 5", 5, "3 m above a stream"),
-        ("rain > 70", 5, "Its rain is high for the area (85); 3 m above a stream"),
-        ("rain < 30", 1, "Its rain is high for the area (85); 3 m above a stream"),
-        ("manholes_distance < 99", 5, "40 m from manholes; 3 m above a stream"),
-        ("soil == 'clay'", 4, "Its soil is clay; 3 m above a stream"),
-        ("slope < 3", 4, "3 m above a stream; on flatter ground than most"),
+        ("hand < 5", 5, "3 m above a river or stream"),
+        ("rain > 70", 5, "Its rain is high for the area (85); 3 m above a river or stream"),
+        ("rain < 30", 1, "Its rain is high for the area (85); 3 m above a river or stream"),
+        ("manholes_distance < 99", 5, "40 m from manholes; 3 m above a river or stream"),
+        ("soil == 'clay'", 4, "Its soil is clay; 3 m above a river or stream"),
+        ("slope < 3", 4, "3 m above a river or stream; on flatter ground than most"),
     ],
 )
 def test_a_model_adds_what_else_weighs_with_it(samples, floods, code, expected):

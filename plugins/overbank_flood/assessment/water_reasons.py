@@ -101,7 +101,9 @@ class Lie:
     @cached_property
     def stream(self) -> Cause:
         hand, derivation = self["hand"], Derivation.of(self.factors.attrs.values())
-        name = "a mapped river or lake" if derivation and derivation.water else "a stream"
+        # Without the main river's factors, the nearest water may be of any size.
+        unmapped = either(np.isnan(self["main_river_height"]), "a river or stream", "a stream")
+        name = "a mapped river or lake" if derivation and derivation.water else unmapped
         mapped = np.fmax(self["flood_potential_1km2"], self["flood_potential_5km2"])
         strength = np.fmin(_potential(MAIN_RIVER_AREA, hand), mapped)
         # A low class must not be put down to a far river, if a stream is nearer in height.
