@@ -19,7 +19,7 @@ def test_a_lake_far_below_its_rim_is_a_sink(caplog):
     dem, lake = raster(100 + out), raster(out <= 2)
     assert hand(dem, water=lake).hand[30, 50] == 18
     assert flow(dem, water=lake).area[30, 30] == pytest.approx(61 * 61 * 0.03**2, rel=0.01)
-    assert "1 lake(s) lie far below any way out" in caplog.text
+    assert "ends in 1 lake, far below any way out" in caplog.text
 
 
 def test_a_piece_of_river_in_a_dammed_gorge_is_no_sink():

@@ -158,7 +158,7 @@ def test_a_river_goes_on_across_a_void(caplog):
     whole = flow(raster(heights)).area
     heights[10, 2] = np.nan
     assert flow(raster(heights)).area[-1, 2] == whole[-1, 2]
-    assert "1 void(s) of 1 cell(s)" in caplog.text
+    assert "1 void of 1 cell" in caplog.text
     assert (hand(raster(heights), stream_area=0.01).streams[5:, 2] == 1).all()
 
 

@@ -69,7 +69,7 @@ def test_doubtful_inflows_are_refused(given, cause):
 def test_an_entering_river_is_noticed_and_taken_to_be_large(caplog, bridge):
     dem, names = valley(bridge=bridge), ["floodplain_index", "main_river_area", "accumulation"]
     guessed = factors(dem, names=names).factors.isel(y=5, x=50)
-    assert "1 river(s) seem to enter across its edge" in caplog.text
+    assert "a river seems to enter across its edge" in caplog.text
     assert "Give inflows" in caplog.text
     brook = factors(dem, names=names, inflows=inflow(area=0)).factors.isel(y=5, x=50)
     assert guessed["accumulation"] < 2
@@ -86,4 +86,4 @@ def test_a_steep_valley_head_is_no_river(caplog):
 @pytest.mark.parametrize("case", ["york", "muncy", "houston", "calgary", "tyne", "beira"])
 def test_the_real_rivers_that_enter_are_noticed(caplog, case):
     flow(shared(f"{case}/dem.tif"))
-    assert "seem to enter across its edge" in caplog.text
+    assert " to enter across its edge" in caplog.text

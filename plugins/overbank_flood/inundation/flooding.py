@@ -11,6 +11,7 @@ from overbank_flood.inundation import results, snapping, spreading
 from overbank_flood.inundation.profiles import along_rivers
 from overbank_flood.inundation.readings import Readings
 from overbank_flood.inundation.river_network import RiverNetwork
+from overbank_flood.pages.geography import Geography
 from overbank_flood.terrain import routing
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.drainage import D8Drainage
@@ -94,9 +95,9 @@ def _note_spills(levels: Layer, dem: Dem) -> None:
 
     walls = focal(spills, 1, levels, dem.heights, dtype=bool)
     if len(cells := marked_cells(walls & ~dem.sea.mask() if dem.sea else walls)) >= FEWEST_SPILLS:
-        x, y = dem.grid.centres(*divmod(cells[len(cells) // 2], dem.grid.shape[1]))
+        place = Geography(dem.grid).place_of(cells[len(cells) // 2])
         dem.note(
-            f"At {len(cells):,} cells, as at {x:.8g}, {y:.8g}, the flood ends beside land that is "
+            f"At {len(cells):,} cells, as at {place}, the flood ends beside land that is "
             f"over {SPILL:g} m below its level. It may spill there, and is not followed."
         )
 

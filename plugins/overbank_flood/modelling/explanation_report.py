@@ -10,9 +10,10 @@ from overbank.api import Context, Page, Raster, Stack, Table
 from overbank_flood.modelling import plots
 from overbank_flood.modelling.explanation import ShapResult
 from overbank_flood.pages.maps import Canvas, around
-from overbank_flood.pages.parts import Bars, Gallery, Part, Section, counted, titles_of
+from overbank_flood.pages.parts import Bars, Gallery, Part, Section, titles_of
 from overbank_flood.pages.report import Report
 from overbank_flood.pages.sources import sources
+from overbank_flood.phrases import counted
 
 LOWERS_TO_RAISES = "#3b4cc0,#8db0fe,#f2f2f2,#f4987a,#b40426"
 

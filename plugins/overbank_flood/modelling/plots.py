@@ -20,9 +20,9 @@ from overbank_flood.pages.parts import (
     Section,
     chart,
     formatted,
-    listed,
     literal,
 )
+from overbank_flood.phrases import listed
 
 SHOWN = 10
 MOST_DOTS = 5000

@@ -59,6 +59,13 @@ class Geography:
             f"{west} to {east}."
         )
 
+    def place_of(self, cell: int) -> str:
+        """Where the cell with this flat index is, in degrees if the grid is tied to the Earth."""
+        x, y = self.grid.centres(*divmod(cell, self.grid.shape[1]))
+        if self._to_degrees and np.isfinite(place := self._to_degrees.transform(x, y)).all():
+            return f"{degrees(place[1], 'SN', 5)}, {degrees(place[0], 'WE', 5)}"
+        return f"{x:.8g}, {y:.8g}"
+
     @property
     def scale(self) -> tuple[str, float]:
         """A round distance, and its share of the map's width."""

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from overbank.api import Factor, Learner, Sampler, Table
 from overbank.api.legend import DISTINCT
 from overbank_flood.pages.maps import Map
+from overbank_flood.phrases import listed
 
 COLOURS, GREY = DISTINCT, "#999999"
 
@@ -73,12 +74,3 @@ def glossary(names: Iterable[str], known: Mapping[str, Learner | Sampler]) -> st
 def formatted(numbers: pd.Series, form: str) -> pd.Series:
     """As objects, so that the page aligns the column as it does numbers."""
     return numbers.astype(float).map(lambda each: format(each, form), "ignore").astype(object)
-
-
-def listed(items: Sequence[str]) -> str:
-    """As in a, b and c."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"

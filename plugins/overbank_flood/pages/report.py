@@ -18,7 +18,7 @@ from PIL import Image, ImageDraw
 from overbank.api import Context, Page
 from overbank_flood.pages.maps import LAND, OUTLINE, Map
 from overbank_flood.pages.parts import Bars, Part, Section, Strong
-from overbank_flood.pages.sources import Source
+from overbank_flood.pages.sources import Source, titled
 
 SOFTWARE = ("overbank", "numpy", "numba", "scikit-learn", "xgboost", "rasterio")
 SIMULATED = "Simulated floods"
@@ -48,6 +48,7 @@ class Report:
         return _TEMPLATES.get_template("report.html").render(
             report=self,
             simulated=self.simulated,
+            notes=[titled(note, provenance["inputs"]) for note in self.notes],
             date=in_words(_today()),
             settings={
                 key: each for key, each in provenance["parameters"].items() if key != "title"

@@ -1,6 +1,7 @@
 """What a report was made from: each input's files, and what they held."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -9,7 +10,7 @@ import xarray as xr
 
 from overbank.api import Context, Model
 from overbank.api.grid import Grid
-from overbank_flood.pages.parts import counted, listed
+from overbank_flood.phrases import counted, listed
 
 TITLES = {
     "dem": "Elevation model",
@@ -42,9 +43,22 @@ def sources(given: Mapping[str, Any], periods: Mapping[str, str], context: Conte
     def source(name: str, digest: str) -> Source:
         held = "; ".join(filter(None, [_contents(given[name]), periods.get(name)]))
         summary = ": ".join(filter(None, [_some(context.file_names.get(name, ())), held]))
-        return Source(TITLES.get(name, name.capitalize()), summary, _crs(given[name]), digest[:12])
+        return Source(_title(name), summary, _crs(given[name]), digest[:12])
 
     return [source(*each) for each in context.provenance["inputs"].items()]
+
+
+def titled(note: str, inputs: Collection[str]) -> str:
+    """A note begins with the name of its input, which a report knows only by its title."""
+    return re.sub(
+        r"^\w+(?=( \(.+?\))?: )",
+        lambda found: _title(found[0]) if found[0] in inputs else found[0],
+        note,
+    )
+
+
+def _title(name: str) -> str:
+    return TITLES.get(name, name.capitalize())
 
 
 def _some(names: Sequence[str]) -> str:

@@ -6,9 +6,10 @@ import pandas as pd
 
 from overbank.api import Context, Document, Features, Page, Raster
 from overbank_flood.modelling.fitting import FittedModel
-from overbank_flood.pages.parts import Part, Section, counted, listed, titles_of
+from overbank_flood.pages.parts import Part, Section, titles_of
 from overbank_flood.pages.report import Report
 from overbank_flood.pages.sources import sources
+from overbank_flood.phrases import counted, listed
 from overbank_flood.studies import charts, map_sections
 from overbank_flood.studies.coefficients import coefficient_sections
 from overbank_flood.studies.event_validation import Events, HeldOut

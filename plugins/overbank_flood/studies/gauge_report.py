@@ -12,9 +12,10 @@ from overbank_flood.modelling import plots
 from overbank_flood.modelling.explanation import ShapResult
 from overbank_flood.pages.geography import NOWHERE
 from overbank_flood.pages.maps import Key, dot_map
-from overbank_flood.pages.parts import Part, Section, Strong, counted, formatted, titles_of
+from overbank_flood.pages.parts import Part, Section, Strong, formatted, titles_of
 from overbank_flood.pages.report import Report
 from overbank_flood.pages.sources import sources
+from overbank_flood.phrases import counted
 from overbank_flood.sampling.processes import Screened
 from overbank_flood.studies import charts
 from overbank_flood.studies.coefficients import inflation

@@ -4,6 +4,7 @@ import numpy as np
 
 from overbank.api import Array
 from overbank.api.tiles import Layer, updated
+from overbank_flood.phrases import counted
 from overbank_flood.terrain.burning import burned, drowned_waters
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.dem import Dem
@@ -52,5 +53,5 @@ def closed_lakes(dem: Dem, water: Layer, filled: Layer) -> Array:
     )
     closed = hollows.areas(dem.grid) > CLOSED_SHARE * hollows.extreme(np.fmax, area)
     if len(lakes := lakes[hollows.only(closed).runs_at(lakes) >= 0]):
-        dem.note(f"water: {len(lakes):,} lake(s) lie far below any way out; the flow ends in them.")
+        dem.note(f"water: the flow ends in {counted(len(lakes), 'lake')}, far below any way out.")
     return lakes

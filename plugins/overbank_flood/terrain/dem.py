@@ -10,6 +10,7 @@ from overbank.api import Array, InputError, Note, Raster
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, layer_of, persist, split, updated
 from overbank.api.units import METRES
+from overbank_flood.phrases import counted
 from overbank_flood.terrain.breaching import Cuts, breach
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.edge import edge_cells
@@ -122,4 +123,5 @@ class Dem:
 
 
 def _tally(voids: ConnectedComponents) -> str:
-    return f"{len(np.unique(voids.labels)):,} void(s) of {voids.lengths.sum():,} cell(s) in all"
+    count, cells = len(np.unique(voids.labels)), int(voids.lengths.sum())
+    return f"{counted(count, 'void')} of {counted(cells, 'cell')}{' in all' * (count > 1)}"

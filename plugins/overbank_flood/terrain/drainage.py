@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from overbank.api import Array, PluginError
 from overbank.api.tiles import Layer, as_layer, full_like, is_tiled, marked_cells, persist, updated
 from overbank_flood.compute import by_strips
+from overbank_flood.pages.geography import Geography
 from overbank_flood.terrain.burning import burned
 from overbank_flood.terrain.channels import Channels, downstream
 from overbank_flood.terrain.conditioning import NO_SINKS, closed_lakes, fill_towards, route
@@ -105,11 +106,12 @@ class D8Drainage:
 
     def note_entering_rivers(self) -> None:
         if rivers := self.entering_rivers:
-            x, y = self.dem.grid.centres(*divmod(rivers[-1].path[0], self.pointers.shape[1]))
+            subject = f"{len(rivers):,} rivers seem" if len(rivers) > 1 else "a river seems"
             self.dem.note(
-                f"dem: {len(rivers):,} river(s) seem to enter across its edge, as at "
-                f"{x:.8g}, {y:.8g}. They are taken to be large, but upstream areas in km² count "
-                "only the DEM's own land. Give inflows, or a DEM that covers the catchment."
+                f"dem: {subject} to enter across its edge, as at "
+                f"{Geography(self.dem.grid).place_of(rivers[-1].path[0])}. Such a river is taken "
+                "to be large, but upstream areas in km² count only the DEM's own land. Give "
+                "inflows, or a DEM that covers the catchment."
             )
 
     @cached_property
