@@ -27,7 +27,7 @@ from tests.support import centre, features, in_tiles, raster, stack, tiled, vall
         ("aspect_class", 4.0, "south-east"),
         ("floodplain", 1.0, "yes"),
         ("tidal_potential", 0.0, "none"),
-        ("flood_potential_25km2", 0.8, "great"),
+        ("flood_potential_25km2", 0.8, "strong"),
         ("twi", 12.0, "high for the area"),
         ("curvature", -3.0, "low for the area"),
         ("elevation", None, "not known"),

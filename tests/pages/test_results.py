@@ -3,6 +3,7 @@
 import io
 import re
 from contextlib import contextmanager
+from uuid import uuid4
 
 import pandas as pd
 import pytest
@@ -10,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.server.harness import Server
 from tests.server.test_collections import TO_DEGREES
-from tests.support import centre
+from tests.support import centre, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +79,7 @@ def test_a_click_gives_a_sentence_and_plain_bars_with_the_map_in_sight(
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
         first = answer["contributions"][0]
         bar = page.locator(".bars tbody tr").first
-        expect(bar).to_have_text(f"{first['title']} {first['amount']}")
+        expect(bar).to_have_text(f"{first['title']}: {first['amount']}")
         side = "raises" if first["effect"] > 0 else "lowers"
         expect(bar.get_by_role("img", name=side)).to_be_visible()
         assert not JARGON.search(page.locator(".place").inner_text())
@@ -264,3 +265,64 @@ def test_features_without_classes_get_a_map(server, valley, visit, look, tmp_pat
         expect(page.locator(".place dl")).to_contain_text(re.compile("Mill.*km²"))
         expect(page.locator("[data-output=watersheds] tbody")).to_contain_text("Mill")
         look(page, "watersheds")
+
+
+def test_the_rating_is_not_hidden_behind_many_columns(server, study, visit, tmp_path):
+    own = {f"remark {number}": ["Rebuilt after a fire"] for number in range(12)}
+    homes = pd.DataFrame({"uprn": [7], **own, "lon": LONGITUDE, "lat": LATITUDE})
+    homes.to_csv(path := tmp_path / "wide.csv", index=False)
+    job = run(
+        server, "assess", assets=server.upload(path), classes=output(server, study, "classes")
+    )
+    with visit(server, f"/app#/jobs/{job}") as page:
+        headings = page.locator("[data-output=table] th")
+        expect(headings.first).to_have_text("uprn")
+        names = headings.all_inner_texts()
+        row = dict(zip(names, cells(page, "table", 0).all_inner_texts(), strict=True))
+        assert names.index("remark 1") < names.index("Rating") < names.index("remark 2")
+        assert (row["uprn"], row["remark 11"]) == ("7", "Rebuilt after a fire")
+        page.locator(".leaflet-interactive").dispatch_event("click")
+        expect(page.locator(".place dl")).to_contain_text(re.compile("Rating.*remark 2"))
+
+
+def test_a_map_that_is_out_of_sight_can_be_brought_back(server, study, visit):
+    with visit(server, f"/app#/jobs/{study}?view=12/0/0") as page:
+        expect(page.locator(".leaflet-control-scale-line")).to_have_text("3 km")
+        page.get_by_role("button", name="Show the whole map").press("Enter")
+        expect(page).to_have_url(f"{server.url}/app#/jobs/{study}")
+        page.locator(".map").click()
+        expect(page.locator(".why")).to_contain_text("This place is rated")
+
+
+def test_a_page_that_is_slow_to_come_says_so(server, visit):
+    with visit(server, "/app#/jobs") as page:
+        expect(page.locator("h1")).to_have_text("Jobs")
+        main, held = page.locator("main"), []
+        over = "node => getComputedStyle(node, '::after').content"
+        page.route("**/processes*", lambda route: held.append(route))
+        page.get_by_role("link", name="All tools").click()
+        expect(main).to_have_attribute("aria-busy", "true")
+        assert "Loading" in main.evaluate(over)
+        eventually(lambda: page.title() and held)
+        held[0].continue_()
+        expect(page.locator("h1")).to_have_text("All tools")
+        assert main.evaluate(over) == "none"
+
+
+def test_a_failed_job_names_its_input_as_the_form_does(server, valley, visit, tmp_path):
+    (far := tmp_path / "far.csv").write_text("lon,lat\n100,10\n")
+    server.execute("study", {"dem": server.upload(valley.dem), "floods": server.upload(far)})
+    (failed,) = server.get("/jobs?q=far.csv").json()["jobs"]
+    with visit(server, f"/app#/jobs/{failed['jobID']}") as page:
+        reason = re.compile("^Flood record: it does not overlap the DEM")
+        expect(page.get_by_role("alert")).to_have_text(reason)
+        expect(page.get_by_text("To mend it, press Run again.")).to_be_visible()
+
+
+def test_a_click_on_a_job_that_has_gone_says_so(server, study, visit):
+    gone = f"{server.url}/jobs/{uuid4()}/values?longitude=0&latitude=0"
+    with visit(server, f"/app#/jobs/{study}", errors=["404"]) as page:
+        expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
+        page.route("**/values?*", lambda route: route.continue_(url=gone))
+        page.locator(".map").click()
+        expect(page.locator(".place").get_by_role("alert")).to_contain_text("has been removed")

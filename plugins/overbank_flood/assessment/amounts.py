@@ -19,10 +19,10 @@ from overbank_flood.terrain.catalogue import INDEX_BREAKS, INDEX_PARTS
 GRADES = {
     "floodplain_index": (
         INDEX_BREAKS,
-        ("very slight", "slight", "moderate", "great", "very great"),
+        ("very slight", "slight", "moderate", "strong", "very strong"),
     ),
     "floodplain": ((0.5,), ("no", "yes")),
-    **dict.fromkeys(INDEX_PARTS, ((0, WEAK, STRONG), ("none", "slight", "moderate", "great"))),
+    **dict.fromkeys(INDEX_PARTS, ((0, WEAK, STRONG), ("none", "slight", "moderate", "strong"))),
 }
 UNITS = {"km/km2": " km in each km²", "degree": "°"}
 

@@ -47,7 +47,12 @@ class EventStudy(NamedTuple):
     scores: Annotated[
         Document, Field(description="A verdict, and the scores on the events held out.")
     ]
-    table: Annotated[Table, Field(description="The scores of each event that was held out.")]
+    table: Annotated[
+        Table,
+        Field(
+            title="Scores of each event", description="The scores of each event that was held out."
+        ),
+    ]
     model: Annotated[
         Model, Field(description="The model, fitted to every event that was not set aside.")
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from overbank.api import Document, Features
 from overbank_flood.events.peaks import KEYS
-from overbank_flood.pages.parts import listed
+from overbank_flood.phrases import listed
 
 HELD_OUT = {"storms": "new storms", "gauges": "new gauges", "both": "new storms at new gauges"}
 RAIN = r"(?<!d)(?<!ter)rain|precip|prcp"

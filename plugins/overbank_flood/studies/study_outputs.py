@@ -72,7 +72,8 @@ class Study(NamedTuple):
         Field(description="Each of your assets, in their order, with its class, index and reason."),
     ]
     assets_table: Annotated[
-        Table | None, Field(description="The same rows, as a spreadsheet with no shapes.")
+        Table | None,
+        Field(description="Your assets and their classes, as a spreadsheet with no shapes."),
     ]
     agreement: Annotated[
         Raster | None,

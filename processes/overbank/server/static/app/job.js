@@ -2,7 +2,7 @@
 
 import { inBrowser } from "./advice.js";
 import { get, root } from "./api.js";
-import { element, errorLine, page } from "./dom.js";
+import { element, errorLine, page, redraw } from "./dom.js";
 import { jobHeader } from "./job_header.js";
 import { layersOf } from "./layers.js";
 import { viewer } from "./map.js";
@@ -12,12 +12,23 @@ import { progressPanel } from "./progress.js";
 export async function jobPage(id, query) {
   const status = await get(`/jobs/${id}`);
   if (status.status === "successful") return finished(status, query);
-  const title = jobHeader(status);
-  if (status.finished) return page(title, errorLine(inBrowser(status.message)), notes(status));
+  if (status.finished) return unsuccessful(status);
   const panel = progressPanel(status);
-  const redraw = () => panel.node.isConnected && dispatchEvent(new Event("hashchange"));
-  setTimeout(() => panel.follow(id).then(redraw, redraw));
-  return page(title, panel.node);
+  const ended = () => panel.node.isConnected && redraw();
+  setTimeout(() => panel.follow(id).then(ended, ended));
+  return page(jobHeader(status), panel.node);
+}
+
+async function unsuccessful(status) {
+  // The reason is worth reading even if the tool has since left the server.
+  const process = await get(`/processes/${status.processID}`).catch(() => ({ inputs: {} }));
+  const mending = "To mend it, press Run again. Its files and settings are still in place.";
+  return page(
+    jobHeader(status),
+    errorLine(titled(status.message, process)),
+    status.owned && status.input && element("p", {}, mending),
+    notes(status, process),
+  );
 }
 
 async function finished(status, query) {
@@ -44,7 +55,7 @@ async function finished(status, query) {
   );
   const provenance = `${root}/jobs/${job}/provenance?f=html`;
   const rest = [
-    notes(status),
+    notes(status, process),
     sections(outputs),
     downloads(outputs, layers.rasters),
     element("p", {}, element("a", { href: provenance }, "How this was made")),
@@ -58,11 +69,17 @@ async function finished(status, query) {
   );
 }
 
-function notes({ notes }) {
+function notes({ notes }, process) {
   const list = element(
     "ul",
     {},
-    notes.map((note) => element("li", {}, inBrowser(note))),
+    notes.map((note) => element("li", {}, titled(note, process))),
   );
   return notes.length > 0 && [element("h2", {}, "Notes on the data"), list];
+}
+
+/** A message begins with the name of its input, which a form shows only by its title. */
+function titled(message, { inputs }) {
+  const title = (name) => (Object.hasOwn(inputs, name) ? inputs[name].title : name);
+  return inBrowser(message).replace(/^\w+(?=( \(.+?\))?: )/, title);
 }

@@ -23,8 +23,10 @@ async function show(event) {
   const turn = ++latest;
   const [, path, query] = location.hash.match(/^([^?]*)(.*)/);
   const [pattern, make] = PAGES.find(([each]) => each.test(path));
+  main.ariaBusy = true;
   const content = await make(path.match(pattern)[1], new URLSearchParams(query)).catch(failurePage);
   if (turn !== latest || !content) return;
+  main.ariaBusy = false;
   fill(main, content);
   document.title = `${main.querySelector("h1").textContent} · ${settings.site}`;
   for (const link of document.querySelectorAll("header.site nav a")) {

@@ -98,6 +98,8 @@ function framedMap(bounds, address) {
   map.on("mousedown", () => canvas.classList.remove("steered"));
   const view = () => ({ zoom: map.getZoom(), centre: map.getCenter() });
   let home;
+  let whole = bounds;
+  wholeMapControl(showWhole).addTo(map);
 
   function isHome() {
     if (home?.zoom !== map.getZoom()) return false;
@@ -106,8 +108,12 @@ function framedMap(bounds, address) {
 
   /** It leaves alone a view that the user has chosen. */
   function fit(box) {
-    if (address.view || (home && !isHome())) return;
-    map.fitBounds(box, FITTED);
+    whole = box;
+    if (!address.view && (!home || isHome())) showWhole();
+  }
+
+  function showWhole() {
+    map.fitBounds(whole, FITTED);
     home = view();
     address.keepView(null);
   }
@@ -124,6 +130,15 @@ function framedMap(bounds, address) {
     map.on("moveend", () => address.keepView(isHome() ? null : view()));
   });
   return { map, placed, fit };
+}
+
+/** With no base map, nothing else leads back to a map that has been dragged out of sight. */
+function wholeMapControl(onclick) {
+  const name = "Show the whole map";
+  const button = element("button", { type: "button", title: name, "aria-label": name, onclick });
+  const node = element("div", { class: "leaflet-bar whole" }, button);
+  L.DomEvent.disableClickPropagation(node);
+  return Object.assign(L.control({ position: "topleft" }), { onAdd: () => node });
 }
 
 /** The server may first have to make it. The map is of use meanwhile. */

@@ -77,9 +77,9 @@ export function placePanel(map, job, { grid, probe }, layers, current) {
   };
 }
 
-function row(properties, { term, text }) {
-  const known = Object.entries(properties).filter(([, value]) => value !== null);
-  return pairs(known.map(([name, value]) => [term(name).title, text(name, value)]));
+function row(properties, { term, text, ordered }) {
+  const known = ordered(Object.keys(properties)).filter((name) => properties[name] !== null);
+  return pairs(known.map((name) => [term(name).title, text(name, properties[name])]));
 }
 
 function pairs(entries) {

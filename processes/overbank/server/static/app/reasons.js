@@ -45,7 +45,8 @@ function barRow(row, size, about) {
     role: "img",
     "aria-label": `${side} the score${degree}`,
   });
-  const value = typeof row.value === "number" ? amount(row.value, row.units) : row.value;
+  const value =
+    row.amount ?? (typeof row.value === "number" ? amount(row.value, row.units) : row.value);
   return element(
     "tr",
     {},
@@ -53,8 +54,7 @@ function barRow(row, size, about) {
       "th",
       { scope: "row", title: about },
       row.title ?? words(row.factor),
-      " ",
-      element("span", { class: "amount" }, row.amount ?? value),
+      value && [": ", element("span", { class: "amount" }, value)],
     ),
     element("td", { class: "track" }, bar),
   );

@@ -7,10 +7,15 @@ export function retryLine(what, error, again) {
   return element(
     "div",
     { class: "error retry", role: "alert" },
-    element("span", {}, [what, error?.message].filter(Boolean).join(" ")),
+    element("span", {}, [what, error && causeOf(error)].filter(Boolean).join(" ")),
     element("button", { type: "button", class: "small", onclick: () => again() }, "Try again"),
   );
 }
+
+const causeOf = ({ type, message }) =>
+  type?.endsWith("/no-such-job")
+    ? "The job has been removed, or is no longer shared with you."
+    : message;
 
 /**
  * Gives a function that fills `node` with what `make` gives, or else with an error and a way to

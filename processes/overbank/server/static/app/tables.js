@@ -14,7 +14,7 @@ export function pagedTable(read) {
   async function turn(offset, pressed) {
     await load(async (signal) => {
       const page = await read(offset, ROWS, signal);
-      return [dataTable(page), page.numberMatched > ROWS && pager(offset, page, turn)];
+      return [dataTable(inOrder(page)), page.numberMatched > ROWS && pager(offset, page, turn)];
     });
     const buttons = [...node.querySelectorAll("button:enabled")];
     if (pressed) (buttons.find((each) => each.textContent === pressed) ?? buttons[0])?.focus();
@@ -22,6 +22,12 @@ export function pagedTable(read) {
 
   turn(0);
   return node;
+}
+
+function inOrder({ columns, rows, glossary }) {
+  const places = glossary.ordered(columns).map((name) => columns.indexOf(name));
+  const arranged = (row) => places.map((place) => row[place]);
+  return { columns: arranged(columns), rows: rows.map(arranged), glossary };
 }
 
 function dataTable({ columns, rows, glossary }) {

@@ -5,6 +5,7 @@ import { words } from "./dom.js";
 
 const DEGREES = /^(lon|long|lng|longitude|lat|latitude)$/i;
 const UNIT_ENDING = /^(.+)_(km2|km|m)$/;
+const LEADING_COLUMNS = 3;
 
 /** The words for one output. Its `verbatim` columns are the user's own, and are left as they are. */
 export function glossary(terms, output, verbatim = []) {
@@ -60,5 +61,11 @@ export function glossary(terms, output, verbatim = []) {
     return aligned(shown(value), numbers.map(shown));
   }
 
-  return { term, heading, text };
+  /** A long run of the user's own columns would push the results out of sight. */
+  function ordered(names) {
+    const later = names.filter((name) => verbatim.includes(name)).slice(LEADING_COLUMNS);
+    return [...names.filter((name) => !later.includes(name)), ...later];
+  }
+
+  return { term, heading, text, ordered };
 }
