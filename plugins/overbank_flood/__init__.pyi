@@ -369,7 +369,7 @@ class StudyResult(NamedTuple):
     assets: GeoDataFrame | None
     """Each of your assets, in their order, with its class, index and reason."""
     assets_table: DataFrame | None
-    """The same rows, as a spreadsheet with no shapes."""
+    """Your assets and their classes, as a spreadsheet with no shapes."""
     agreement: DataArray | None
     """Against the reference: 1 where both flood, 2 where only the reference does, 3 where only the high classes do, and 0 where neither does."""
     differences: GeoDataFrame | None
@@ -2438,7 +2438,7 @@ def study(
     assets : GeoDataFrame | None
         Each of your assets, in their order, with its class, index and reason.
     assets_table : DataFrame | None
-        The same rows, as a spreadsheet with no shapes.
+        Your assets and their classes, as a spreadsheet with no shapes.
     agreement : DataArray | None
         Against the reference: 1 where both flood, 2 where only the reference does, 3 where
         only the high classes do, and 0 where neither does.
