@@ -320,9 +320,11 @@ def test_a_failed_job_names_its_input_as_the_form_does(server, valley, visit, tm
 
 
 def test_a_click_on_a_job_that_has_gone_says_so(server, study, visit):
-    gone = f"{server.url}/jobs/{uuid4()}/values?longitude=0&latitude=0"
+    def elsewhere(route):
+        route.continue_(url=route.request.url.replace(study, str(uuid4())))
+
     with visit(server, f"/app#/jobs/{study}", errors=["404"]) as page:
         expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
-        page.route("**/values?*", lambda route: route.continue_(url=gone))
+        page.route("**/values?*", elsewhere)
         page.locator(".map").click()
         expect(page.locator(".place").get_by_role("alert")).to_contain_text("has been removed")
