@@ -58,7 +58,8 @@ async function draftFrom(process, job) {
     const value = port?.form.endings ? given : (given?.value ?? given);
     if (port && JSON.stringify(value) !== JSON.stringify(port.schema.default)) values[name] = value;
   }
-  return { values, origin: status.title };
+  // The form then shows the job's error at the input to mend, as if it had started the job itself.
+  return { values, origin: status.title, job: status.status === "failed" ? job : undefined };
 }
 
 /** Puts an input's label in place of a name such as z_unit, which a form does not show. */
