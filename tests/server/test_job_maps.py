@@ -88,6 +88,7 @@ def test_a_place_is_explained_as_assess_does_while_every_worker_is_busy(server, 
     gate.open()
     assert [each["reason"] for each in found] == assessed["reason"].tolist()
     assert [each["class"] for each in found] == assessed["class"].tolist()
+    assert any(" above a river, " in each["reason"] for each in found), found
 
 
 def test_a_reader_gets_reasons_even_after_the_factors_have_left_the_cache(server, study):

@@ -156,7 +156,8 @@ def study(
         return None if raster is None else raster.assign_attrs(attributes)
 
     stages.start("factors")
-    for_reasons = () if assets is None else REASON_FACTORS
+    # With terrain alone, the model's own factors are too few to say why a place has its class.
+    for_reasons = REASON_FACTORS if assets is not None or basis == "terrain" else ()
     land = Land.derive(plan.names, deriving, area, surveyed, context, for_reasons)
 
     recorded = flooded = None
