@@ -20,6 +20,7 @@ import httpx
 import psutil
 import s3fs
 import yaml
+from distributed import Client
 
 from tests.support import COMMAND, ROOT, eventually, install_plugin, require
 
@@ -233,6 +234,10 @@ class DaskCluster(ExitStack):
                 self.workers[name] = self._dask(
                     name, ["worker", self.settings["scheduler"], *flags]
                 )
+
+    def tasks(self):
+        with Client(self.settings["scheduler"], set_as_default=False) as client:
+            return client.run_on_scheduler(lambda dask_scheduler: sorted(dask_scheduler.tasks))
 
     def _dask(self, name, arguments):
         (home := self.folder / name).mkdir(exist_ok=True)

@@ -70,19 +70,29 @@ def test_a_grid_over_the_budget_is_routed_by_tile_through_the_bucket(cluster, tm
     assert np.nanmax(maps[0]) > 10
 
 
-def test_folds_spread_over_the_workers(cluster, server, tmp_path):
-    layers = zip(("dem.tif", "floods.tif"), valleys(600, 600), strict=True)
+def test_folds_spread_over_the_workers(cluster, server, tmp_path, gates):
+    layers = zip(("dem.tif", "floods.tif"), valleys(300, 300), strict=True)
     files = [write_tif(tmp_path / name, each) for name, each in layers]
-    tables = []
-    for each in (server, cluster.first):
-        dem, floods = map(each.upload, files)
+
+    def compare(on, learner, **parameters):
+        dem, floods = map(on.upload, files)
         factors = {"process": "factors", "inputs": {"dem": dem, "names": ["slope", "hand", "twi"]}}
-        record = {"factors": factors, "floods": floods, "max_floods": 1000}
-        job = finished(each, "compare", record | {"learners": ["random-forest"], "folds": 10})
-        tables.append(each.get(f"{job}/results/table").text.splitlines()[1].split(",")[:5])
-    workers = each.get(f"{job}/provenance").json()["steps"][-1]["workers"]
+        variants = {"value": {"model": {"learner": learner, "parameters": parameters}}}
+        inputs = {"factors": factors, "floods": floods, "variants": variants, "folds": 10}
+        return on.submit("compare", inputs)
+
+    def scores(on, job):
+        assert on.wait(job)["status"] == "successful"
+        return on.get(f"{job}/results/table").text.splitlines()[1].split(",")[:5]
+
+    job = compare(cluster.first, "held", gate=str(gates[0].path))
+    eventually(lambda: {each.pid for each in cluster.workers.values()} < set(gates[0].starts()))
+    gates[0].open(*cluster.workers.values())
+    eventually(lambda: not cluster.tasks())
+    gates[0].open()
+    assert scores(cluster.first, job) == scores(server, compare(server, "logistic"))
+    workers = cluster.first.get(f"{job}/provenance").json()["steps"][-1]["workers"]
     assert sorted(workers) == ["first", "second", "server"]
-    assert tables[0] == tables[1]
 
 
 def test_a_chains_steps_run_side_by_side_and_either_server_dismisses(cluster, gates):

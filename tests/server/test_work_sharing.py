@@ -106,28 +106,23 @@ def outcome(cluster, job):
     return cluster.server.get(f"{job}/results").json(), sorted(workers)
 
 
-def tasks(cluster):
-    with Client(cluster.settings["scheduler"], set_as_default=False) as client:
-        return client.run_on_scheduler(lambda dask_scheduler: sorted(dask_scheduler.tasks))
-
-
 @pytest.mark.slow
 def test_tiles_fit_the_workers_and_only_a_few_are_sent_at_a_time(pair, gates):
     job = held(pair, gates[0])
-    assert [key.split("-")[0] for key in tasks(pair)] == ["Work", *["compute"] * 4]
+    assert [key.split("-")[0] for key in pair.tasks()] == ["Work", *["compute"] * 4]
     assert len(arrays(pair)) == 1
     gates[0].open(*pair.workers.values())
     pair.server.wait(job, lambda status: status["progress"] > 70)
     gates[0].open()
     assert outcome(pair, job) == ({"total": total(), "tiles": 36}, ["first", "second", "server"])
-    eventually(lambda: not arrays(pair) and not tasks(pair))
+    eventually(lambda: not arrays(pair) and not pair.tasks())
 
 
 @pytest.mark.slow
 def test_shared_work_brings_back_its_notes_and_runs_with_gdal_confined(pair, gates):
     job = held(pair, gates[0], "squares")
     gates[0].open(*pair.workers.values())
-    eventually(lambda: len(gates[0].starts()) == 10 and not tasks(pair))
+    eventually(lambda: len(gates[0].starts()) == 10 and not pair.tasks())
     gates[0].open()
     squares = [0, 1, 4, 9, 16, 25, 36, 49, 64, 81]
     assert outcome(pair, job) == ({"squares": squares}, ["first", "second", "server"])
@@ -154,10 +149,10 @@ def test_work_that_cannot_be_sent_is_done_by_the_job(pair, gates, obstacle, logg
 @pytest.mark.parametrize("how", ["dismissal", "kill"])
 def test_a_job_that_stops_withdraws_its_tasks_and_its_arrays(pair, gates, how):
     job, (process,) = held(pair, gates[0]), pair.server.job_processes()
-    first_tasks, (array,) = set(tasks(pair)), arrays(pair)
+    first_tasks, (array,) = set(pair.tasks()), arrays(pair)
     pair.server.delete(job) if how == "dismissal" else process.kill()
     eventually(lambda: has_ended(process) and not array.exists(), 10)
-    eventually(lambda: not first_tasks & set(tasks(pair)), 10)
+    eventually(lambda: not first_tasks & set(pair.tasks()), 10)
     gates[0].open()
     if how == "kill":
         assert outcome(pair, job)[0]["total"] == total()

@@ -3,13 +3,14 @@
 import os
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from overbank.api import Context, hookimpl, process, tiles
+from overbank.api import Context, Learner, hookimpl, process, tiles
 
 
 class Smoothed(NamedTuple):
@@ -83,6 +84,24 @@ def two_stages(first: str, second: str, context: Context) -> Squares:
     found = context.run(first_stage, gate=first)
     wait_at(second)
     return found
+
+
+def fit_at_gate(training):
+    from overbank_flood.modelling.learners.linear import fit_logistic
+
+    wait_at(training.parameters["gate"])
+    return fit_logistic(replace(training, parameters={}))
+
+
+def load_logistic(saved):
+    from overbank_flood.modelling.learners.linear import load
+
+    return load(saved)
+
+
+@hookimpl
+def overbank_learners():
+    return [Learner("held", fit_at_gate, load_logistic, "Logistic regression, after a gate.")]
 
 
 @hookimpl
