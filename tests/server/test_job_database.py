@@ -56,6 +56,26 @@ def test_a_lapsed_claim_can_change_nothing(sessions, monkeypatch):
     assert jobs.find(job.id, "").status == "successful"
 
 
+def test_queueing_a_job_reads_none_of_those_that_have_finished(sessions):
+    jobs, waiting, steps = Jobs(sessions), queue.Queue(sessions), []
+    plan = Plan(calls=[Call(process="echo", values={}, links={})])
+
+    @sql.event.listens_for(sessions.kw["bind"], "checkout")
+    def count_steps(database, *_):
+        database.set_progress_handler(lambda: steps.append(1), 1)
+
+    def steps_of_one_job():
+        steps.clear()
+        jobs.count_unfinished("ana")
+        jobs.add("ana", plan, {}, None)
+        (attempt,) = waiting.claim(2)
+        waiting.succeed(attempt.claim, "key")
+        return len(steps)
+
+    counts = [steps_of_one_job() for _ in range(30)]
+    assert 0 < counts[-1] <= counts[2]
+
+
 def test_users_take_turns(sessions):
     jobs, waiting = Jobs(sessions), queue.Queue(sessions)
     plan = Plan(calls=[Call(process="echo", values={}, links={})])

@@ -12,7 +12,7 @@ from overbank.engine.database.connection import Sessions
 from overbank.engine.database.labels import labels
 from overbank.engine.database.readers import readable, shared_with
 from overbank.engine.database.retention import hold
-from overbank.engine.database.tables import UNFINISHED, Callback, Job
+from overbank.engine.database.tables import UNFINISHED, Callback, Job, unfinished_of
 from overbank.engine.plan import Plan
 
 type Span = tuple[float | None, float | None]
@@ -104,7 +104,7 @@ class Jobs:
         return sorted(jobs, key=lambda job: job.created, reverse=True)[:limit]
 
     def count_unfinished(self, owner: str) -> int:
-        query = sql.select(sql.func.count()).where(Job.status.in_(UNFINISHED), Job.owner == owner)
+        query = sql.select(sql.func.count()).where(unfinished_of(owner))
         with self.sessions() as session:
             return session.scalar(query) or 0
 

@@ -15,7 +15,7 @@ import sqlalchemy as sql
 from pydantic import BaseModel
 
 from overbank.engine.database.connection import Sessions, insert
-from overbank.engine.database.tables import UNFINISHED, Job, UserTurn
+from overbank.engine.database.tables import UNFINISHED, Job, UserTurn, unfinished_of
 from overbank.engine.plan import Plan
 from overbank.store.manifest import StepRecord
 
@@ -91,8 +91,8 @@ class Queue:
         with self.sessions() as session:
             if (owner := session.scalar(_NEXT_USER, {"now": now})) is None:
                 return None
-        free = Job.status.in_(UNFINISHED) & (Job.lease < now) & Job.claim.is_distinct_from(token)
-        oldest = sql.select(Job.id).where(free, Job.owner == owner).order_by(Job.created).limit(1)
+        free = unfinished_of(owner) & (Job.lease < now) & Job.claim.is_distinct_from(token)
+        oldest = sql.select(Job.id).where(free).order_by(Job.created).limit(1)
         take = sql.update(JOBS).where(
             Job.id == oldest.with_for_update(skip_locked=True).scalar_subquery(), free
         )

@@ -56,6 +56,11 @@ class Job(Table):
     """The words of the title and of the files' names, as a search compares them."""
 
 
+def unfinished_of(owner: str) -> sql.ColumnElement[bool]:
+    """Adding "" stops SQLite from using the index of owners, and so reading all of their jobs."""
+    return Job.status.in_(UNFINISHED) & (Job.owner + "" == owner)
+
+
 class StoredFolder(Table):
     """A folder in the store: a result, an export or an upload."""
 
