@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from overbank import formats
 from overbank.api import InputError
 from overbank.api.units import height_unit
+from overbank.core.angles import parse_angle
 from overbank.core.types import FEATURES
 from overbank.formats import numbers
 from overbank_flood.events import dates
@@ -145,8 +146,8 @@ def test_numbers_are_read_back_as_they_were_written(values, group, mark):
 @given(columns(ANGLES))
 def test_angles(column):
     with answered():
-        found = numbers.degrees(column, "NS")
-        assert not (found[column.str.contains("S")] > 0).any()
+        found = [parse_angle(each) for each in column[column.str.contains("S")]]
+        assert not any(angle.degrees > 0 for angle in filter(None, found))
 
 
 @fuzzed

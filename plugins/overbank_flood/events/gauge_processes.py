@@ -30,7 +30,7 @@ class GaugeFeatures(NamedTuple):
 
 @process(
     id="gauge-features",
-    version="1.1.0",
+    version="1.2.0",
     title="Features of gauges in each event",
     group=groups.RAIN_AND_GAUGES,
 )
@@ -111,7 +111,7 @@ class Transferred(NamedTuple):
 
 @process(
     id="transfer",
-    version="1.1.0",
+    version="1.2.0",
     title="Apply a gauge model to other storms",
     group=groups.RAIN_AND_GAUGES,
 )

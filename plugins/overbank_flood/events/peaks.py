@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Features, InputError, Note, Table
+from overbank.api.columns import GAUGE, is_fill_value
 from overbank.api.units import METRES
 from overbank_flood.events.inverse_distance import places_of
 from overbank_flood.events.readings import find_column, gauge_datums, one_spelling, readings
 from overbank_flood.names import plain
-from overbank_flood.sampling.columns import NOT_FACTORS, text_among_numbers
-from overbank_flood.terrain.gauges import IDENTIFIER, KM2
+from overbank_flood.sampling.columns import places_or_labels, text_among_numbers
+from overbank_flood.terrain.gauges import KM2
 
 ROLES = {
-    "gauge": IDENTIFIER,
+    "gauge": GAUGE,
     "event": r"(flood)?(event|storm)(name|id)?",
     "peak": r"(peak|crest|max)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
     "before": r"(pre|before|initial|antecedent)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
@@ -37,7 +38,7 @@ METRIC = {
 # Positions of one gauge that are no farther apart than this, in metres, differ only by rounding.
 SAME_PLACE = 100
 
-LABELS = rf"{NOT_FACTORS}|huc.*|.*code"
+LABELS = r"huc.*|.*code"
 # Columns that were measured at the peak or after it, or that only say which year it was.
 HINDSIGHT = r".*(peak|crest|rise|flow|discharge|stage|flood|year|covered).*"
 
@@ -118,7 +119,7 @@ def _sites(gauges: Features, like: str) -> Features:
 
 
 def _identifiers(gauges: Features, like: str) -> str:
-    column = like if like in gauges else find_column("gauges", gauges, None, IDENTIFIER)
+    column = like if like in gauges else find_column("gauges", gauges, None, GAUGE)
     if column is None:
         raise InputError("gauges", f"it needs a column of identifiers, such as {like}")
     return column
@@ -137,13 +138,21 @@ def _require_one_place_each(gauges: Features, names: pd.Series) -> None:
 
 def _features(own: Table, table: Table, columns: Sequence[str] | None, note: Note) -> Table:
     if columns is None:
-        chosen = [name for name in own if not re.fullmatch(LABELS, plain(name))]
+        chosen = [
+            name
+            for name in own
+            if not (places_or_labels(name) or re.fullmatch(LABELS, plain(name)))
+        ]
     else:
         chosen = [find_column("columns", own, name, "") for name in columns]
         if taken := set(chosen) & set(KEYS):
             raise InputError("columns", f"{taken.pop()} cannot be learned from")
     worded = [name for name in chosen if text_among_numbers(own[name])]
     own = own[chosen].assign(**{name: readings("peaks", own[name], note) for name in worded})
+    for name in own.select_dtypes("number"):
+        if (fills := is_fill_value(own[name])).any():
+            own[name] = own[name].mask(fills)
+            note(f"peaks: {fills.sum():,} values of {name} are fill values, and taken as missing.")
     if columns is not None:
         return own
     numbers = own.select_dtypes("number").dropna(axis=1, how="all")

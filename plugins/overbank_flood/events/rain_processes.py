@@ -36,7 +36,7 @@ class Surface(NamedTuple):
 
 @process(
     id="interpolate",
-    version="1.0.0",
+    version="1.1.0",
     title="Interpolate between stations",
     group=groups.RAIN_AND_GAUGES,
 )
@@ -77,7 +77,7 @@ def interpolate(
 
 @process(
     id="capacity-per-area",
-    version="1.0.0",
+    version="1.1.0",
     title="Pump capacity per area",
     group=groups.RAIN_AND_GAUGES,
 )
@@ -129,7 +129,7 @@ class Remapped(NamedTuple):
     ]
 
 
-@process(id="remap", version="1.1.0", title="Map again under new rain", group=groups.USING_MAPS)
+@process(id="remap", version="1.2.0", title="Map again under new rain", group=groups.USING_MAPS)
 def remap(
     model: StoredModel,
     factors: Annotated[

@@ -6,14 +6,12 @@ from collections.abc import Iterable
 import pandas as pd
 
 from overbank.api import InputError, Note, Table
-from overbank.api.columns import require_clear_marks
+from overbank.api.columns import is_fill_value, is_identifier, require_clear_marks
 from overbank.api.units import METRES, height_unit
 from overbank_flood.names import folded, plain
-from overbank_flood.terrain.gauges import IDENTIFIER
 
-FILL_VALUES = (-99, -99.9, -999, -999.9, -9999, -32768, -99999)
 DATUM = r"(gauge|gage|station)?(datum|zero)(elev|elevation|level|height)?"
-NOT_READINGS = rf"{IDENTIFIER}|(stn|st)?no|fid|objectid|column1|date|time|year|event|storm"
+NOT_READINGS = r"column1|date|time|year"
 
 
 def one_spelling(names: pd.Series) -> pd.Series:
@@ -67,7 +65,8 @@ def value_column(label: str, table: Table, name: str | None, besides: Iterable[s
     likely = [
         column
         for column in others
-        if not re.fullmatch(NOT_READINGS, plain(column)) and _has_numbers(others[column])
+        if not (is_identifier(column) or re.fullmatch(NOT_READINGS, plain(column)))
+        and _has_numbers(others[column])
     ]
     if len(likely) != 1:
         raise InputError(label, f"say which column holds the values: {', '.join(likely or others)}")
@@ -83,7 +82,7 @@ def readings(label: str, column: pd.Series, note: Note) -> pd.Series:
         raise InputError(
             label, f"{column.name} has {odd.iloc[0]!r}; write a plain number or a word"
         )
-    values = values.mask(values.isin(FILL_VALUES) | (values.abs() == float("inf")))
+    values = values.mask(is_fill_value(values))
     if (marked := column[values.isna() & column.notna()]).size:
         shown = ", ".join(map(str, marked.unique()[:4]))
         note(f"{label}: {len(marked):,} values of {column.name} ({shown}) are taken as missing.")

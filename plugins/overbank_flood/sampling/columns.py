@@ -1,7 +1,7 @@
 """A user's table of samples: what in it is the target, and what are factors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,15 +9,19 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, InputError, Note, Table, Task
-from overbank.api.columns import DEGREES, MAYBE_GROUPED, PROJECTED, is_named, require_clear_marks
+from overbank.api.columns import (
+    DEGREES,
+    MAYBE_GROUPED,
+    PROJECTED,
+    is_identifier,
+    is_named,
+    require_clear_marks,
+)
 from overbank_flood.names import folded, plain
 from overbank_flood.sampling.projection import with_positions
 
-# A model that learns from coordinates or identifiers scores well, but cannot map other places.
-NOT_FACTORS = (
-    r"x|y|(point|coord)?[xy](coord|coordinate)?|lon|long|lng|longitude|lat|latitude"
-    r"|eastings?|northings?|row|col|column|column1|unnamed0|index|[fo]?id|(object|point|sample)id"
-)
+# Programs write these beside their samples: a cell's row and column, and the row's own number.
+POSITIONS = r"row|col|column|column1|unnamed0"
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Samples:
         """By default the target is a class if it holds 1 and 0 or is named label."""
         columns = [column for column in table.columns if column != "geometry"]
         target = _column(target, columns)
-        factors = _factor_names(columns, target, names, note)
+        factors = _factor_names(columns, target, names, table.attrs.get("factors", ()), note)
         if names is None and "factors" not in table.attrs:
             note(f"samples: the factors are {', '.join(factors)}; give names to choose others.")
         for name in factors:
@@ -93,17 +97,23 @@ def _column(name: str, columns: Sequence[str]) -> str:
     return found[0]
 
 
-def _places_or_labels(name: str) -> bool:
+def places_or_labels(name: str) -> bool:
+    """A model that learns from coordinates or identifiers scores well, but maps no other place."""
     is_coordinate = is_named(name, "|".join((*DEGREES, *PROJECTED)))
-    return is_coordinate or bool(re.fullmatch(NOT_FACTORS, plain(name)))
+    return is_coordinate or is_identifier(name) or bool(re.fullmatch(POSITIONS, plain(name)))
 
 
 def _factor_names(
-    columns: Sequence[str], target: str, names: Sequence[str] | None, note: Note
+    columns: Sequence[str],
+    target: str,
+    names: Sequence[str] | None,
+    known: Container[str],
+    note: Note,
 ) -> list[str]:
+    """`known` are factors whatever their names, as a layer named soil_id is."""
     if names is None:
         others = [name for name in columns if name != target]
-        skipped = [name for name in others if _places_or_labels(name)]
+        skipped = [name for name in others if name not in known and places_or_labels(name)]
         names = [name for name in others if name not in skipped]
         if skipped:
             note(f"samples: {', '.join(skipped)} not used, as coordinates or identifiers.")

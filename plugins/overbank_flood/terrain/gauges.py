@@ -8,7 +8,7 @@ import shapely
 
 from overbank.api import Array, Features, InputError, Note
 from overbank.api.align import locate
-from overbank.api.columns import require_clear_marks
+from overbank.api.columns import GAUGE, require_clear_marks
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, Window, split
 from overbank_flood.names import plain
@@ -16,7 +16,6 @@ from overbank_flood.names import plain
 KM2 = {"km2": 1.0, "mi2": 2.589988110336, "ha": 0.01, "m2": 1e-6}
 
 # Matched against a column's name in lower case, without spaces or punctuation.
-IDENTIFIER = r"((gauge|gage|station|site)(id|no|number|code)?|id)"
 AREA = r"(catchment|drainage|drain|basin|watershed|upstream|stated)?area(km2|km²|sqkm)?"
 
 AREA_TOLERANCE = 0.1
@@ -35,7 +34,7 @@ def distinct(gauges: Features, grid: Grid, note: Note) -> Features:
         gauges.geom_type.isin(["Point", "MultiPoint"]) & (gauges.count_geometries() == 1)
     ).all():
         raise InputError("gauges", "each must be one point")
-    keys = [gauges.geometry.to_wkb(), *(gauges[name] for name in _named(gauges, IDENTIFIER)[:1])]
+    keys = [gauges.geometry.to_wkb(), *(gauges[name] for name in _named(gauges, GAUGE)[:1])]
     gauge = gauges.groupby(keys, dropna=False, sort=False).ngroup()
     if gauge.duplicated().any():
         note(f"gauges: its {len(gauges):,} rows are of {gauge.nunique():,} gauges.")
@@ -43,7 +42,7 @@ def distinct(gauges: Features, grid: Grid, note: Note) -> Features:
         constant = [name for name, most in values.nunique().max().items() if most <= 1]
         first = gauges[~gauge.duplicated()]
         gauges = first[["geometry"]].join(values.first()[constant].set_axis(first.index))
-    for name in _named(gauges, IDENTIFIER)[:1]:
+    for name in _named(gauges, GAUGE)[:1]:
         if len(twice := gauges[name][gauges[name].duplicated()].dropna()):
             note(f"gauges: {name} {twice.iloc[0]} is at several places; each is taken as a gauge.")
     return locate("gauges", gauges, grid, note).reset_index(drop=True)

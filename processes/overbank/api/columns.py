@@ -1,7 +1,9 @@
-"""Recognising a table's coordinates, identifiers and ambiguous numbers."""
+"""Recognising a table's coordinates, identifiers, fill values and ambiguous numbers."""
 
+from overbank.core.angles import parse_angle
 from overbank.core.columns import (
     DEGREES,
+    GAUGE,
     MAYBE_GROUPED,
     PROJECTED,
     coordinate_pairs,
@@ -9,13 +11,17 @@ from overbank.core.columns import (
     is_named,
     require_clear_marks,
 )
+from overbank.core.fill_values import is_fill_value
 
 __all__ = [
     "DEGREES",
+    "GAUGE",
     "MAYBE_GROUPED",
     "PROJECTED",
     "coordinate_pairs",
+    "is_fill_value",
     "is_identifier",
     "is_named",
+    "parse_angle",
     "require_clear_marks",
 ]

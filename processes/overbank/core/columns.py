@@ -13,11 +13,14 @@ PROJECTED = (
     r"(point|coord)?x(coord|coordinate)?|eastings?",
     r"(point|coord)?y(coord|coordinate)?|northings?",
 )
+SHAPES = r"wkt|(the)?geom(etry)?|shape"
 UNIT = r"(dd|dms|deg|degrees|decimaldegrees|wgs84|m|n|e)?"
 
+GAUGE = r"(gauge|gage|station|stn|site)(id|no|nr|number|code|ref)?|stno|id"
+"""The identifiers that tell one gauge from another."""
 IDENTIFIER = (
-    r"(gauge|gage|station|stn|site|event|storm|object|point|sample|feature|global|[fogu])?"
-    r"(id|no|nr|number|code|name|key|ref|reference)|gauge|gage|station|site|event|storm"
+    r"(gauge|gage|station|stn|site|event|storm|object|point|sample|feature|global|osm|[fogu])?"
+    rf"(id|no|nr|number|code|name|key|ref|reference)|{GAUGE}|event|storm"
     r"|index|uprn|usrn|toid|zip(code)?|postcode"
 )
 
@@ -28,6 +31,11 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
 def is_named(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(f"(?:{pattern}){UNIT}", re.sub(r"[\W_]", "", name.lower())))
+
+
+def is_place(name: str) -> bool:
+    """Whether a column of this name holds a coordinate or a shape."""
+    return is_named(name, "|".join((*DEGREES, *PROJECTED, SHAPES)))
 
 
 def is_identifier(name: str) -> bool:

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.types import Features, Table
-from overbank.formats import table, verbatim
+from overbank.formats import geojson, table, verbatim
 from overbank.formats.layer_names import unused_name
 from overbank.formats.points import geometry_of, in_axis_order, to_points
 from overbank.formats.sandbox import VECTOR_DRIVERS
@@ -28,12 +29,18 @@ from overbank.formats.text import decode, wrong_encoding
 
 ATTRIBUTES_KEY = "overbank_attributes"
 KML_DRAWING = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
+PLACEMARK_ID = "placemark_id"
 
 # pyogrio parses every path as a URL, and so cuts it at these.
 URL_MARKS = r"[!;?\t\r\n]"
 
 # These language codes in a .dbf name no encoding: one is unset, and one is the system's default.
 UNSTATED_LANGUAGES = (b"\x00", b"\x57")
+
+# Nothing is lost in these cases: ids are read apart, mixed values stay text, and M is not measured.
+warnings.filterwarnings(
+    "ignore", r"Several features with id|Could not parse column .* as JSON|Measured \(M\) geometry"
+)
 
 
 def read(source: Source) -> Features:
@@ -51,6 +58,7 @@ def read(source: Source) -> Features:
     else:
         features = _read_layer(source)
         features = features.set_geometry(in_axis_order(features.geometry, source))
+    features = verbatim.with_plain_values(features)
     features = features.set_crs(source.crs(features.crs), allow_override=True)
     if (column := source.options.get("column")) is None:
         return features
@@ -83,7 +91,6 @@ def normalise(features: Features, note: Note) -> Features:
 
 def normalise_verbatim(features: Features) -> Features:
     _placed(features)
-    table.require_distinct(features.columns)
     return verbatim.normalise(features)
 
 
@@ -129,9 +136,10 @@ def _opened(source: Source) -> Iterator[tuple[str, dict[str, Any], dict[str, Any
     path = str(source.path.absolute())
     path = f"/vsicached?file={quote(path)}" if re.search(URL_MARKS, path) else path
     encoding = source.options.get("encoding") or _dbf_encoding(source)
+    # Under its usual name, a placemark's own id would displace a column named id.
+    pyogrio.set_gdal_config_options({"LIBKML_ID_FIELD": PLACEMARK_ID})
     try:
-        with_geometry = [name for name, geometry in pyogrio.list_layers(path) if geometry]
-        layer = source.choose("layers", with_geometry)
+        layer = _chosen_layer(source, path)
         info = pyogrio.read_info(path, layer=layer, encoding=encoding)
         if info["driver"] not in VECTOR_DRIVERS:
             raise FormatError(
@@ -142,6 +150,15 @@ def _opened(source: Source) -> Iterator[tuple[str, dict[str, Any], dict[str, Any
         if "encoding" in source.options and isinstance(error, UnicodeError | LookupError):
             raise wrong_encoding(source.path, encoding) from None
         raise source.unreadable("vector features", error) from None
+    finally:
+        pyogrio.set_gdal_config_options({"LIBKML_ID_FIELD": None})
+
+
+def _chosen_layer(source: Source, path: str) -> str | None:
+    """GeoJSON has only one layer, and GDAL would parse the whole file to list it."""
+    if source.path.suffix.lower() == ".geojson" and "layer" not in source.options:
+        return None
+    return source.choose("layers", [name for name, shapes in pyogrio.list_layers(path) if shapes])
 
 
 def _require_index(source: Source) -> None:
@@ -157,7 +174,7 @@ def _require_index(source: Source) -> None:
 def _read_layer(source: Source) -> Features:
     with _opened(source) as (path, info, options):
         if source.verbatim:
-            features = verbatim.read_layer(path, info, on_invalid="fix", **options)
+            features = verbatim.read_layer(source, path, info, **options)
         else:
             # Arrow is three times as fast, but reads dates, text and curves in other ways.
             numbers = set(info["dtypes"]) <= {"int64", "float32", "float64"}
@@ -165,10 +182,14 @@ def _read_layer(source: Source) -> Features:
             features = gpd.read_file(
                 path, force_2d=not plain, use_arrow=plain, on_invalid="fix", **options
             )
-        if info["driver"] == "GeoJSON":
-            _require_every_feature(source, len(features))
+        if info["driver"] == "ESRIJSON" or (info["driver"] == "GeoJSON" and not source.verbatim):
+            geojson.require_every_feature(source, len(features))
         attributes = json.loads((info["layer_metadata"] or {}).get(ATTRIBUTES_KEY, "{}"))
     features = _without_drawing(features, info)
+    if "KML" in info["driver"] and not source.verbatim:
+        # Most programs write every value in KML as text.
+        text = features.select_dtypes("str").fillna("")
+        features = features.assign(**table.parsed(text, table.stated_marks(source) or {".": True}))
     features.attrs = attributes
     return features
 
@@ -176,19 +197,8 @@ def _read_layer(source: Source) -> Features:
 def _without_drawing(rows: Table, info: dict[str, Any]) -> Table:
     if "KML" not in info["driver"]:
         return rows
-    return rows.drop(columns=KML_DRAWING, errors="ignore").dropna(axis=1, how="all")
-
-
-def _require_every_feature(source: Source, read: int) -> None:
-    """Refuse GeoJSON if GDAL silently skipped members whose type is not exactly Feature."""
-    data = source.path.read_bytes()
-    if data.count(b'"geometry"') > read:
-        members = json.loads(decode(data)[0], strict=False).get("features") or ()
-        if len(members) > read:
-            raise FormatError(
-                f"{len(members) - read:,} of the {len(members):,} features in {source.path.name} "
-                'cannot be read. Each must have "type": "Feature", spelled just so.'
-            )
+    rows = rows.drop(columns=KML_DRAWING, errors="ignore").dropna(axis=1, how="all")
+    return rows if "id" in map(str.lower, rows) else rows.rename(columns={PLACEMARK_ID: "id"})
 
 
 def _dbf_encoding(source: Source) -> str | None:

@@ -8,16 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from overbank.core.context import Note
+from overbank.core.fill_values import FILL_VALUES, HUGE
 from overbank.core.tiles.layers import cellwise, map_tiles
 from overbank.core.tiles.tiled_array import Layer
 from overbank.core.tiles.windows import Window, grown, within
 from overbank.core.types import Array
-
-FILL_VALUES = (
-    *(-999, -999.9, -9999, -9999.9, -32767, -32768, -99999, -999999, -(2**31)),
-    *(9999, 99999, 999999),
-)
-HUGE = 1e30
 
 # A cell continues its surroundings if it lies between its neighbours, give or take this share.
 NEAR = 0.02

@@ -18,13 +18,6 @@ OTHER = {".": ",", ",": "."}
 
 GROUPINGS = [(mark, group) for mark in ".," for group in f"{OTHER[mark]} '"]
 
-PART = r"(\d+(?:[.,]\d+)?)"
-ANGLE = (
-    rf"^([NSEW])?\s*([+\-\N{{MINUS SIGN}}])?{PART}"
-    rf"(?:\s*[°º˚dD:\s]\s*(?:{PART}(?:\s*['\u2032\u2019m:\s]\s*(?:{PART}\s*(?:[\"\u2033\u201ds]|'')?)?)?)?)?"
-    r"\s*([NSEW])?$"
-)
-
 
 def likely_decimal_marks(rows: pd.DataFrame, separator: str) -> dict[str, bool]:
     """Return the marks to read as decimal marks in a column that could be read either way.
@@ -80,26 +73,6 @@ def parse_identifiers(column: pd.Series) -> pd.Series:
     if present.str.fullmatch(r"-?[0-9]{1,15}(?:\.0)?").all():
         return parse_column(column, {})
     return column.mask(column == "")
-
-
-def degrees(text: pd.Series, hemispheres: str) -> pd.Series:
-    """Parse angles such as 50°15'30"N, N50 15.5 and -3:30. `hemispheres` is NS or EW."""
-    # Collapse runs of spaces, on which the pattern would backtrack for a very long time.
-    text = text.astype(object).str.replace(r"\s+", " ", regex=True).str.strip()
-    found = text.str.extract(ANGLE)
-    whole, minutes, seconds = (
-        found[place].str.replace(",", ".").astype(float) for place in (2, 3, 4)
-    )
-    letter, signed = found[0].fillna(found[5]), found[1].notna() & (found[1] != "+")
-    size = whole + minutes.fillna(0) / 60 + seconds.fillna(0) / 3600
-    wrong = (minutes >= 60) | (seconds > 60) | (found[0].notna() & found[5].notna())
-    wrong |= ((whole % 1 > 0) & minutes.notna()) | ((minutes % 1 > 0) & seconds.notna())
-    # A final lower-case s could mean south or seconds, except after an m, as in 33d51m30s.
-    wrong |= text.str.fullmatch(r"[^m]*s")
-    wrong |= letter.notna() & (
-        ~letter.isin(list(hemispheres)) | (signed & (letter == hemispheres[0]))
-    )
-    return size.mask(signed | (letter == hemispheres[1]), -size).mask(wrong)
 
 
 def _converted(text: pd.Series) -> pd.Series:

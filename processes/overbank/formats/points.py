@@ -7,21 +7,26 @@ import numpy as np
 import pandas as pd
 from geopandas.array import GeometryArray
 
+from overbank.core.angles import parse_angle
 from overbank.core.columns import (
     DEGREES,
     MISSING,
     PROJECTED,
+    SHAPES,
     coordinate_pairs,
     is_named,
     require_clear_marks,
 )
 from overbank.core.errors import FormatError
 from overbank.core.types import Array, Features, Table
-from overbank.formats.numbers import degrees, parse_column
+from overbank.formats.numbers import parse_column
+from overbank.formats.shapes import from_wkt
 from overbank.formats.source import Source
 
-SHAPES = r"wkt|(the)?geom(etry)?|shape"
-WKT = r"(?i)(MULTI)?(POINT|LINESTRING|POLYGON)\b"
+WKT = (
+    r"(?i)((MULTI)?(POINT|LINESTRING|POLYGON)|MULTI(CURVE|SURFACE)|GEOMETRYCOLLECTION"
+    r"|CIRCULARSTRING|COMPOUNDCURVE|CURVEPOLYGON)Z?M?\b"
+)
 NUMERIC = r"[+-]?[0-9][0-9., ']*(?:[eE][+-]?[0-9]+)?"
 
 
@@ -39,7 +44,9 @@ def geometry_of(
     Give `is_decimal` if the table's numbers are still text.
     """
     if shapes := _shapes_column(table, source):
-        geometry = gpd.GeoSeries.from_wkt(table[shapes], on_invalid="ignore")
+        geometry = gpd.GeoSeries(
+            from_wkt(table[shapes].to_numpy(object, na_value=None)), table.index
+        )
         _require_read(table[shapes], geometry, source, "Write shapes as WKT, such as POINT (1 2)")
         geometry = geometry if source.verbatim else geometry.force_2d()
         return in_axis_order(geometry, source).array, [shapes]
@@ -47,6 +54,8 @@ def geometry_of(
     in_degrees = is_named(x, DEGREES[0]) and is_named(y, DEGREES[1])
     crs = source.crs("EPSG:4326" if in_degrees else None)
     x, y = (y, x) if source.swaps_axes else (x, y)
+    if crs.is_geographic and is_decimal is not None:
+        is_decimal = dict.fromkeys(".,", True)
     east, north = (
         _numbers(_parsed(table[name], is_decimal), source, sides if crs.is_geographic else None)
         for name, sides in ((x, "EW"), (y, "NS"))
@@ -122,10 +131,15 @@ def _numbers(column: pd.Series, source: Source, hemispheres: str | None) -> pd.S
     )
     numbers = pd.to_numeric(column, errors="coerce").astype(float)
     if hemispheres and (worded := numbers.isna() & column.notna()).any():
-        numbers[worded] = degrees(column[worded].astype(str), hemispheres)
+        numbers[worded] = [_degrees(str(each), hemispheres) for each in column[worded]]
     advice = "Write coordinates as decimal numbers, such as -3.25, or as 3°15'W"
     _require_read(column, numbers.mask(np.isinf(numbers)), source, advice)
     return numbers
+
+
+def _degrees(text: str, hemispheres: str) -> float:
+    angle = parse_angle(text)
+    return angle.degrees if angle and angle.hemisphere in hemispheres else np.nan
 
 
 def _require_read(column: pd.Series, read: pd.Series, source: Source, advice: str) -> None:

@@ -2,26 +2,28 @@
 
 import re
 from pathlib import Path
-from statistics import median
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from overbank.core.columns import is_identifier
+from overbank.core.columns import is_identifier, is_place
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.types import Table
 from overbank.formats import table_cells
+from overbank.formats.layer_names import unused_name
 from overbank.formats.numbers import OTHER, likely_decimal_marks, parse_column, parse_identifiers
 from overbank.formats.source import Source
 from overbank.formats.suffixes import PARQUET, SHEETS
+from overbank.formats.table_cells import NUMERIC
+from overbank.formats.table_layout import body_of, header_line
 
 FORMULA = r"[=+\-@\t\r]"
 # A negative number is no formula, even if it is held as text.
 UNSAFE = re.compile(rf"(?!-[0-9]+(?:[.,][0-9]+)?\Z){FORMULA}")
 MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
-TOTAL = r"(?i)(grand )?(totals?|sum|summe|gesamt|totale)\W*"
 
 
 def read(source: Source) -> Table:
@@ -44,39 +46,36 @@ def parsed(text: Table, is_decimal: dict[str, bool]) -> Table:
 
 def read_text(source: Source) -> tuple[Table, dict[str, bool]]:
     """Return a table's cells as text, and which marks in its numbers are decimal ones."""
-    suffix = source.path.suffix.lower()
-    rows, separator = (
-        (table_cells.of_sheet(source), ",") if suffix in SHEETS else table_cells.of_text(source)
-    )
-    filled, remarks = (rows != "").sum(axis=1), rows[0].str.match(r"# |sep=.?$")
-    if not filled[~remarks].any():
-        raise FormatError(f"{source.path.name} is empty, or is not text")
-    header = rows.loc[_header_line(filled[(filled > 0) & ~remarks][:50])]
-    body = rows[filled > remarks].loc[header.name + 1 :]
-    # Exports that were pasted together repeat the header, and spreadsheets end with a total.
-    repeats = body[body[0] == header[0]]
-    body = body.drop(repeats.index[(repeats == header).all(axis=1)])
-    if len(body) and not source.verbatim and re.fullmatch(TOTAL, next(filter(None, body.iloc[-1]))):
-        body = body.iloc[:-1]
-    width = header[header != ""].index[-1] + 1
-    beyond = body.index[(body.iloc[:, width:] != "").any(axis=1)]
-    if len(beyond) and separator == "," and suffix not in SHEETS:
-        row = body.loc[beyond[0]]
-        raise table_cells.ragged(source, beyond[0], row[row != ""].index[-1] + 1, width)
-    names = [
-        _unescape_formula(name) or f"column_{place + 1}" for place, name in header[:width].items()
-    ]
-    require_distinct(pd.Index(names))
-    is_decimal = _stated_marks(source) or likely_decimal_marks(body, separator)
-    columns = {name: _unescape_column(body[place]) for place, name in enumerate(names)}
-    return pd.DataFrame(columns), is_decimal
+    is_sheet = source.path.suffix.lower() in SHEETS
+    cells = table_cells.of_sheet(source) if is_sheet else table_cells.of_text(source)
+    header = cells.rows.loc[line := header_line(cells, source)]
+    body = body_of(cells, line, source)
+    names = [_unescape_formula(header[place]) or f"column_{place + 1}" for place in body.columns]
+    is_decimal = stated_marks(source) or likely_decimal_marks(body, cells.separator)
+    text = pd.DataFrame({place: _unescape_column(column) for place, column in body.items()})
+    return with_distinct_names(text.set_axis(names, axis=1), source.verbatim), is_decimal
 
 
 def normalise(table: Table, note: Note) -> Table:
     if table.empty:
         raise FormatError("it has no rows")
-    require_distinct(table.columns)
-    return table.rename(columns=str).reset_index(drop=True)
+    return with_distinct_names(table.rename(columns=str), False).reset_index(drop=True)
+
+
+def with_distinct_names(table: Table, verbatim: bool) -> Table:
+    """Number the columns that repeat a name: Address, Address_2.
+
+    They are refused if they hold different numbers that may be used, since either may be meant.
+    """
+    names = list(table.columns)
+    for place in np.flatnonzero(table.columns.duplicated()):
+        name, repeat = names[place], table.iloc[:, place].astype(str)
+        is_used = not verbatim or is_place(name)
+        differs = not repeat.equals(table.iloc[:, names.index(name)].astype(str))
+        if is_used and differs and (verbatim or repeat.str.fullmatch(NUMERIC).mean() > 0.5):
+            raise FormatError(f"two columns are named {name!r}, and differ. Rename one of them.")
+        names[place] = unused_name(name, names)
+    return table.set_axis(names, axis=1)
 
 
 def write(table: Table, path: Path) -> None:
@@ -94,27 +93,16 @@ def _read_parquet(source: Source) -> Table:
         import geopandas as gpd
 
         return gpd.read_parquet(source.path)
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError, NotImplementedError) as error:
         raise source.unreadable("Parquet", error) from None
 
 
-def _stated_marks(source: Source) -> dict[str, bool]:
+def stated_marks(source: Source) -> dict[str, bool]:
     if (stated := source.options.get("decimal")) is None:
         return {}
     if stated not in MARKS:
         raise FormatError(f"the option decimal must be comma or point, and is {stated!r}")
     return {MARKS[stated]: True, OTHER[MARKS[stated]]: False}
-
-
-def _header_line(filled: pd.Series) -> int:
-    """Find the header: the first line that is about as full as the rest. Titles are sparser."""
-    enough = min(filled.max() // 2 + 1, max(median(filled), 2))
-    return int(filled.index[filled >= enough][0])
-
-
-def require_distinct(names: pd.Index) -> None:
-    if names.has_duplicates:
-        raise FormatError(f"two columns are named {names[names.duplicated()][0]!r}")
 
 
 def _escape_formula(value: object) -> object:

@@ -5,6 +5,8 @@ import datetime as dt
 import io
 import re
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 from zipfile import is_zipfile
 
 import pandas as pd
@@ -13,19 +15,43 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from overbank.core.errors import FormatError
 from overbank.core.types import Table
 from overbank.formats import archive
+from overbank.formats.padded_numbers import padded_numbers
 from overbank.formats.source import Source
 from overbank.formats.text import read_text
 
 SEPARATORS = ";\t|,"
 SPARE_COLUMNS = 3
+SAMPLE_CHARACTERS = 100_000
 NUMERIC = r" *[+-]?\d[\d.,]* *"
 
 
-def of_text(source: Source) -> tuple[Table, str]:
-    """Return a text file's cells, and the separator that splits its first lines most evenly."""
+@dataclass(frozen=True)
+class Cells:
+    rows: Table
+    separator: str = ","
+    start: str | None = None
+    """The beginning of the text that the rows were split from, unless they are a spreadsheet's."""
+    unsplit: frozenset[str] = frozenset()
+    """The lines that start with # and hold no separator."""
+
+    @cached_property
+    def filled(self) -> pd.Series:
+        """How many cells of each row hold something."""
+        return (self.rows != "").sum(axis=1)
+
+    def written_width(self, line: int) -> int:
+        """The number of cells that one of the first rows was written with, even empty ones."""
+        if self.start is None:
+            return len(self.rows.columns)
+        following = self.start.split("\n")[line - 1 :]
+        return len(next(csv.reader(following, delimiter=self.separator, skipinitialspace=True), ()))
+
+
+def of_text(source: Source) -> Cells:
+    """Return a text file's cells, by the separator that splits its first lines most evenly."""
     text = read_text(source.path, source.options.get("encoding"))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text[:100_000].split("\n")[:50]
+    lines = text[:SAMPLE_CHARACTERS].split("\n")[:50]
     try:
         widths = {
             each: [len(row) for row in csv.reader(lines, delimiter=each)] for each in SEPARATORS
@@ -50,10 +76,11 @@ def of_text(source: Source) -> tuple[Table, str]:
     cells = _numbered(rows)
     if len(rows) < text.count("\n") + (not text.endswith("\n")):
         cells.index = _first_lines(rows, text.split("\n"), separator, source)
-    return cells, separator
+    unsplit = re.findall(rf"\n(#[^\n{separator}]*+)(?=\n|$)", text)
+    return Cells(cells, separator, text[:SAMPLE_CHARACTERS], frozenset(map(str.strip, unsplit)))
 
 
-def of_sheet(source: Source) -> Table:
+def of_sheet(source: Source) -> Cells:
     """Return the cells of the only sheet with data, or of the sheet that `layer` names."""
     if is_zipfile(source.path):
         archive.require_safe_size(source)
@@ -65,10 +92,14 @@ def of_sheet(source: Source) -> Table:
             sheets = [book.get_sheet_by_name(each.name, load_merged_cells=False) for each in shown]
             tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
             filled = {sheet.name: sheet for sheet in tables or sheets[:1]}
-            rows = filled[source.choose("sheets", list(filled))].to_python(skip_empty_area=False)
+            name = source.choose("sheets", list(filled))
+            rows = filled[name].to_python(skip_empty_area=False)
     except CalamineError as error:
         raise source.unreadable("a spreadsheet", error) from None
-    return _numbered(pd.DataFrame([list(map(_text, row)) for row in rows or [[""]]], dtype="str"))
+    cells = [list(map(_text, row)) for row in rows or [[""]]]
+    for row, column, text in padded_numbers(source, name):
+        cells[row][column] = text
+    return Cells(_numbered(pd.DataFrame(cells, dtype="str")))
 
 
 def ragged(source: Source, line: int, values: int, names: int) -> FormatError:

@@ -1,16 +1,19 @@
 """Features for an input that is handed back to the user, and so must lose no row and no value."""
 
+import json
+from contextlib import suppress
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyogrio
 from pyarrow import compute
 
 from overbank.core.columns import is_identifier
 from overbank.core.types import Features, Table
-from overbank.formats import table
+from overbank.formats import geojson, shapes, table
 from overbank.formats.layer_names import unused_name
 from overbank.formats.points import geometry_of
 from overbank.formats.source import Source
@@ -34,21 +37,46 @@ def read_table(source: Source) -> Features:
     return with_geometry(columns, geometry).reset_index(drop=True)
 
 
-def read_layer(path: str, info: dict[str, Any], **options: Any) -> Features:
-    """Read a layer with OGR. Its feature ids become a column, unless they only count the rows."""
-    features = gpd.read_file(
+def read_layer(source: Source, path: str, info: dict[str, Any], **options: Any) -> Features:
+    """Read a layer with OGR. Its feature ids become a column, unless they say nothing new."""
+    is_geojson = info["driver"] == "GeoJSON"
+    meta, read = pyogrio.read_arrow(
         path,
-        use_arrow=True,
-        fid_as_index=True,
-        mixed_offsets_as_utc=False,
-        arrow_to_pandas_kwargs={"types_mapper": NULLABLE.get},
+        return_fids=True,
+        datetime_as_string=True,
+        columns=[] if is_geojson else None,
         **options,
     )
-    ids, name = features.index.to_numpy(np.int64), info["fid_column"] or "fid"
-    counted = any(np.array_equal(ids, np.arange(len(ids)) + first) for first in (0, 1))
-    if not (counted and name.lower().startswith("fid")) and name not in features:
-        features.insert(0, name, ids)
-    return with_plain_values(features.reset_index(drop=True))
+    # The ids come first and the shapes last. The user's columns may have the same names.
+    geometry = shapes.from_wkb(read.columns[-1].to_numpy(zero_copy_only=False))
+    if is_geojson:
+        geojson.require_every_feature(source, len(geometry))
+        (columns, ids), name = geojson.properties(source), "id"
+        is_news = ids.notna().any()
+    else:
+        columns = _attributes(read.select(range(1, read.num_columns - 1)), meta)
+        ids, name = read.columns[0].to_pandas(), info["fid_column"] or "fid"
+        counted = any(np.array_equal(ids, np.arange(len(ids)) + first) for first in (0, 1))
+        is_news = not (counted and name.lower().startswith("fid"))
+    if is_news and not any(_repeats(columns[each], ids, name) for each in columns):
+        columns.insert(0, unused_name(name, columns), ids)
+    return with_geometry(columns, gpd.GeoSeries(geometry, crs=meta["crs"]))
+
+
+def _attributes(fields: pa.Table, meta: dict[str, Any]) -> Table:
+    columns = fields.to_pandas(types_mapper=NULLABLE.get).reindex(range(fields.num_rows))
+    for name, kind in zip(meta["fields"], meta["ogr_types"], strict=True):
+        if kind == "OFTDateTime":
+            # Times in several zones fit no typed column, and stay text.
+            with suppress(ValueError):
+                columns[name] = pd.to_datetime(columns[name], format="ISO8601").dt.as_unit("ms")
+    return columns
+
+
+def _repeats(column: pd.Series, ids: pd.Series, name: str) -> bool:
+    """Whether a column holds the feature ids, as ArcGIS's OBJECTID does in its GeoJSON."""
+    is_key = column.name == name or is_identifier(str(column.name))
+    return is_key and column.astype(str).equals(ids.astype(str))
 
 
 def normalise(features: Features) -> Features:
@@ -57,8 +85,8 @@ def normalise(features: Features) -> Features:
     if named := [name for name in features.index.names if name and name not in features]:
         unnamed = features.index.set_names([None] * features.index.nlevels)
         features = features.reset_index(named).set_axis(unnamed)
-    columns = features.drop(columns=features.active_geometry_name)
-    return with_geometry(columns.rename(columns=str), features.geometry.array)
+    columns = features.drop(columns=features.active_geometry_name).rename(columns=str)
+    return with_geometry(table.with_distinct_names(columns, True), features.geometry.array)
 
 
 def with_geometry(columns: Table, geometry: Any) -> Features:
@@ -72,8 +100,22 @@ def with_plain_values(features: Features) -> Features:
     """Turn to text what no typed column can hold: mixed values, lists, and mixed time zones."""
     objects = (name for name, dtype in features.dtypes.items() if dtype == np.dtype(object))
     kinds = {name: pd.api.types.infer_dtype(features[name]) for name in objects}
-    odd = [name for name, kind in kinds.items() if kind in ("mixed", "mixed-integer", "datetime")]
-    return features.astype(dict.fromkeys(odd, "str"))
+    plain = features.copy(deep=False)
+    for name, kind in kinds.items():
+        if kind in ("mixed", "mixed-integer", "datetime", "unknown-array"):
+            plain[name] = features[name].map(_as_text, na_action="ignore").astype("str")
+    return plain
+
+
+def _as_text(value: object) -> str:
+    """Lists and objects are written as JSON."""
+
+    def plain(part: object) -> object:
+        return part.tolist() if isinstance(part, np.ndarray | np.generic) else str(part)
+
+    if isinstance(value, list | tuple | dict | np.ndarray | bool):
+        return json.dumps(value, ensure_ascii=False, default=plain)
+    return str(value)
 
 
 def _as_written(column: pd.Series) -> pd.Series:

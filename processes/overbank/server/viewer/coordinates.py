@@ -10,10 +10,11 @@ from itertools import product
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from overbank.core.angles import MARKS, parse_angle
 from overbank.core.errors import InputError
 from overbank.server.viewer.extent import Extent
 
-MARKS = str.maketrans("−–º˚′’‘″”“", "--°°'''\"\"\"", "()[]")  # noqa: RUF001 - they look alike
+BRACKETS = str.maketrans("", "", "()[]")
 DECIMAL = r"-?\d+(?:\.\d+)?"
 # A map's address may hold both a pin and the middle of the view, so pins come first.
 IN_ADDRESSES = (
@@ -22,16 +23,8 @@ IN_ADDRESSES = (
     rf"(?:[?&](?:q|query|ll|place)=|^geo:|/@)(?P<y>{DECIMAL}), ?(?P<x>{DECIMAL})",
     rf"#map=[\d.]+/(?P<y>{DECIMAL})/(?P<x>{DECIMAL})",
 )
-SIXTIETHS = r"[0-5]?\d(?:[.,]\d+)?"
-COORDINATE = re.compile(
-    rf"""(?:(?P<name>lat(?:itude)?|lon(?:g|gitude)?|lng|easting|northing|[xy])[ :=]*)?
-    (?P<before>[nsew])?[ :]*(?P<sign>[-+])?
-    (?:(?P<degrees>\d{{1,3}})[° :]+(?P<minutes>{SIXTIETHS})
-        (?:[' :]+(?P<seconds>{SIXTIETHS}))?[ ]?['"]*
-    |(?P<number>\d[\d., ]*?)[ ]?(?P<unit>°|m|ft)?)
-    [ ]?(?P<after>[nsew])?""",
-    re.VERBOSE,
-)
+NAMED = re.compile(r"(?i)(?:(lat(?:itude)?|lon(?:gitude|g)?|lng|easting|northing|[xy])[ :=]*)?(.*)")
+LENGTH = re.compile(r"(?i)([ne])?[ :]*([-+])?(\d[\d., ]*?) ?(?:m|ft)? ?([ne])?")
 LONGEST = 100
 
 
@@ -39,8 +32,7 @@ class Coordinate(NamedTuple):
     value: float
     axis: str
     """It is x or y if the text says which, and otherwise empty."""
-    may_be_degrees: bool
-    may_be_on_grid: bool
+    is_angle: bool
 
 
 class Reading(NamedTuple):
@@ -65,38 +57,32 @@ def locate(text: str, extent: Extent) -> Reading:
 
 
 def _pairs(text: str) -> Iterator[tuple[Coordinate, Coordinate]]:
-    text = " ".join(unquote(text).lower().translate(MARKS).split())
+    text = " ".join(unquote(text).translate(MARKS | BRACKETS).split())
     for pattern in IN_ADDRESSES:
-        if found := re.search(pattern, text):
+        if found := re.search(pattern, text.lower()):
             yield from _pairs(f"lat {found['y']}; lon {found['x']}")
             return
-    text = re.sub(r"^point ?(\S+) (\S+)$", r"x \1; y \2", text)
+    text = re.sub(r"(?i)^point ?(\S+) (\S+)$", r"x \1; y \2", text)
     for cut in range(1, len(text)) if len(text) <= LONGEST else ():
         if not re.fullmatch(r"[\d.]{2}", text[cut - 1 : cut + 1]):
             yield from product(*(_coordinates(half) for half in (text[:cut], text[cut:])))
 
 
 def _coordinates(text: str) -> Iterator[Coordinate]:
-    found = COORDINATE.fullmatch(text.strip(" ,;/"))
-    if not found or (found["before"] and found["after"]):
-        return
-    name, letter = found["name"] or "", found["before"] or found["after"] or ""
-    axes = {"y" if re.match(r"lat|[nsy]", each) else "x" for each in (name, letter) if each}
-    if len(axes) > 1:
-        return
-    sign = -1 if found["sign"] == "-" or letter in ("s", "w") else 1
-    is_angle = found["degrees"] or found["unit"] == "°" or name[:1] == "l" or letter in ("s", "w")
-    is_length = found["unit"] in ("m", "ft") or name.endswith("ing")
-    for value in _angles(found) if found["degrees"] else _numbers(found["number"]):
-        yield Coordinate(sign * value, "".join(axes), not is_length, not is_angle)
-
-
-def _angles(found: re.Match[str]) -> Iterator[float]:
-    minutes, seconds = (
-        float((found[part] or "0").replace(",", ".")) for part in ("minutes", "seconds")
-    )
-    if minutes.is_integer() or not found["seconds"]:
-        yield int(found["degrees"]) + minutes / 60 + seconds / 3600
+    """Read one half of a place as an angle, and as a distance on the grid."""
+    name, value = NAMED.findall(text.strip(" ,;/"))[0]
+    readings = []
+    if (angle := parse_angle(value)) and not name.lower().endswith("ing"):
+        readings.append((angle.degrees, angle.hemisphere, True))
+    if (length := LENGTH.fullmatch(value)) and not name.lower().startswith("l"):
+        before, sign, digits, after = length.groups("")
+        signed = (-each if sign == "-" else each for each in _numbers(digits))
+        readings += [(each, before + after, False) for each in signed]
+    for number, letter, is_angle in readings:
+        said = (each for each in (name, letter) if each)
+        axes = {"y" if re.match(r"(?i)lat|[nsy]", each) else "x" for each in said}
+        if len(axes) < 2 and len(letter) < 2:
+            yield Coordinate(number, "".join(axes), is_angle)
 
 
 def _numbers(text: str) -> Iterator[float]:
@@ -112,11 +98,11 @@ def _readings(first: Coordinate, second: Coordinate, extent: Extent) -> Iterator
         if x.axis == "y" or y.axis == "x":
             continue
         stated = bool(x.axis or y.axis)
-        if x.may_be_degrees and y.may_be_degrees and abs(y.value) <= 90 and abs(x.value) <= 360:
+        if x.is_angle and y.is_angle and abs(y.value) <= 90 and abs(x.value) <= 360:
             longitude = x.value - 360 * round(x.value / 360)
             words = f"latitude {y.value:.8g}°, longitude {longitude:.8g}°"
             yield Reading(0 if stated or y is first else 2, longitude, y.value, words)
-        if x.may_be_on_grid and y.may_be_on_grid and extent.crs.is_projected:
+        if not (x.is_angle or y.is_angle) and extent.crs.is_projected:
             words = f"easting {x.value:.10g}, northing {y.value:.10g} in {extent.crs.name}"
             rank = 1 if stated or x is first else 3
             yield Reading(rank, *extent.to_degrees(x.value, y.value), words)
