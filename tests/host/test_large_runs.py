@@ -66,6 +66,7 @@ def overbank_processes():
     [
         (signal.SIGKILL, []),
         (signal.SIGTERM, []),
+        (signal.SIGHUP, []),
         (signal.SIGINT, ["--workspace", "kept", "--max-cache-mb", "0"]),
     ],
 )

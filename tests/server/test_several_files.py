@@ -57,3 +57,8 @@ def test_an_array_of_one_stands_for_its_item(server, hand):
     echoed = server.execute("echo", inputs).json()
     assert (echoed["text"], echoed["numbers"], echoed["object"]["value"]) == ("a", [1], {"b": [2]})
     assert server.execute("lowland", {"hand": [hand, hand]}).status_code == 400
+
+
+def test_two_parts_of_one_name_are_refused(server):
+    parts = [("file", ("floods.csv", text)) for text in ("lon,lat\n1,2", "lon,lat\n3,4")]
+    assert "two files in the form have the same name" in server.post("/uploads", files=parts).text

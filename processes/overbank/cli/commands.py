@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from overbank.cli.run import MEGABYTES, MEMORY, SERVER, RunGroup, run_request
+from overbank.cli.unforeseen import explain
 from overbank.core.errors import InputError, OverbankError
 from overbank.engine.description import describe as description
 from overbank.engine.registry import installed
@@ -26,8 +27,11 @@ def main() -> None:
     try:
         overbank()
     except OverbankError as error:
-        click.echo(f"Error: {error}", err=True)
+        click.echo(" ".join([f"Error: {error}", *getattr(error, "__notes__", [])]), err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except Exception as error:
+        click.echo(f"Error: {explain(error)}", err=True)
+        sys.exit(1)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

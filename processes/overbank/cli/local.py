@@ -1,6 +1,6 @@
 """Running a request on this machine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +11,7 @@ from typing import Any, cast
 from overbank.cli.checkpoints import Checkpoints
 from overbank.cli.requests import local_source
 from overbank.cli.resources import require_room_for_outputs, scratch_in
+from overbank.cli.unforeseen import fill_with_what_can_be_written
 from overbank.core.errors import FormatError
 from overbank.engine import provenance
 from overbank.engine.calls import link_to, run_call, run_plan
@@ -22,8 +23,9 @@ from overbank.engine.plan import Call, FromFile, Plan
 from overbank.engine.registry import installed
 from overbank.engine.request import Href, Inline, RequestParser
 from overbank.engine.runner import Result, Runner, Step
+from overbank.formats.paging import Pages
 from overbank.formats.source import Source, parse_options, without_secrets
-from overbank.formats.suffixes import with_suffix_for
+from overbank.formats.suffixes import name_of_download, with_suffix_for
 from overbank.terminal import CallProgress, Terminal
 
 SHARE_FOR_WRITING = 0.15
@@ -68,9 +70,12 @@ def run_locally(
         outputs = {name: outputs[name] for name in wanted if name in outputs}
         records = [result.record for result in results]
         document = provenance.document(records, registry.versions, plan.request())
-        return folder.fill(
-            lambda draft: result_files.write(draft, process, outputs, document, report)
-        )
+
+        def write(draft: Path, names: Iterable[str]) -> None:
+            chosen = {name: outputs[name] for name in names}
+            result_files.write(draft, process, chosen, document, report)
+
+        return fill_with_what_can_be_written(folder, list(outputs), write)
 
 
 def _with_checkpoints(
@@ -148,15 +153,22 @@ class LocalFiles:
 
 
 def _download(url: str, media_type: str, folder: Path) -> Path:
+    """Fetch a file, or every page of a feature service's answer."""
     import httpx
 
+    address: str | None = url
+    pages = None
     try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=600) as response:
-            response.raise_for_status()
-            kind = media_type or response.headers.get("content-type", "")
-            path = folder / with_suffix_for(httpx.URL(url).path, kind)
-            with path.open("wb") as file:
-                file.writelines(response.iter_bytes(2**20))
+        with httpx.Client(follow_redirects=True, timeout=600) as client:
+            while address:
+                with client.stream("GET", address) as response:
+                    response.raise_for_status()
+                    kind = media_type or response.headers.get("content-type", "")
+                    pages = pages or Pages(folder / name_of_download(url, kind))
+                    with pages.path.open("wb") as file:
+                        file.writelines(response.iter_bytes(2**20))
+                address = pages.take(str(response.url))
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise FormatError(f"it could not be fetched: {str(error).splitlines()[0]}") from None
-    return path
+    assert pages
+    return pages.path

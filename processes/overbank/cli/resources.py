@@ -13,7 +13,7 @@ from pathlib import Path
 
 from overbank.core.allocator import keep_little_freed_memory
 from overbank.core.errors import InputError
-from overbank.core.memory import MAX_MEMORY_MB
+from overbank.core.memory import MAX_MEMORY_MB, in_units
 from overbank.core.scratch import SCRATCH, sweep, temporary_folder
 from overbank.core.types import RASTER, STACK
 from overbank.engine.limits import LEAST_MEMORY_MB, require_workable_budget
@@ -75,15 +75,28 @@ def scratch_in(name: str, folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def _exiting_when_terminated() -> Iterator[None]:
-    """Let SIGTERM unwind the stack, as Ctrl-C does. Only the main thread can arrange that."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    """Let SIGTERM and SIGHUP unwind the stack, as Ctrl-C does, unless `nohup` ignores them.
+
+    Only the main thread can arrange that.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = [each for each in signal.Signals if is_main and each.name in ("SIGTERM", "SIGHUP")]
+    earlier = {each: signal.getsignal(each) for each in endings}
+
+    def leave(number: int, _: object) -> None:
+        # A closing terminal sends two, and the second must not interrupt the tidying.
+        for each in earlier:
+            signal.signal(each, signal.SIG_IGN)
+        earlier.clear()  # They stay ignored, since more is tidied at exit.
+        sys.exit(128 + number)
+
+    for each in (each for each in endings if earlier[each] != signal.SIG_IGN):
+        signal.signal(each, leave)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, earlier)
+        for each, handler in earlier.items():
+            signal.signal(each, handler)
 
 
 def require_room_for_outputs(out: Path, wanted: Collection[str], step: Step) -> None:
@@ -96,6 +109,6 @@ def require_room_for_outputs(out: Path, wanted: Collection[str], step: Step) -> 
     if step.is_large and needed > (free := shutil.disk_usage(existing).free):
         raise InputError(
             "out",
-            f"{rasters} rasters of {rows:,} x {columns:,} cells need about {needed / 1e9:,.1f} GB "
-            f"of disk, and {free / 1e9:,.1f} GB is free. Make room, or choose another folder.",
+            f"{rasters} rasters of {rows:,} x {columns:,} cells need about {in_units(needed)} "
+            f"of disk, and {in_units(free)} is free. Make room, or choose another folder.",
         )

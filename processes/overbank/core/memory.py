@@ -98,4 +98,6 @@ def require_memory(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> 
 
 def in_units(size: float) -> str:
     """A number of bytes, as in "40 MB" or "2.5 GB"."""
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
+    if size >= 1e9:
+        return f"{size / 1e9:,.1f} GB"
+    return f"{size / 1e6:,.0f} MB" if size >= 1e6 else f"{size / 1e3:,.0f} kB"

@@ -22,6 +22,8 @@ SCRATCH = ".overbank-scratch-"
 WRITING = ".writing-"
 """The prefix of a temporary folder inside a user's output folder."""
 
+RANDOM_BYTES = 8
+
 ON_DISK = Path("/var/tmp")
 
 
@@ -41,7 +43,7 @@ def _is_in_memory(folder: Path) -> bool:
 
 @contextmanager
 def temporary_folder(parent: Path, prefix: str = PREFIX) -> Iterator[Path]:
-    folder = parent / (prefix + secrets.token_hex(8))
+    folder = parent / (prefix + secrets.token_hex(RANDOM_BYTES))
     with _removing(folder, _lock(folder)):
         folder.mkdir(mode=0o700)
         yield folder
@@ -57,7 +59,9 @@ def sweep(parent: Path, prefix: str = PREFIX) -> list[Path]:
 
 
 def _folders(parent: Path, prefix: str) -> list[Path]:
-    return list(parent.glob(f"{prefix}*/"))
+    """Among other files, only a name that we would give: the user may have a .writing-notes."""
+    ending = "*" if prefix == PREFIX else "[0-9a-f]" * 2 * RANDOM_BYTES
+    return list(parent.glob(f"{prefix}{ending}/"))
 
 
 def _lock(folder: Path, timeout: float = -1) -> BaseFileLock:

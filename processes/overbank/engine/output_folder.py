@@ -49,7 +49,8 @@ class OutputFolder:
         if not (existing.is_dir() and os.access(existing, os.W_OK)):
             raise InputError("out", f"{existing} is not a folder that can be written to")
         _require_separate_from_inputs(path, self.outputs, inputs)
-        _require_replaceable([*self.outputs, self.provenance], WrittenFiles(path))
+        item = path / f"{process['id']}.stac.json"
+        _require_replaceable([*self.outputs, self.provenance, item], WrittenFiles(path))
 
     def fill(self, write: Callable[[Path], None]) -> list[Path]:
         """Let `write` fill a draft folder, move its files in, and return the outputs' paths."""
@@ -78,7 +79,10 @@ class OutputFolder:
                 (draft / style.name).unlink()
         targets = [self.path / each.name for each in draft.iterdir()]
         # Check again, since a file may have been opened or saved while the process ran.
-        _require_replaceable(targets, written_before)
+        try:
+            _require_replaceable(targets, written_before)
+        except InputError as error:
+            raise InputError(error.name, f"{error.cause} {self._set_aside(draft)}") from None
         written_before.record(draft / self.provenance.name, files_in(draft))
         sync_tree(draft)
         for target in sorted(targets, key=self.provenance.__eq__):
@@ -89,6 +93,12 @@ class OutputFolder:
             Path(f"{target}{STATISTICS}").unlink(missing_ok=True)
         sync(self.path)
         return targets
+
+    def _set_aside(self, draft: Path) -> str:
+        """Keep finished outputs that cannot go where they belong, and say where they are."""
+        WrittenFiles(draft).record(draft / self.provenance.name, files_in(draft))
+        kept = draft.rename(self.path / draft.name.replace(scratch.WRITING, "outputs-"))
+        return f"This run's outputs are kept in {kept}."
 
 
 def _require_separate_from_inputs(

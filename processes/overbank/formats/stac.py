@@ -25,7 +25,7 @@ def write(path: Path, title: str, description: str, extents: Sequence[Bounds]) -
     wests, souths, easts, norths = zip(*extents, strict=True)
     west, south, east, north = bbox = [min(wests), min(souths), max(easts), max(norths)]
     spans = [(west, east)] if west <= east else [(west, 180), (-180, east)]
-    footprint = shapely.union_all([shapely.box(left, south, right, north) for left, right in spans])
+    footprint = shapely.union_all([_box(left, south, right, north) for left, right in spans])
     item = pystac.Item(
         id=f"{title}-{uuid.uuid4()}",
         geometry=shapely.geometry.mapping(shapely.orient_polygons(footprint)),
@@ -35,7 +35,14 @@ def write(path: Path, title: str, description: str, extents: Sequence[Bounds]) -
     )
     for file in sorted(filter(Path.is_file, path.parent.rglob("*"))):
         name, roles = file.relative_to(path.parent).as_posix(), [ROLES.get(file.suffix, "data")]
-        asset = pystac.Asset(f"./{quote(name)}", media_type=MEDIA_TYPES[file.suffix], roles=roles)
+        asset = pystac.Asset(
+            f"./{quote(name)}", media_type=MEDIA_TYPES.get(file.suffix), roles=roles
+        )
         item.add_asset(name, asset)
     # pystac's own writer would read the path as a URL, and so cut it at a # or a ?.
     json.write(item.to_dict(include_self_link=False, transform_hrefs=False), path)
+
+
+def _box(west: float, south: float, east: float, north: float) -> shapely.Geometry:
+    """A box with no area is a point or a line, since it would be an invalid polygon."""
+    return shapely.box(west, south, east, north).convex_hull

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from overbank.core.errors import FormatError
 from overbank.core.types import (
@@ -55,6 +56,7 @@ BY_MEDIA_TYPE = {
     "application/x-netcdf": ".nc",
     "application/geopackage+sqlite3": ".gpkg",
     "application/geo+json": ".geojson",
+    "application/vnd.geo+json": ".geojson",
     "application/vnd.google-earth.kml+xml": ".kml",
     "application/vnd.apache.parquet": ".parquet",
     "application/json": ".json",
@@ -95,6 +97,14 @@ def with_suffix_for(name: str, media_type: str) -> str:
     """Return a safe file name. If its ending is unknown, add the media type's usual one."""
     suffix = BY_MEDIA_TYPE.get(media_type.partition(";")[0].strip().lower(), "")
     return safe(name) if is_known(safe(name)) else safe(safe(name) + suffix)
+
+
+def name_of_download(url: str, media_type: str) -> str:
+    """ArcGIS sends JSON as plain text, so its address must say what that is."""
+    parts = urlsplit(url)
+    asks_for_json = re.search(r"(?i)(^|&)f=(geo|p)?json(&|$)", parts.query)
+    name = with_suffix_for(unquote(parts.path), media_type)
+    return with_suffix_for(name, "application/json") if asks_for_json else name
 
 
 def type_for(name: str, suffix: str, accepted: Sequence[DataType]) -> DataType:

@@ -18,7 +18,7 @@ from overbank.engine.request import Href, Inline, RequestParser
 from overbank.formats.source import parse_options, without_secrets
 from overbank.server.collections.endpoints import CUTTING, cut_coverage
 from overbank.server.collections.queries import CoverageView
-from overbank.server.execution.uploads import find_upload, keep
+from overbank.server.execution.uploads import find_upload, keep, publish
 from overbank.server.jobs.restoring import with_restore
 from overbank.server.jobs.results import find_output
 from overbank.server.jobs.status import find_job
@@ -81,9 +81,9 @@ class InputResolver:
             with blaming_input(label), _as_format_error():
                 self.fetched[data] = await self._make(path)
             return
-        settings = self.caller.service.settings
-        async with download(label, data, settings.private_hosts, settings.max_file_mb) as file:
-            self.fetched[data] = kept = await keep(self.caller, *file)
+        with self.caller.service.store.backend.draft() as draft:
+            file = await download(label, data, self.caller.service.settings, draft)
+            self.fetched[data] = kept = await run_in_threadpool(publish, self.caller, file)
         self.origins[kept.href] = without_secrets(data.href)
 
     def _arrived(self, label: str, data: Href | Inline) -> DataLink | None:

@@ -81,7 +81,7 @@ async def keep(caller: Caller, name: str, chunks: AsyncIterable[bytes]) -> FromU
         with (draft / name).open("wb") as file:
             async for chunk in chunks:
                 await run_in_threadpool(file.write, chunk)
-        return await run_in_threadpool(_publish, caller, draft / name)
+        return await run_in_threadpool(publish, caller, draft / name)
 
 
 async def _keep_form(caller: Caller, parser: MultiPartParser, query: FormQuery) -> FromUpload:
@@ -100,19 +100,21 @@ def _keep_parts(caller: Caller, parts: list[UploadFile], query: FormQuery) -> Fr
     files = {_member_name(part.filename or ""): part.file for part in parts}
     if not files:
         raise InputError("request", "the form holds no file")
+    if len(files) < len(parts):
+        raise InputError("request", "two files in the form have the same name; send each alone")
     first, zip_name = Path(next(iter(files))), query.name.endswith(ARCHIVE) and query.name
     with caller.service.store.backend.draft() as draft:
         if len(files) == 1 and not (query.joins or zip_name):
             with (path := draft / safe(first.name)).open("wb") as file:
                 shutil.copyfileobj(parts[-1].file, file)
-            return _publish(caller, path)
+            return publish(caller, path)
         earlier = _path_of(caller, *query.joins.split("/")) if query.joins else None
         path = draft / safe(zip_name or first.stem + ARCHIVE)
         try:
             archive.join(files, earlier, path, caller.service.settings.max_file_mb)
         except FormatError as error:
             raise ProblemError(400, str(error)) from None
-        return _publish(caller, path)
+        return publish(caller, path)
 
 
 def _member_name(name: str) -> str:
@@ -129,7 +131,7 @@ def _path_of(caller: Caller, key: str, name: str) -> Path:
         raise ProblemError(404, "This upload is damaged or gone; upload it again.") from None
 
 
-def _publish(caller: Caller, file: Path) -> FromUpload:
+def publish(caller: Caller, file: Path) -> FromUpload:
     if not file.stat().st_size:
         raise InputError(file.name, "the file is empty")
     key = upload_key(caller.user, file)

@@ -77,19 +77,9 @@ def _fetch(label: str, data: Href | Inline, settings: Settings) -> FromFile:
             href, [folder.expanduser().resolve() for folder in settings.folders]
         ).path
     else:
-        found = str(asyncio.run(_download(label, Href(href, data.media_type), settings)))
+        fetching = download(label, Href(href, data.media_type), settings, Path(mkdtemp()))
+        found = str(asyncio.run(fetching))
     return FromFile(href=data.href, path=found, options=parse_options(fragment))
-
-
-async def _download(label: str, data: Href, settings: Settings) -> Path:
-    async with download(label, data, settings.private_hosts, settings.max_file_mb) as (
-        name,
-        chunks,
-    ):
-        with (path := Path(mkdtemp(), name)).open("wb") as file:
-            async for chunk in chunks:
-                file.write(chunk)
-    return path
 
 
 if __name__ == "__main__":

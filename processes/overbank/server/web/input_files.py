@@ -2,40 +2,54 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Collection, Mapping
-from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
 import httpx
 
 from overbank.core.errors import FormatError, InputError
+from overbank.engine.inputs import blaming_input
 from overbank.engine.plan import FromFile
 from overbank.engine.request import Href
-from overbank.formats.suffixes import with_suffix_for
+from overbank.formats.paging import Pages
+from overbank.formats.suffixes import name_of_download, with_suffix_for
+from overbank.server.job_limits import JobLimits
 from overbank.server.web import outbound
 from overbank.server.web.errors import ProblemError
 
 DOWNLOAD_TIMEOUT = 3600
 
 
-@asynccontextmanager
-async def download(
-    label: str, data: Href, private_hosts: Collection[str], megabytes: int
-) -> AsyncIterator[tuple[str, AsyncIterator[bytes]]]:
-    """Yield a safe name for the file at an href, and its content in chunks."""
+async def download(label: str, data: Href, limits: JobLimits, folder: Path) -> Path:
+    """Fetch a file into a folder, or every page of a feature service's answer.
+
+    Each page's address is checked as the first is, and the limits are for all of them together.
+    """
+    address: str | None = data.href
+    pages, size = None, 0
     try:
-        async with (
-            asyncio.timeout(DOWNLOAD_TIMEOUT),
-            outbound.request(label, data.href, private_hosts) as response,
-        ):
-            headers = response.headers
-            if headers.get("content-encoding", "gzip") not in ("gzip", "identity"):
-                raise InputError(label, "its href answers in an encoding that was not asked for")
-            kind = data.media_type or headers.get("content-type", "")
-            name = file_name(label, httpx.URL(data.href).path, kind)
-            yield name, limited(response.aiter_bytes(), headers, megabytes, label)
+        async with asyncio.timeout(DOWNLOAD_TIMEOUT):
+            while address:
+                async with outbound.request(label, address, limits.private_hosts) as response:
+                    kind = data.media_type or response.headers.get("content-type", "")
+                    name = name_of_download(data.href, kind)
+                    pages = pages or Pages(folder / file_name(label, name, kind))
+                    size += await _save(label, response, pages.path, limits.max_file_mb, size)
+                with blaming_input(label):
+                    address = await asyncio.to_thread(pages.take, outbound.address_of(response))
     except TimeoutError:
         raise InputError(label, "its href took over an hour to fetch") from None
+    assert pages
+    return pages.path
+
+
+async def _save(label: str, response: httpx.Response, path: Path, megabytes: int, had: int) -> int:
+    if response.headers.get("content-encoding", "gzip") not in ("gzip", "identity"):
+        raise InputError(label, "its href answers in an encoding that was not asked for")
+    with path.open("wb") as file:
+        async for chunk in limited(response.aiter_bytes(), response.headers, megabytes, label, had):
+            await asyncio.to_thread(file.write, chunk)
+        return file.tell()
 
 
 def local_file(href: str, folders: Collection[Path]) -> FromFile:
@@ -61,13 +75,19 @@ def file_name(label: str, name: str, kind: str) -> str:
 
 
 async def limited(
-    chunks: AsyncIterable[bytes], headers: Mapping[str, str], megabytes: int, what: str
+    chunks: AsyncIterable[bytes],
+    headers: Mapping[str, str],
+    megabytes: int,
+    what: str,
+    size: int = 0,
 ) -> AsyncIterator[bytes]:
-    """Yield a body's chunks, and raise a 413 once its stated or actual size is over the limit."""
+    """Yield a body's chunks, and raise a 413 once its stated or actual size is over the limit.
+
+    `size` is the bytes that count towards the limit already.
+    """
     refusal = ProblemError(413, f"{what} is larger than the limit of {megabytes:,} MB.")
-    if int(headers.get("content-length", 0)) > megabytes * 2**20:
+    if size + int(headers.get("content-length", 0)) > megabytes * 2**20:
         raise refusal
-    size = 0
     async for chunk in chunks:
         if (size := size + len(chunk)) > megabytes * 2**20:
             raise refusal

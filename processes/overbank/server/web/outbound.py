@@ -47,6 +47,12 @@ async def request(
     raise InputError(label, "its address redirects too often")
 
 
+def address_of(response: httpx.Response) -> str:
+    """The URL that answered, with its host's name in place of the address that was connected to."""
+    named = httpx.URL(f"//{response.request.headers['host']}")
+    return str(response.url.copy_with(host=named.host))
+
+
 async def require_allowed(label: str, href: str, private_hosts: Collection[str]) -> None:
     async with _explained(label):
         await _address(label, httpx.URL(href), private_hosts)
