@@ -5,6 +5,7 @@ import re
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 import xarray as xr
@@ -566,3 +567,48 @@ def test_the_explorers_own_example_runs(server, visit):
         with page.expect_response("**/execution") as answered:
             press(page, "Execute")
         assert answered.value.json() == {"text": "Hello"}
+
+
+def test_files_of_one_name_are_all_used_unless_they_cover_the_same_ground(server, form, tmp_path):
+    for folder, west in (("west", WEST), ("east", WEST + 90)):
+        (tmp_path / folder).mkdir()
+        placed = Affine(30, 0, west, 0, -30, NORTH)
+        write_tif(tmp_path / folder / "dem.tif", np.ones((2, 3), "float32"), transform=placed)
+    corrected = write_tif(tmp_path / "corrected.tif", np.zeros((2, 3), "float32"))
+    with form(SURVEY) as page:
+        for name in ("ground", "layers"):
+            for folder in ("west", "east"):
+                give(page, name, tmp_path / folder / "dem.tif")
+        give(page, "ground", corrected)
+        press(page, "Run")
+        expect(alert(page, "ground")).to_have_text(
+            "dem.tif and corrected.tif cover the same ground. Remove one of them."
+        )
+        press(page, "Remove corrected.tif")
+        seen = run(server, page)
+        assert (seen["shape"], seen["layers"]) == ([2, 6], ["dem", "dem_2"])
+
+
+def test_two_sheets_of_one_workbook_and_two_records_of_one_name_are_all_sent(form, ground):
+    with pd.ExcelWriter(book := ground.with_name("floods.xlsx")) as writer:
+        for sheet in ("2015", "2020"):
+            pd.DataFrame({"lon": [9], "lat": [50]}).to_excel(writer, sheet_name=sheet, index=False)
+    with form("") as page:
+        give(page, "dem", ground)
+        for sheet in ("2015", "2020"):
+            give(page, "floods", book)
+            settled(page)
+            page.get_by_label("Layer or sheet, for floods.xlsx").last.select_option(sheet)
+        for latitude in (50, 51):
+            (record := ground.with_name("floods.csv")).write_text(f"lon,lat\n9,{latitude}\n")
+            give(page, "floods", record)
+            settled(page)
+        page.route("**/execution", lambda route: route.fulfill(json={"jobID": "none"}))
+        page.route("**/jobs/none*", lambda _: None)
+        with page.expect_request("**/execution") as sent:
+            press(page, "Make the map")
+        links = [each["href"] for each in sent.value.post_data_json["inputs"]["floods"]]
+    assert len(set(links)) == 4
+    assert [each.rpartition("/")[2] for each in links] == [
+        *("floods.xlsx#layer=2015", "floods.xlsx#layer=2020", "floods.csv", "floods.csv")
+    ]

@@ -17,7 +17,7 @@ from pyproj import CRS
 
 from overbank import formats
 from overbank.core.errors import FormatError, InputError
-from overbank.core.grid import Grid
+from overbank.core.grid import Bounds, Grid
 from overbank.core.types import FEATURES, MODEL, RASTER, STACK, TABLE, DataType, Table
 from overbank.formats import features, raster, table
 from overbank.formats.points import geometry_of
@@ -26,6 +26,7 @@ from overbank.formats.suffixes import CF, FOLDER, PARQUET, SHEETS, TABLES, suffi
 from overbank.formats.tile_folders import tiles_in
 
 MOST_ROWS, MOST_TEXT_BYTES = 20_000, 2**20
+MOST_TILES = 100
 MOST_VALUES, LONGEST_VALUE = 50, 100
 
 
@@ -40,6 +41,8 @@ class Contents(BaseModel):
     """The options that apply to it. Each has its values and their titles, if the file sets them."""
     columns: dict[str, list[str]] = {}
     """The commonest values of each column, among the first rows."""
+    bounds: list[Bounds] = []
+    """The west, south, east and north of a raster or of its first tiles, in their own CRS."""
     problem: str = ""
 
     def offer(self, *options: str) -> None:
@@ -90,11 +93,11 @@ def _describe(source: Source, data_type: DataType, placeable: bool, contents: Co
 
 def _tiles(source: Source, contents: Contents) -> None:
     with tiles_in([source]) as tiles:
-        first = tiles[0].data
-        assert isinstance(first, Source)
         if len(tiles) > 1:
             source.offer("layer", {tile.name: tile.name for tile in tiles})
-        _raster(first, contents)
+        for tile in reversed(tiles[:MOST_TILES]):
+            assert isinstance(tile.data, Source)
+            _raster(tile.data, contents)
         if len(tiles) > 1:
             contents.summary = f"{len(tiles):,} tiles"
 
@@ -107,6 +110,7 @@ def _raster(source: Source, contents: Contents) -> None:
             opened[-1:, -1:].to_numpy()
     contents.offer("crs")
     contents.place_in(grid.crs)
+    contents.bounds.append(grid.bounds)
     contents.summary = f"{grid.shape[1]:,} by {grid.shape[0]:,} cells"
 
 

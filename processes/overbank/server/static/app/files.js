@@ -13,7 +13,7 @@ const CAPTIONS = {
   several: ["Drop files here, or choose them", "Drop or choose more files"],
   tiles: ["Drop a file here, or choose one", "Drop or choose more tiles"],
 };
-const JOINED = "These are joined as tiles of one grid. Where they overlap, the first is used.";
+const JOINED = "These are joined as tiles of one grid.";
 
 /** Files are uploaded as soon as they are given. A `settled` event tells of each outcome. */
 export function filePicker(port, initial, attributes, { input, systems }) {
@@ -77,7 +77,9 @@ export function filePicker(port, initial, attributes, { input, systems }) {
 
   /** A sidecar joins its file, whichever comes first. If it cannot, this returns the reason. */
   function accept({ name, files: members, zipped }) {
-    const uploads = files().filter((file) => file.isUpload);
+    const uploads = files()
+      .filter((file) => file.isUpload)
+      .reverse();
     const waiting = uploads.find((file) => isSidecar(file.name) && ownerOf(file.name, [{ name }]));
     const onlyZip =
       uploads.length === 1 && /\.zip$/i.test(uploads[0].name) ? uploads[0] : undefined;
@@ -94,13 +96,13 @@ export function filePicker(port, initial, attributes, { input, systems }) {
     edited();
   }
 
-  /** It replaces the only file, or one of the same name that the user has not renamed. */
+  /** It replaces the only file. Among several, it replaces only an upload of its name that failed. */
   function put(given) {
-    const key = named ? keyFor(given) : undefined;
-    const isSame = (file) => (given.href ? file.href === given.href : file.name === given.name);
     files()
-      .filter((file) => !several || (isSame(file) && file.key === key))
+      .filter((file) => !several || (file.name === given.name && file.failure))
       .forEach(remove);
+    const taken = files().map((file) => file.key);
+    const key = named ? unused(keyFor(given), taken) : undefined;
     const file = new GivenFile(input, { ...given, key });
     if (tiles && rows.size) file.options = withoutLayer(files()[0].options);
     return show(file);
@@ -119,6 +121,7 @@ export function filePicker(port, initial, attributes, { input, systems }) {
     });
     file.onchange = () => {
       row.update();
+      showCaption();
       node.dispatchEvent(new Event("settled", { bubbles: true }));
     };
     rows.set(file, row);
@@ -140,7 +143,7 @@ export function filePicker(port, initial, attributes, { input, systems }) {
   function showCaption() {
     const [first, more] = CAPTIONS[tiles ? "tiles" : several ? "several" : "one"];
     caption.textContent = rows.size ? more : first;
-    fill(joined, tiles && rows.size > 1 && JOINED);
+    fill(joined, tiles && rows.size > 1 && (overlapAmong(files()) ?? JOINED));
     zone.classList.toggle("filled", rows.size > 0);
   }
 
@@ -149,6 +152,11 @@ export function filePicker(port, initial, attributes, { input, systems }) {
     const given = files();
     const links = await Promise.all(given.map((file) => file.value()));
     if (!links.length) return undefined;
+    if (tiles && given.length > 1) {
+      await Promise.all(given.map((file) => file.described));
+      const overlap = overlapAmong(given);
+      if (overlap) throw new Error(overlap);
+    }
     if (!named) return several ? links : links[0];
     const keys = given.map((file) => file.key);
     if (new Set(keys).size < keys.length) throw new Error("Two of these have the same name.");
@@ -183,6 +191,27 @@ function keyFor({ name, href }) {
   return stem(own)
     .replaceAll(/[^\p{L}\p{N} .-]+/gu, "_")
     .replace(/^[_ .-]+|[_ .-]+$/g, "");
+}
+
+function unused(key, taken) {
+  const used = new Set(taken.map((each) => each.toLowerCase()));
+  let numbered = key;
+  for (let number = 2; used.has(numbered.toLowerCase()); number++) numbered = `${key}_${number}`;
+  return numbered;
+}
+
+/** Why these are not tiles of one raster, if the middle of one lies on another, as in a zip. */
+function overlapAmong(files) {
+  const tiles = files.flatMap((file) => (file.contents?.bounds ?? []).map((box) => ({ file, box })));
+  const holds = ([west, south, east, north], [left, bottom, right, top]) => {
+    const [x, y] = [(left + right) / 2, (bottom + top) / 2];
+    return west < x && x < east && south < y && y < north;
+  };
+  for (const one of tiles) {
+    const other = tiles.find(({ file, box }) => file !== one.file && holds(one.box, box));
+    if (other)
+      return `${one.file.name} and ${other.file.name} cover the same ground. Remove one of them.`;
+  }
 }
 
 const withoutLayer = ({ layer, ...others }) => others;

@@ -8,6 +8,8 @@ export class GivenFile {
   /** Called whenever its upload or its contents change. */
   onchange = () => {};
   contents;
+  /** Settles once the latest question about its contents has been answered. */
+  described;
   /** How much has been uploaded, from 0 to 1, while that goes on. */
   progress;
   failure = "";
@@ -77,7 +79,12 @@ export class GivenFile {
     return this.nested ?? { href: this.#link() };
   }
 
-  async describe() {
+  describe() {
+    this.described = this.#askForContents();
+    return this.described;
+  }
+
+  async #askForContents() {
     if (!this.href || this.#unsent.length) return;
     const question = ++this.#questions;
     const answer = await get("/files/contents", { ...this.#input, href: this.#link() }).catch(
