@@ -300,3 +300,10 @@ class Database(Cluster):
 
     def start(self):
         self.settings = self._postgres()
+
+
+class Bucket(Cluster):
+    """The S3 server alone."""
+
+    def start(self):
+        self.settings = self._s3()

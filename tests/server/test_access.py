@@ -173,3 +173,33 @@ def test_the_command_will_not_listen_elsewhere_without_tokens(tmp_path):
     (tmp_path / "config.yml").write_text("server: {bind: {host: 0.0.0.0}}")
     result = overbank("serve", "--config", tmp_path / "config.yml", "--port", 0, timeout=60)
     assert (result.returncode, "overbank.tokens" in result.stderr) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("site", "use", "status"),
+    [
+        ("same-site", "image", 401),
+        ("same-site", "iframe", 401),
+        ("cross-site", "image", 401),
+        ("same-origin", "image", 200),
+        ("cross-site", "document", 200),
+    ],
+)
+def test_another_site_may_link_to_a_tile_but_not_show_it(ana, work, site, use, status):
+    tile = work[1].replace("/jobs/", "/collections/") + ".mask/tiles/0/0/0.png"
+    headers = {"Sec-Fetch-Site": site, "Sec-Fetch-Dest": use}
+    cookie = {"Cookie": f"overbank_token={TOKENS['ana']}", "Authorization": ""}
+    answer = ana.get(tile, headers=headers | cookie)
+    assert answer.status_code == status
+    assert answer.headers["cross-origin-resource-policy"] == "same-origin"
+    assert ana.get(tile, headers=headers).status_code == 200
+
+
+@pytest.mark.slow
+def test_signing_in_works_however_the_servers_url_is_written(tmp_path):
+    server = {"url": "HTTPS://Flood.example.org:443/"}
+    with Server(tmp_path, TOKENS["ana"], tokens=TOKENS, workers=1, server=server) as ana:
+        headers = {"Host": "flood.example.org", "Origin": "https://flood.example.org"}
+        answer = ana.post("/session", headers=headers)
+    assert (answer.status_code, "Secure" in answer.headers["set-cookie"]) == (204, True)

@@ -123,3 +123,11 @@ def test_a_crash_tells_the_log_but_not_the_client(tmp_path, monkeypatch, caplog)
     with pytest.raises(ProcessorExecuteError, match=r"^internal error; see the server's log$"):
         crashing.execute({"how": "raise"})
     assert "/secret/path" in caplog.text
+
+
+def test_pygeoapis_own_setting_for_callbacks_is_accepted_and_opens_no_input(remote):
+    published = processor("hand", allow_internal_requests=True)
+    assert published.allow_internal_requests
+    with pytest.raises(ProcessorExecuteError, match="private address"):
+        published.execute({"dem": {"href": f"{remote.url}/dem.tif"}})
+    assert remote.paths == []

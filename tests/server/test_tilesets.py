@@ -77,3 +77,16 @@ def test_a_stack_has_tilesets_for_each_layer(server, valley):
     place = {"tileMatrix": z, "tileRow": y, "tileCol": x}
     first, second = (pixels(server.get(href(each, "item").format(**place))) for each in found)
     assert (first != second).any()
+
+
+@pytest.mark.parametrize("path", ["tiles/0/0/0.png", "map"])
+def test_a_picture_is_not_sent_in_a_format_that_was_ruled_out(server, url, path):
+    statuses = {
+        "image/jpeg": 406,
+        "image/png; q=0, */*": 406,
+        "image/jpeg, image/png;q=0.5": 200,
+        "image/webp,image/*": 200,
+        "": 200,
+    }
+    answers = {each: server.get(f"{url}/{path}", headers={"Accept": each}) for each in statuses}
+    assert {each: answer.status_code for each, answer in answers.items()} == statuses

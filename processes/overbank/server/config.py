@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
+import httpx
 import sqlalchemy as sql
 from distributed.system import MEMORY_LIMIT
 from pydantic import (
@@ -35,6 +36,8 @@ from overbank.store.cache import DEFAULT_MB
 LOOPBACK = ("127.0.0.1", "localhost")
 # Libraries and tables take about 1 GB of a study's memory, whatever its grid.
 LEAST_BUDGET_MB = 2048
+# s3fs holds 50 MB for each part of a file that it sends at once, and by default sends ten.
+S3_DEFAULTS = {"max_concurrency": 1}
 
 PYGEOAPI_DEFAULTS: dict[str, Any] = {
     "server": {
@@ -62,14 +65,21 @@ PYGEOAPI_DEFAULTS: dict[str, Any] = {
 User = Annotated[str, Field(pattern=r"^\w[\w.@-]{0,63}$")]
 
 
+def _as_browsers_write(url: str) -> str:
+    """Put a URL's host in lower case and in ASCII, and leave out its scheme's usual port."""
+    try:
+        return str(httpx.URL(re.sub(r"^\w+:", lambda scheme: scheme[0].lower(), url))).rstrip("/")
+    except httpx.InvalidURL as error:
+        raise ValueError(str(error)) from None
+
+
 def _origin(text: str) -> str:
-    """Normalise an origin to the form in which browsers send it."""
-    origin = re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", text.lower().rstrip("/"))
-    if not re.fullmatch(r"\*|https?://[^/*?#@\s]+", origin):
+    if not re.fullmatch(r"(?i)\*|https?://[^/*?#@\s]+/*", text):
         raise ValueError("give each origin as in https://maps.example.org, with no path")
-    return origin
+    return _as_browsers_write(text)
 
 
+Address = Annotated[str, Field(pattern="(?i)^https?://."), AfterValidator(_as_browsers_write)]
 Origin = Annotated[str, AfterValidator(_origin)]
 
 
@@ -110,7 +120,7 @@ class Server(BaseModel):
     """The part of pygeoapi's `server` section that we read ourselves."""
 
     bind: Bind
-    url: str | None = Field(default=None, pattern="^https?://.")
+    url: Address | None = None
     map: Basemap | None = None
     cors: list[Origin] = []
     """The other sites whose pages may use the API. pygeoapi's `true` becomes `*`, for any site."""
@@ -161,10 +171,11 @@ class Config:
         sqlite = sql.URL.create("sqlite", database=str(settings.workspace / "jobs.sqlite"))
         machine = int(0.9 * MEMORY_LIMIT / 2**20)
         share = max(machine // settings.workers, LEAST_BUDGET_MB)
+        is_s3 = (settings.store or "").startswith(("s3://", "s3a://"))
         return Deployment(
             database=settings.database.get_secret_value() if settings.database else sqlite,
             store=settings.store or str(settings.workspace / "store"),
-            store_options=json.dumps(settings.store_options),
+            store_options=json.dumps((S3_DEFAULTS if is_s3 else {}) | settings.store_options),
             workspace=settings.workspace,
             scheduler=settings.scheduler,
             max_cells=settings.max_cells,

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from overbank.engine.database.connection import Sessions
-from overbank.engine.database.labels import labels
+from overbank.engine.database.labels import holds_word, labels
 from overbank.engine.database.readers import readable, shared_with
 from overbank.engine.database.retention import hold
 from overbank.engine.database.tables import UNFINISHED, Callback, Job, unfinished_of
@@ -36,7 +36,7 @@ class Search:
     def conditions(self) -> list[sql.ColumnElement[bool]]:
         duration = sql.func.coalesce(Job.finished, time.time()) - Job.started
         conditions: list[sql.ColumnElement[bool]] = [
-            Job.keywords.contains(word, autoescape=True) | Job.process.in_(processes)
+            holds_word(Job.keywords, word) | Job.process.in_(processes)
             for word, processes in self.words.items()
         ]
         # Adding "" stops SQLite from using the index of statuses and then sorting every row.

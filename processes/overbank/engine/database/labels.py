@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
+import sqlalchemy as sql
+
 from overbank.engine.plan import FromFile, FromResult, FromStep, FromUpload, Link, Plan
 
 LONGEST_TITLE = 200
@@ -14,6 +16,8 @@ MOST_KEYWORD_BYTES = 2000
 
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# Unicode does not write these as a letter and an accent, but people type them so.
+_STROKED = dict(zip("łøđðħıŧæœþ", [*"loddhit", "ae", "oe", "th"], strict=True))
 
 
 def labels(plan: Plan) -> dict[str, Any]:
@@ -37,6 +41,15 @@ def search_words(text: str) -> list[str]:
     """Split a text into distinct words without case or accents, as SQLite could not do itself."""
     folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return list(dict.fromkeys(_CONTROLS.sub(" ", folded).split()))
+
+
+def holds_word(keywords: sql.SQLColumnExpression[str], word: str) -> sql.ColumnElement[bool]:
+    """Whether a job's keywords hold one of `search_words`. They may have ł where it has l."""
+    word = word.translate(str.maketrans(_STROKED))
+    for letter, typed in _STROKED.items():
+        if set(typed) & set(word):
+            keywords = sql.func.replace(keywords, letter, typed, type_=sql.String)
+    return keywords.contains(word, autoescape=True)
 
 
 def _file_names(plan: Plan, link: Link) -> Iterator[str]:

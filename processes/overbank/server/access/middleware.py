@@ -57,6 +57,9 @@ class AccessMiddleware:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.setdefault("X-Content-Type-Options", "nosniff")
+                if is_private:
+                    # Over plain HTTP, browsers do not say which site is asking, but they obey this.
+                    headers.setdefault("Cross-Origin-Resource-Policy", "same-origin")
                 headers.setdefault(
                     "Cache-Control", "no-store" if is_private else "private, no-cache"
                 )
@@ -81,7 +84,9 @@ class AccessMiddleware:
         own_origin = origin in (None, self.origin, f"http://{host}")
         known_origin = own_origin or not {origin, "*"}.isdisjoint(config.server.cors)
         # A page from another site must send its own token. It may not use the user's cookie.
-        token = token_of(request) if own_origin else bearer_of(request)
+        token = (
+            token_of(request) if own_origin and not _is_embedded(request) else bearer_of(request)
+        )
         user = self.users.get(_hash(token)) if self.users else ""
         url = f"http://{host}" if known_host and not config.server.url else config.url
         request.scope["caller"] = Caller(self.service, user or "", url)
@@ -101,6 +106,15 @@ class AccessMiddleware:
             raise ProblemError(
                 404 if "\0" in path else 400, "A path or a query may not contain a NUL."
             )
+
+
+def _is_embedded(request: Request) -> bool:
+    """Whether another origin's page asks for this, as for a picture, and does not just link to it.
+
+    Such a request has no Origin, and from a sibling site it carries the cookie.
+    """
+    site, use = (request.headers.get(f"sec-fetch-{name}") for name in ("site", "dest"))
+    return site not in (None, "none", "same-origin") and use != "document"
 
 
 def _hash(token: str) -> bytes:

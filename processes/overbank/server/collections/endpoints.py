@@ -35,7 +35,7 @@ from overbank.server.service import Caller
 from overbank.server.web import geoapi, pages
 from overbank.server.web.errors import ProblemError
 from overbank.server.web.file_responses import StoredFile, temporary_file
-from overbank.server.web.parsing import Limit, read_query
+from overbank.server.web.parsing import Limit, read_query, require_acceptable
 
 GEOJSON = "application/geo+json"
 
@@ -114,6 +114,8 @@ def cut_coverage(caller: Caller, id: str, view: CoverageView) -> tuple[str, byte
 def get_map(request: Request) -> Response:
     caller, id = Caller.of(request), request.path_params["collection"]
     (result, resource), view = resources.find(caller, id), read_query(request, MapView)
+    if "f" not in request.query_params:
+        require_acceptable(request, "image/png")
     layer, view.properties = result.layer(view.properties), None
     west, south, east, north = whole = resource["extents"]["spatial"]["bbox"]
     shape = (north - south) / (((east - west) % 360 or 360) * cos(radians((north + south) / 2)))

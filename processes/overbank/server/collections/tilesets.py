@@ -23,7 +23,7 @@ from overbank.server.service import Caller
 from overbank.server.web import pages
 from overbank.server.web.errors import ProblemError
 from overbank.server.web.pages import RELATIONS, link
-from overbank.server.web.parsing import read_parameters
+from overbank.server.web.parsing import read_parameters, require_acceptable
 
 MERCATOR = "WebMercatorQuad"
 SCHEMES = {id: morecantile.tms.get(id) for id in (MERCATOR, "WorldCRS84Quad")}
@@ -83,6 +83,7 @@ def get_tile(request: Request) -> Response:
 
 
 def tile_response(request: Request, picture: Picture) -> Response:
+    require_acceptable(request, "image/png")
     scheme = _scheme(request)
     png = render_png(picture, scheme.xy_bounds(_tile(request)), scheme.rasterio_crs, TILE, TILE)
     return Response(png, media_type="image/png")

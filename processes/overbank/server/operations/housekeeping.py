@@ -7,6 +7,7 @@ from itertools import count
 
 from overbank.server.jobs.restoring import cache_steps
 from overbank.server.operations.monitoring import succeeds
+from overbank.server.operations.unfinished_uploads import abort_unfinished_uploads
 from overbank.server.service import Service
 
 DAY = 24 * 3600
@@ -26,6 +27,7 @@ async def clean_up_forever(service: Service) -> None:
             service.retention.expire(time.time() - keep)
         service.retention.remove_abandoned(time.time() - SECONDS_BEFORE_ABANDONED)
         service.dispatcher.sweep()
+        abort_unfinished_uploads(service.store.backend)
 
     while True:
         await asyncio.to_thread(succeeds, clean_up)

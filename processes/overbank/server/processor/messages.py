@@ -19,6 +19,8 @@ class Settings(JobLimits):
     name: str
     process: str
     python: str = sys.executable
+    allow_internal_requests: bool = False
+    """pygeoapi's own setting, for its callbacks. An input's host must be in `private_hosts`."""
 
 
 class ChildRequest(BaseModel):

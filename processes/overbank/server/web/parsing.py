@@ -1,5 +1,6 @@
 """Parsing and validating a request's body and query."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -17,6 +18,17 @@ Limit = Annotated[int, Field(ge=1), AfterValidator(lambda limit: min(limit, 10_0
 
 def media_type(headers: Mapping[str, str]) -> str:
     return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def require_acceptable(request: Request, offered: str) -> None:
+    """Refuse a request whose Accept header rules out the only media type on offer."""
+    accept = request.headers.get("accept", "").lower().replace(" ", "") or "*/*"
+    ranges = {each.partition(";")[0]: each for each in accept.split(",")}
+    fitting = [
+        ranges[each] for each in (offered, f"{offered.split('/')[0]}/*", "*/*") if each in ranges
+    ]
+    if not fitting or re.search(r";q=0(\.0*)?(;|$)", fitting[0]):
+        raise ProblemError(406, f"This comes only as {offered}, which the Accept header rules out.")
 
 
 async def read_json[Body: BaseModel](request: Request, model: type[Body]) -> Body:

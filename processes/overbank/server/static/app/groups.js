@@ -34,4 +34,13 @@ export function searchBox(label, list, searched = () => {}) {
   return element("div", { class: "search" }, box, none);
 }
 
-const plain = (text) => text.normalize("NFKD").replaceAll(/\p{M}/gu, "").toLowerCase();
+/** Unicode does not write these as a letter and an accent, but people type them so. */
+const STROKED = {
+  ...{ ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ŧ: "t" },
+  ...{ æ: "ae", œ: "oe", þ: "th", ß: "ss" },
+};
+
+function plain(text) {
+  const letters = [...text.normalize("NFKD").replaceAll(/\p{M}/gu, "").toLowerCase()];
+  return letters.map((letter) => STROKED[letter] ?? letter).join("");
+}
