@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from overbank.api import Array, Factor, InputError, Kind, Table
+from overbank.api.codes import LARGEST_IN_FLOAT32
 from overbank.api.columns import require_clear_marks
 from overbank_flood.terrain.derivation import Derivation
 
@@ -73,8 +74,9 @@ class Column(BaseModel):
         if any(isinstance(category, str) for category in self.categories):
             return np.asarray(values.astype(str).to_numpy(object))
         require_clear_marks(name, values)
+        is_large = any(abs(float(code)) >= LARGEST_IN_FLOAT32 for code in self.categories)
         try:
-            return np.asarray(values.to_numpy(np.float32, na_value=np.nan))
+            return np.asarray(values.to_numpy(float if is_large else np.float32, na_value=np.nan))
         except (ValueError, TypeError):
             raise InputError(name, f"{self.name} must hold numbers, but holds text") from None
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from overbank.api import Array, Stack, Table
 from overbank.api.align import resample
+from overbank.api.codes import code_text
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.tiles import Layer, Window, is_tiled, map_tiles, persist
 from overbank_flood import breaks
@@ -42,7 +43,8 @@ class Grades:
             return list(COMPASS)
         if self.column.kind == "categorical":
             return [
-                f"{each:g}" if isinstance(each, float) else each for each in self.column.categories
+                code_text(each) if isinstance(each, float) else each
+                for each in self.column.categories
             ]
         limits = [f"{limit:.4g}" for limit in self.limits]
         if not limits:

@@ -11,14 +11,21 @@ import xarray as xr
 
 from overbank.api import Array, Features, InputError, Note, Raster
 from overbank.api.align import Quantity, locate, rasterize, resample, source_layer
+from overbank.api.codes import as_float32, narrowed
 from overbank.api.columns import is_identifier, require_clear_marks
 from overbank.api.grid import Grid
-from overbank.api.reductions import cross_tabulate, distinct, has_data
+from overbank.api.reductions import cross_tabulate, has_data
 from overbank.api.reprojection import note_ballpark
 from overbank.api.tiles import Layer, cellwise, layer_of, persist, updated
-
-# An integer raster with no more values than this is taken for class codes, unless declared.
-MOST_GUESSED_CLASSES = 32
+from overbank_flood.terrain.quantities import (
+    FEW_CODES,
+    MOST_CODES,
+    count_codes,
+    is_in_patches,
+    names_codes,
+    note_codes,
+    too_many_codes,
+)
 
 
 def declared_quantities(
@@ -54,8 +61,9 @@ def align_layer(
     label = f"layers ({name})"
     if isinstance(layer, xr.DataArray):
         quantity = quantity or layer.attrs.get("kind")
-        if not quantity and layer.attrs.get("stored_as") == "integer":
-            quantity = _guess(label, source_layer(label, layer), note)
+        is_integer = layer.attrs.get("stored_as") == "integer" or layer.dtype == np.float64
+        if not quantity and (is_integer or names_codes(name)):
+            quantity = _guess(name, source_layer(label, layer), note)
         quantity = quantity or "continuous"
         if quantity not in ("continuous", "categorical", "circular", "count"):
             raise InputError(
@@ -66,8 +74,8 @@ def align_layer(
         note_ballpark(label, Grid.of(layer).crs, grid, note)
         attributes = {key: layer.attrs[key] for key in ("units", "labels") if key in layer.attrs}
     else:
-        values, quantity, attributes = _rasterize(label, layer, quantity, grid, note, like)
-    values = persist(values)
+        values, quantity, attributes = _rasterize(name, layer, quantity, grid, note, like)
+    values = persist(values if quantity == "categorical" else as_float32(values))
     if not has_data(values):
         raise InputError(label, "it has no data anywhere on the DEM")
     kind = "continuous" if quantity == "count" else quantity
@@ -79,25 +87,24 @@ def labels_of(raster: Raster) -> dict[int, str]:
     return {int(code): name for code, name in json.loads(raster.attrs.get("labels", "{}")).items()}
 
 
-def _guess(label: str, integers: Layer, note: Note) -> Quantity:
-    count = len(distinct(integers, MOST_GUESSED_CLASSES + 1))
-    if count > MOST_GUESSED_CLASSES:
-        return "continuous"
-    note(
-        f"{label}: its {count} whole values are taken as class codes. If they are "
-        "amounts, name the layer under continuous or counts."
-    )
-    return "categorical"
+def _guess(name: str, values: Layer, note: Note) -> Quantity:
+    if count := count_codes(values, MOST_CODES if names_codes(name) else FEW_CODES):
+        note_codes(name, count, note)
+        return "categorical"
+    if names_codes(name) and is_in_patches(values):
+        raise too_many_codes(name)
+    return "continuous"
 
 
 def _rasterize(
-    label: str,
+    name: str,
     features: Features,
     quantity: Quantity | None,
     grid: Grid,
     note: Note,
     like: Layer | None,
 ) -> tuple[Layer, Quantity, dict[str, str]]:
+    label = f"layers ({name})"
     column = _value_column(label, features)
     if quantity != "categorical" and not is_identifier(column):
         require_clear_marks(label, features[column])
@@ -110,7 +117,7 @@ def _rasterize(
         codes, labels = pd.factorize(values.astype(str), sort=True)
         values, quantity = codes + 1, "categorical"
         attributes["labels"] = json.dumps(dict(enumerate(labels, start=1)))
-    values = np.asarray(values, np.float32)
+    values = narrowed(np.array([values], float))[0]
     shapes = features.geometry.to_numpy()
     if quantity == "count":
         return _spread(shapes, values, grid, like), quantity, attributes
@@ -120,8 +127,8 @@ def _rasterize(
             "points and lines do not cover the ground. Give polygons or a raster, name the layer "
             "under counts, or pass it under distances.",
         )
-    if quantity is None and pd.api.types.is_integer_dtype(features[column]):
-        quantity = _guess(label, values[np.newaxis], note)
+    if quantity is None and (features[column].dtype.kind in "iu" or names_codes(name)):
+        quantity = _guess(name, values[np.newaxis], note)
     # Small polygons go last, so that one drawn over a large one shows.
     order = np.argsort(-shapely.area(shapes), kind="stable")
     burned = rasterize(shapes[order], values[order], grid, np.nan, like=like)
@@ -167,8 +174,12 @@ def _spread(shapes: Array, totals: Array, grid: Grid, like: Layer | None) -> Lay
 
 
 def values_at(layer: Raster, index: Array) -> Array:
-    """A layer's values at flat indices; for a layer made from text, that text."""
+    """A layer's values at flat indices; for a layer made from text, that text.
+
+    Codes are integers, unless some are missing.
+    """
     values: Array = layer_of("layers", layer, memory=4).take(index)
-    if "labels" not in layer.attrs:
-        return values
-    return np.asarray(pd.Series(values).map(labels_of(layer)))
+    if "labels" in layer.attrs:
+        return np.asarray(pd.Series(values).map(labels_of(layer)))
+    is_codes = layer.attrs.get("kind") == "categorical" and not (values > np.floor(values)).any()
+    return values.astype(np.int64 if np.isfinite(values).all() else float) if is_codes else values

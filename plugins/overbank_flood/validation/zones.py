@@ -35,7 +35,8 @@ class Zones:
         if isinstance(zones, xr.DataArray):
             codes = resample("zones", zones, grid, "categorical", everywhere)
             labels = labels_of(zones)
-            return cls([cellwise(_whole, codes)], lambda found: _named_codes(found, labels))
+            whole = cellwise(_whole, codes, dtype=codes.dtype)
+            return cls([whole], lambda found: _named_codes(found, labels))
         shapes, numbers, names = _named_shapes(zones, grid, note)
         places, values = _kept_apart(shapes, numbers, grid)[numbers], numbers.astype(np.float32)
         layers = [

@@ -76,6 +76,7 @@ def warp(
     scale = 10 * max(1 / finer, 1)
     # Two blocks must agree exactly on where a source cell lies, to share its count.
     tolerance = 0 if resampling == Resampling.sum else 0.125
+    dtype = np.promote_types(values.dtype, np.float32)
     wkts = source.crs.to_wkt(), grid.crs.to_wkt()
 
     def warp_block(block: Window) -> Array | float:
@@ -87,7 +88,7 @@ def warp(
         if not (covering := _covering(values, own, part)):
             return np.nan
         around, known = covering
-        warped = np.full(part.shape, np.nan, np.float32)
+        warped = np.full(part.shape, np.nan, dtype)
         reproject(
             known,
             warped,
@@ -107,7 +108,7 @@ def warp(
     side = BLOCK
     while side > 1 and side * finer > MOST_SOURCE_ROWS:
         side //= 2
-    return by_blocks(warp_block, grid.shape, np.float32, like, side)
+    return by_blocks(warp_block, grid.shape, dtype, like, side)
 
 
 def source_layer(name: str, raster: Raster) -> Layer:
@@ -180,10 +181,11 @@ def _covering(values: Layer, source: Grid, grid: Grid) -> tuple[Grid, Array] | N
     if not (span := _span(source, grid)):
         return None
     rows, columns = grown(span, 0, source.shape)
+    dtype = np.promote_types(values.dtype, np.float32)
     if _straddles_seam(source, span[1]):
         columns = span[1]
         places = np.arange(columns.start, columns.stop) % round(source.turn / source.transform.a)
-        known = np.full((rows.stop - rows.start, len(places)), np.nan, np.float32)
+        known = np.full((rows.stop - rows.start, len(places)), np.nan, dtype)
         known[:, places < source.shape[1]] = values[rows, places[places < source.shape[1]]]
     else:
         known = values[rows, columns]
@@ -192,7 +194,7 @@ def _covering(values: Layer, source: Grid, grid: Grid) -> tuple[Grid, Array] | N
         middle = footprint(grid, source.crs).centroid.x
         shift = Affine.translation(middle - source.wrapped(middle), 0)
         part = Grid(part.crs, shift @ part.transform, part.shape)
-    return part, np.ascontiguousarray(known, np.promote_types(known.dtype, np.float32))
+    return part, np.ascontiguousarray(known, dtype)
 
 
 def _no_overlap_error(

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from overbank.core.codes import code_text
 from overbank.core.tiles.resources import run_tasks, tile_side
 from overbank.core.tiles.windows import Window, split, whole
 from overbank.core.types import Array, Features, Raster
@@ -125,7 +126,7 @@ def _labels(raster: Raster, sampled: Callable[[], Sequence[Sample]]) -> dict[flo
     if not _has_classes(raster):
         return {}
     codes = np.unique(np.concatenate([each.codes for each in sampled()]))
-    return {code: f"{code:g}" for code in codes.tolist()} if len(codes) <= MAX_CLASSES else {}
+    return {code: code_text(code) for code in codes.tolist()} if len(codes) <= MAX_CLASSES else {}
 
 
 def _class_colours(attributes: Mapping[Any, Any], count: int) -> list[str]:

@@ -22,10 +22,13 @@ type Array = NDArray[Any]
 type Kind = Literal["continuous", "categorical", "circular"]
 
 type Raster = DataArray
-"""As an input: dimensions (y, x), north up, float32, NaN for no data, with a CRS."""
+"""As an input: dimensions (y, x), north up, float32, NaN for no data, with a CRS.
+
+It is float64 if it has numbers from 2²⁴ up, as codes may be, which float32 would not keep apart.
+"""
 
 type Mosaic = DataArray
-"""A raster input that the user may give as several tiles. The process gets them joined."""
+"""A raster input that may be given as several tiles. The process gets them joined, as float32."""
 
 type Stack = Dataset
 """Named rasters on one grid. They may be read lazily, so use a window at a time where you can."""

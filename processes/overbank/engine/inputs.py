@@ -81,12 +81,12 @@ def load(
             return _normalised(label, item, data_type, process.tiled, note)
 
     def mosaic(label: str, port: Port, items: list[Any]) -> Any:
-        from overbank.formats.mosaic import join
+        from overbank.formats.mosaic import in_float32, join
         from overbank.formats.tile_folders import tiles_in
 
         with blaming_input(label), tiles_in([located(port, each) for each in items]) as tiles:
             if len(tiles) == 1:
-                return one(label, port, tiles[0].data)
+                return in_float32(one(label, port, tiles[0].data))
             return join(label, tiles, process.tiled, lambda message: note(f"{label}: {message}"))
 
     for name, port in process.inputs.items():

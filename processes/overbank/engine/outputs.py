@@ -34,15 +34,16 @@ def file_name(name: str, data_type: DataType) -> str:
 
 
 def _writable(value: Any, data_type: DataType) -> Any:
-    """Convert any georeferenced raster to float32 or uint8 codes, which the writers need."""
+    """Convert any georeferenced raster to the floats or uint8 codes that the writers need."""
     if data_type not in (RASTER, STACK):
         return value
+    from overbank.core.codes import has_usual_floats
     from overbank.formats.raster_values import is_north_up
 
     if data_type == STACK:
-        usual = all(layer.dtype == "float32" for layer in value.data_vars.values())
+        usual = all(map(has_usual_floats, value.values()))
     else:
-        usual = value.dtype == "float32" or (value.dtype == "uint8" and "_FillValue" in value.attrs)
+        usual = has_usual_floats(value) or (value.dtype == "uint8" and "_FillValue" in value.attrs)
     return (
         value
         if usual and is_north_up(value)

@@ -20,6 +20,7 @@ from rasterio.crs import CRS
 from rioxarray.exceptions import RioXarrayError
 
 from overbank.core.align import cells_over
+from overbank.core.codes import lossless_type
 from overbank.core.errors import FormatError, InputError
 from overbank.core.memory import require_cells, require_memory
 from overbank.core.tiles.layers import from_windows
@@ -192,7 +193,7 @@ def _plane(array: xr.DataArray, band: int, source: Source, release: Callable[[],
             release()
         return _masked(stored.astype(dtype, copy=False), tags, attributes)
 
-    raster = grid.raster(from_windows(read_window, grid.shape, np.float32))
+    raster = grid.raster(from_windows(read_window, grid.shape, lossless_type(dtype)))
     raster.attrs = {key: value for key, value in attributes.items() if key not in NO_DATA_TAGS}
     block = block_shape(plane.transpose(y, x))
     raster.encoding |= {"dtype": dtype, HAS_NO_DATA_TAG: bool(tags), BLOCK_SHAPE: block}

@@ -28,6 +28,7 @@ from overbank.core.types import Array, Raster
 from overbank.formats import tiff
 from overbank.formats.lazy_rasters import cells_read_at_once, chunked_side, unread_values
 from overbank.formats.raster_values import as_floats, to_float
+from overbank.formats.wkt import short_wkt
 
 SOFTWARE = "Overbank"
 TAG = "overbank_"
@@ -41,14 +42,16 @@ type Halving = Callable[[Array], Array]
 def write(layers: Mapping[str, Raster], path: Path) -> list[Sample]:
     """Write a band for each layer. Return the samples from which to make the first's legend."""
     rasters = list(layers.values())
-    codes = all(raster.dtype == np.uint8 for raster in rasters)
+    types = {raster.dtype.name for raster in rasters}
+    dtype = "uint8" if types == {"uint8"} else "float64" if "float64" in types else "float32"
+    codes = dtype == "uint8"
     # Only this machine can reach the file.
     with TemporaryFile(dir=path.parent) as file, using(scheduler=on_threads):
         spool = _Spool(file, NO_CODE if codes else np.nan)
-        samples = [spool.add(band, raster, codes) for band, raster in enumerate(rasters)]
+        samples = [spool.add(band, raster, dtype) for band, raster in enumerate(rasters)]
         has_palette = codes and len(rasters) == 1 and not _is_smooth(rasters[0])
-        _describe(layers, path, codes, Legend.of(rasters[0], samples[0]) if has_palette else None)
-        tiff.assemble(path, spool.levels(), file)
+        legend = Legend.of(rasters[0], samples[0]) if has_palette else None
+        tiff.assemble(path, spool.levels(), file, _describe(layers, path, dtype, legend))
     return samples[0]
 
 
@@ -63,11 +66,11 @@ class _Spool:
     """By level, band, top row and left column."""
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def add(self, band: int, raster: Raster, codes: bool) -> list[Sample]:
+    def add(self, band: int, raster: Raster, dtype: str) -> list[Sample]:
         layer = unread_values(raster)
-        if not codes:
+        if dtype != "uint8":
             fill = raster.attrs.get("_FillValue")
-            layer = as_floats(layer, *([] if fill is None else [fill]))
+            layer = as_floats(layer, *([] if fill is None else [fill])).astype(dtype, copy=False)
         return self._add_level(0, band, layer, partial(_halved, raster), partial(Sample.of, raster))
 
     def levels(self) -> list[tiff.Level]:
@@ -133,7 +136,8 @@ def _predicted(block: Array) -> Array:
     """Apply TIFF's predictor for floats: each row's bytes, highest first, as differences."""
     if block.dtype == np.uint8:
         return block
-    by_cell = block.astype("<f4", copy=False).view(np.uint8).reshape(CHUNK, CHUNK, 4)
+    little_endian = block.astype(block.dtype.newbyteorder("<"), copy=False)
+    by_cell = little_endian.view(np.uint8).reshape(CHUNK, CHUNK, -1)
     planes = by_cell[..., ::-1].transpose(0, 2, 1).reshape(CHUNK, -1)
     differences = planes.copy()
     differences[:, 1:] -= planes[:, :-1]
@@ -183,30 +187,36 @@ def _in_fours(combine: np.ufunc, block: Array) -> Array:
     return np.asarray(combine(pairs[:, ::2], pairs[:, 1::2]))
 
 
-def _describe(layers: Mapping[str, Raster], path: Path, codes: bool, legend: Legend | None) -> None:
-    """Let GDAL write an empty GeoTIFF of one cell, with all the tags that the raster needs."""
-    grid = Grid.of(next(iter(layers.values())))
-    with rasterio.open(
-        path,
-        "w",
-        driver="GTiff",
-        height=1,
-        width=1,
-        count=len(layers),
-        crs=grid.crs,
-        transform=grid.transform,
-        dtype="uint8" if codes else "float32",
-        nodata=NO_CODE if codes else np.nan,
-        tiled=True,
-        blockxsize=CHUNK,
-        blockysize=CHUNK,
-        compress="deflate",
-        predictor=1 if codes else 3,
-        interleave="band",
-        endianness="little",
-        sparse_ok=True,
-        **({} if legend else {"photometric": "minisblack"}),
-    ) as file:
+def _describe(layers: Mapping[str, Raster], path: Path, dtype: str, legend: Legend | None) -> str:
+    """Let GDAL write an empty GeoTIFF of one cell, with all the tags that the raster needs.
+
+    If GeoTIFF has no keys for the CRS, return its WKT. GDAL would put that in a second file.
+    """
+    grid, codes = Grid.of(next(iter(layers.values()))), dtype == "uint8"
+    with (
+        rasterio.Env(GDAL_PAM_ENABLED="NO"),
+        rasterio.open(
+            path,
+            "w",
+            driver="GTiff",
+            height=1,
+            width=1,
+            count=len(layers),
+            crs=grid.crs,
+            transform=grid.transform,
+            dtype=dtype,
+            nodata=NO_CODE if codes else np.nan,
+            tiled=True,
+            blockxsize=CHUNK,
+            blockysize=CHUNK,
+            compress="deflate",
+            predictor=1 if codes else 3,
+            interleave="band",
+            endianness="little",
+            sparse_ok=True,
+            **({} if legend else {"photometric": "minisblack"}),
+        ) as file,
+    ):
         file.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)
         for band, (name, raster) in enumerate(layers.items(), start=1):
             file.set_band_description(band, name)
@@ -215,3 +225,5 @@ def _describe(layers: Mapping[str, Raster], path: Path, codes: bool, legend: Leg
             file.update_tags(band, **tags)
         if legend:
             file.write_colormap(1, {int(each.value): rgb(each.colour) for each in legend.entries})
+    with rasterio.open(path, driver="GTiff") as file:
+        return "" if file.crs else short_wkt(grid.crs.to_wkt(), tiff.LONGEST_WKT)

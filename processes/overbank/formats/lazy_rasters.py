@@ -11,6 +11,7 @@ import numpy as np
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
+from overbank.core.codes import LARGEST_IN_FLOAT32, as_float32, narrowed, reaches
 from overbank.core.errors import FormatError
 from overbank.core.memory import ALWAYS_ALLOWED, available_memory, require_cells, require_memory
 from overbank.core.tiles.layers import from_windows, persist_tiles, tiled_data
@@ -67,7 +68,7 @@ def read_out(source: Source, raster: Raster, layers: int = 1) -> Raster:
         values = copied_to_scratch(name, layer, raster.encoding[BLOCK_SHAPE])
     else:
         require_memory(name, raster.shape, WORKING_BYTES_PER_CELL)
-        values = read_whole(layer)
+        values = narrowed(read_whole(layer))
     return raster.copy(deep=False, data=values)
 
 
@@ -77,7 +78,7 @@ def read_whole(layer: Layer) -> Array:
 
 
 def copied_to_scratch(name: str, layer: Layer, block: tuple[int, ...]) -> Layer:
-    """Read a user's tiled layer once, on this machine, since no other may be able to reach it.
+    """Copy a user's tiled layer of floats, on this machine, since no other may be able to reach it.
 
     `block` is the shape of the blocks in which it is stored. If they are wider than a tile, it is
     read in bands of whole rows.
@@ -92,8 +93,15 @@ def copied_to_scratch(name: str, layer: Layer, block: tuple[int, ...]) -> Layer:
     width = layer.shape[1]
     rows = min(2 ** max((cells_read_at_once() // width).bit_length() - 1, 0), CHUNK)
     size = (rows, width) if block[1] > tile_side() else None
+
+    def copied(floats: Layer) -> Layer:
+        return persist_tiles(lambda tile: [floats[tile]], [floats.dtype], floats, size=size)[0]
+
     with using(scheduler=on_threads):
-        return persist_tiles(lambda tile: [layer[tile]], [layer.dtype], layer, size=size)[0]
+        # Few layers need float64, and only those are read twice.
+        copy = copied(as_float32(layer))
+        is_whole = layer.dtype == np.float32 or not reaches(copy, LARGEST_IN_FLOAT32)
+        return copy if is_whole else copied(layer)
 
 
 def block_shape(raster: Raster) -> tuple[int, ...]:

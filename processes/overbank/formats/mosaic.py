@@ -13,6 +13,7 @@ import shapely
 from affine import Affine
 
 from overbank.core.align import resample
+from overbank.core.codes import as_float32, narrowed
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.grid import Grid
@@ -83,6 +84,11 @@ def join(name: str, tiles: Sequence[Tile], tiled: bool, note: Note) -> Raster:
     joined = grid.raster(values)
     joined.attrs = found[0][0] | ({"units": "m"} if scales else {})
     return joined
+
+
+def in_float32(tile: Raster) -> Raster:
+    """A mosaic holds amounts, such as heights, and never codes."""
+    return tile if tile.dtype == np.float32 else tile.copy(data=as_float32(unread_values(tile)))
 
 
 def _header(tile: Tile) -> tuple[Grid, Attributes]:
@@ -179,10 +185,10 @@ def _read(placed: _Placed, tiled: bool) -> tuple[Layer, Attributes, Fills]:
                     name, unread_values(unread), unread.encoding[BLOCK_SHAPE]
                 )
             else:
-                values = read_whole(unread_values(unread))
+                values = narrowed(read_whole(unread_values(unread)))
             data = unread.copy(deep=False, data=values)
     data, fills = with_fills_counted(data)
-    layer = unread_values(data)
+    layer = unread_values(data := in_float32(data))
     if data.shape != placed.grid.shape or Grid.of(data).transform != placed.grid.transform:
         layer = resample(name, data, placed.grid, "continuous", like=layer)
     return layer if placed.scale == 1 else layer * np.float32(placed.scale), data.attrs, fills

@@ -16,6 +16,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from overbank.core.align import cells_over
+from overbank.core.codes import lossless_type
 from overbank.core.errors import FormatError, InputError
 from overbank.core.grid import Grid
 from overbank.core.legend import Sample
@@ -147,7 +148,7 @@ def _layer(
             raise InputError("stack", str(source.unreadable("a raster", error))) from None
 
     require_cells(source.path.name, file.shape)
-    layer = from_windows(read_window, file.shape, np.float32)
+    layer = from_windows(read_window, file.shape, file.dtypes[band - 1])
     if not source.tiled or fits_whole(file.shape, layers):
         require_memory(source.path.name, file.shape, OUTPUT_BYTES_PER_CELL)
         layer = lazily_indexed("stack", layer)
@@ -161,7 +162,7 @@ def _is_normalised(file: DatasetReader, band: int) -> bool:
     return bool(
         file.tags().get("TIFFTAG_SOFTWARE") == SOFTWARE
         and file.crs
-        and file.dtypes[band - 1] == "float32"
+        and (file.dtypes[band - 1] == "float32" or file.dtypes == ("float64",))
         and np.isnan(file.nodata or 0)
         and (file.scales[band - 1], file.offsets[band - 1]) == (1, 0)
         and file.mask_flag_enums[band - 1] == [MaskFlags.nodata]
@@ -194,12 +195,13 @@ def _band(file: DatasetReader, lock: threading.Lock, band: int, source: Source) 
         return values
 
     grid = grid.part(*cells)
-    raster = grid.raster(from_windows(read_window, grid.shape, np.float32))
+    dtype = np.dtype(file.dtypes[band - 1].replace("complex_int16", "complex64"))
+    raster = grid.raster(from_windows(read_window, grid.shape, lossless_type(dtype)))
     # Applied by `normalise`, once it has looked for untagged fill values.
     scaling = {"scale_factor": file.scales[band - 1], "add_offset": file.offsets[band - 1]}
     raster.attrs = _attributes(file, band) | (scaling if list(scaling.values()) != [1, 0] else {})
     raster.encoding |= {
-        "dtype": np.dtype(file.dtypes[band - 1].replace("complex_int16", "complex64")),
+        "dtype": dtype,
         HAS_NO_DATA_TAG: MaskFlags.all_valid not in flags,
         BLOCK_SHAPE: file.block_shapes[band - 1],
     }

@@ -1,4 +1,4 @@
-"""Normalising any raster to the form that processes get: north up, float32, NaN for no data."""
+"""Normalising any raster to the form that processes get: north up, floats, NaN for no data."""
 
 from collections import Counter
 from typing import Any
@@ -6,6 +6,13 @@ from typing import Any
 import numpy as np
 from affine import Affine
 
+from overbank.core.codes import (
+    LARGEST_IN_FLOAT64,
+    as_float32,
+    lossless_type,
+    narrowed,
+    reaches,
+)
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.grid import Grid, fitted_axis, stated_transform
@@ -40,6 +47,7 @@ KEPT_ATTRIBUTES = (
     "labels",
     "palette",
     "simulated",
+    "trained_on",
     "breaks",
     "derivation",
     "stored_as",
@@ -64,23 +72,29 @@ def with_fills_counted(
     grid, raster = (grid, raster) if grid else north_up(raster)
     if raster.dtype.kind not in "biuf":
         raise FormatError(f"a raster must hold numbers, and this one holds {raster.dtype}")
-    if own is not None:
-        values = unread_values(raster)
-    elif is_in_memory(raster) or fits_whole(grid.shape, layers):
-        values = raster.to_numpy()
-    else:
-        values = copied_to_scratch("raster", unread_values(raster), block_shape(raster))
     tags = [tag for key in NO_DATA_TAGS for tag in np.ravel(raster.attrs.get(key, []))]
-    values, fills = as_floats(values, *tags), Counter[float]()
+    if own is not None:
+        values = as_floats(unread_values(raster), *tags)
+    elif is_in_memory(raster) or fits_whole(grid.shape, layers):
+        values = to_float(raster.to_numpy(), *tags)
+    else:
+        unread = as_floats(unread_values(raster), *tags)
+        values = copied_to_scratch("raster", unread, block_shape(raster))
+    values, fills = narrowed(values), Counter[float]()
     stored = np.dtype(raster.encoding.get("dtype", raster.dtype))
     scale, offset = raster.attrs.get("scale_factor", 1), raster.attrs.get("add_offset", 0)
     packed = (scale, offset) != (1, 0)
     # Do not guess at fill values in a packed file that declares its own: -999 may mean -9.99.
     declared = packed and (tags or raster.encoding.get(HAS_NO_DATA_TAG))
     if raster.dtype.itemsize > 1 and not declared and (own is None or from_file):
-        values, fills = without_fill_values(values, stored)
+        values, fills = _without_fills(values, stored)
     if packed:
         values, stored = cellwise(lambda part: part * scale + offset, values), values.dtype
+    if stored.kind in "iu" and values.dtype == np.float64 and reaches(values, LARGEST_IN_FLOAT64):
+        raise FormatError(
+            "it has whole numbers of 16 digits or more, which cannot be kept apart. Renumber its "
+            "codes, or tag its no-data value."
+        )
 
     normalised = grid.raster(values)
     normalised.attrs = {
@@ -91,21 +105,29 @@ def with_fills_counted(
     return normalised, fills
 
 
+def _without_fills(values: Layer, stored: np.dtype[Any]) -> tuple[Layer, Fills]:
+    """Fill values are sought in float32, to which many files have rounded them."""
+    rounded, fills = without_fill_values(as_float32(values), stored)
+    if values.dtype == np.float32:
+        return rounded, fills
+    return narrowed(np.where(np.isnan(rounded), np.nan, values)) if fills else values, fills
+
+
 def as_floats(layer: Layer, *no_data: Any) -> Layer:
     """`to_float` for any layer. A tiled one keeps a token, so that it need not be hashed."""
     if not isinstance(layer, TiledArray):
         return to_float(layer, *no_data)
     tags = [tag for tag in map(_number, no_data) if not np.isnan(tag)]
-    if layer.dtype == np.float32 and not tags:
+    if layer.dtype == (dtype := lossless_type(layer.dtype)) and not tags:
         return layer
     token = layer.token and f"{layer.token} as floats without {tags}"
-    return from_windows(lambda part: to_float(layer[part], *tags), layer.shape, np.float32, token)
+    return from_windows(lambda part: to_float(layer[part], *tags), layer.shape, dtype, token)
 
 
 def to_float(values: Array, *no_data: Any) -> Array:
-    """Return contiguous float32 with NaN for each `no_data` value. The input is not changed."""
+    """Return contiguous floats with NaN for each `no_data` value, and all others as they were."""
     with np.errstate(over="ignore"):
-        floats = np.ascontiguousarray(values, np.float32)
+        floats = np.ascontiguousarray(values, lossless_type(values.dtype))
         # A boolean raster may have inherited a no-data value that does not apply to it.
         for tag in no_data if values.dtype != bool else ():
             if tag is None or np.isnan(tag := _number(tag)):

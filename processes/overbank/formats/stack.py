@@ -6,6 +6,7 @@ from pathlib import Path
 
 import xarray as xr
 
+from overbank.core.codes import has_usual_floats
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
 from overbank.core.grid import Grid
@@ -62,8 +63,8 @@ def normalise(stack: Stack, note: Note) -> Stack:
 
 def mark_as_normalised(stack: Stack) -> None:
     """Spare a step's stack from being searched for fill values by each step that it is given to."""
-    for name, layer in stack.variables.items():
-        if name in stack.data_vars and layer.dtype == "float32" and "_FillValue" not in layer.attrs:
+    for layer in stack.values():
+        if has_usual_floats(layer) and "_FillValue" not in layer.attrs:
             layer.encoding[NORMALISED] = True
 
 

@@ -39,7 +39,7 @@ def write_for_features(legend: Legend, features: Features, path: Path) -> None:
     root = Element("qgis", version="3.22", styleCategories="Symbology")
     renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=column)
     categories, symbols = _within(renderer, "categories"), _within(renderer, "symbols")
-    entries = [(f"{value:g}", colour, label) for value, colour, label in legend.entries]
+    entries = [(f"{value:.17g}", colour, label) for value, colour, label in legend.entries]
     # QGIS hides a feature that is in no category, and takes an empty value to mean all others.
     entries += [("", NO_CLASS, "no class")] * int(features[column].hasnans)
     for place, (value, colour, label) in enumerate(entries):

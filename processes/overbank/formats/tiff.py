@@ -5,7 +5,7 @@ The layout is that of GDAL's COG driver: https://gdal.org/en/stable/drivers/rast
 
 import struct
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -15,7 +15,15 @@ OF_THE_IMAGE_ALONE = {305, 33550, 33922, 34264, 34735, 34736, 34737, 42112}
 
 # TIFF's numbers for its types: the size of each that GDAL writes, and those of unsigned integers.
 TYPE_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 7: 1, 12: 8}
-INTEGER_TYPES = {"I": 4, "Q": 16}
+INTEGER_TYPES = {"H": 3, "I": 4, "Q": 16}
+ASCII = 2
+
+# GeoTIFF's tags, keys and values.
+GEO_KEYS, GEO_TEXT = 34735, 34737
+MODEL_TYPE, RASTER_TYPE, CITATION = 1024, 1025, 3073
+USER_DEFINED, PIXEL_IS_AREA = 32767, 1
+# GDAL reads a citation into 2,400 bytes.
+LONGEST_WKT = 2380
 
 # This tells GDAL that the file is a COG, and that a block's size lies just before the block.
 LAYOUT = (
@@ -55,9 +63,12 @@ class _Field(NamedTuple):
 type _Directory = dict[int, _Field]
 
 
-def assemble(path: Path, levels: Sequence[Level], spool: IO[bytes]) -> None:
-    """Replace the small TIFF at `path` with one that has the same tags, and these blocks."""
-    template = _first_directory(path.read_bytes())
+def assemble(path: Path, levels: Sequence[Level], spool: IO[bytes], wkt: str) -> None:
+    """Replace the small TIFF at `path` with one that has the same tags, and these blocks.
+
+    `wkt` is empty if the tags already give the CRS.
+    """
+    template = _first_directory(path.read_bytes()) | (_keys_for(wkt) if wkt else {})
     blocks = [block for level in reversed(levels) for block in level.blocks]
     lengths = [LEADER + block.size + TRAILER for block in blocks]
     offset_code = "I" if sum(lengths) <= MOST_CLASSIC_BYTES else "Q"
@@ -80,6 +91,21 @@ def assemble(path: Path, levels: Sequence[Level], spool: IO[bytes]) -> None:
             spool.seek(block.start)
             data = spool.read(block.size)
             file.writelines([struct.pack("<I", block.size), data, data[-TRAILER:]])
+
+
+def _keys_for(wkt: str) -> _Directory:
+    """GeoTIFF's keys for a CRS as text, where ArcGIS writes it and GDAL looks for it."""
+    text = f"ESRI PE String = {wkt}|".encode()
+    # Each is an id, the tag that holds its value if it does not itself, a count, and the value.
+    keys = [
+        (MODEL_TYPE, 0, 1, USER_DEFINED),
+        (RASTER_TYPE, 0, 1, PIXEL_IS_AREA),
+        (CITATION, GEO_TEXT, len(text), 0),
+    ]
+    return {
+        GEO_KEYS: _Field.of(1, 1, 0, len(keys), *chain(*keys), code="H"),
+        GEO_TEXT: _Field(ASCII, len(text) + 1, text + b"\0"),
+    }
 
 
 def _first_directory(content: bytes) -> _Directory:
