@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 
 from overbank.core.errors import PluginError
 from overbank.core.forms import Form
-from overbank.core.types import DATA_TYPES, JSON, DataType, Mosaic
+from overbank.core.types import DATA_TYPES, JSON, DataType, Document, Mosaic
 
 type FactorName = str
 type SamplerName = str
@@ -103,6 +103,10 @@ class Port:
     @property
     def repeats(self) -> bool:
         return self.shape in ("list", "tiles")
+
+    @property
+    def is_document(self) -> bool:
+        return _members(self.annotation) == [Document]
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:

@@ -9,6 +9,7 @@ from overbank import formats
 from overbank.core.legend import Legend
 from overbank.core.process import Process
 from overbank.core.types import FEATURES, JSON, RASTER, DataType
+from overbank.engine import simulated
 from overbank.engine.outputs import file_name
 from overbank.engine.progress import Passes, following_passes
 from overbank.formats import raster, stac, styles
@@ -50,10 +51,9 @@ def write(
     formats.write(provenance, JSON, folder / (process.id + PROVENANCE))
     extents = [bounds_in_degrees(value, data_type) for data_type, value in outputs.values()]
     if any(extents):
-        rasters = [value for data_type, value in outputs.values() if data_type == RASTER]
-        simulated = {each.attrs["simulated"] for each in rasters if "simulated" in each.attrs}
+        marks = {mark for _, value in outputs.values() for mark in simulated.marks(value)}
         description = " ".join(
-            [process.description, *(f"The {each} are simulated." for each in simulated)]
+            [process.description, *(f"The {each} are simulated." for each in sorted(marks))]
         )
         stac.write(
             folder / f"{process.id}.stac.json", process.id, description, list(filter(None, extents))

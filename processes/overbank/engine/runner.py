@@ -16,7 +16,7 @@ from overbank.core.errors import OverbankError, PluginError
 from overbank.core.extensions import Factor, Learner, Sampler
 from overbank.core.process import Process
 from overbank.core.types import PAGE, RASTER, STACK, Document
-from overbank.engine import inputs, outputs
+from overbank.engine import inputs, outputs, simulated
 from overbank.engine.progress import Passes, following_passes
 from overbank.engine.registry import Registry, installed
 from overbank.formats import Source
@@ -207,6 +207,9 @@ class Step:
         self.arguments = inputs.load(
             self.process, checked, runner.registry, runner.store, self.note
         )
+        self.simulated = simulated.among(self.process, self.arguments)
+        if self.simulated and simulated.is_told(self.process):
+            self.arguments[simulated.MARK] = True
         self.record.parameters = inputs.parameters(self.process, self.arguments)
 
     @cached_property
@@ -229,7 +232,10 @@ class Step:
         self.span = max(self.span[0], self.passes.start), self.span[1]
         self.lend(self.span[0], self.span[0], passes=0)
         context = {self.process.context_name: self} if self.process.context_name else {}
-        return self.process.function(**self.arguments, **context)
+        made = self.process.function(**self.arguments, **context)
+        if not self.simulated:
+            return made
+        return simulated.marked(self.process, made, self.simulated, self.note)
 
     def reuse(self, manifest: Manifest) -> None:
         self.record.steps = manifest.record.steps
