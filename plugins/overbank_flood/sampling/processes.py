@@ -41,7 +41,7 @@ class FrequencyRatio(NamedTuple):
 
 @process(
     id="frequency-ratio",
-    version="1.0.0",
+    version="1.1.0",
     title="Frequency ratio of floods",
     group=groups.BUILDING_MODELS,
     tiled=True,
@@ -94,7 +94,7 @@ class Sampled(NamedTuple):
 
 @process(
     id="sample",
-    version="1.0.0",
+    version="1.1.0",
     title="Draw training samples",
     group=groups.BUILDING_MODELS,
     tiled=True,
@@ -119,6 +119,7 @@ def sample(
     """
     import numpy as np
 
+    from overbank_flood.sampling import fingerprints
     from overbank_flood.sampling.design import POOL_PASSES, SamplingDesign, draw_pool
     from overbank_flood.sampling.record import Record
 
@@ -128,6 +129,8 @@ def sample(
     pool = draw_pool(factors, record, surveyed, water, [design], seed, context.note)
     samples = design.choose(pool, np.random.default_rng(seed))
     design.note_shortfall(pool, samples, context.note)
+    marks = fingerprints.fingerprints(pool.flooded[0], pool.grid, floods, floods_where, surveyed)
+    samples.attrs |= {fingerprints.KEY: marks, "prevalence": pool.prevalence}
     return Sampled(samples.reset_index(drop=True))
 
 

@@ -40,7 +40,7 @@ class Classified(NamedTuple):
 
 
 @process(
-    id="classify", version="1.0.0", title="Classify a map", group=groups.USING_MAPS, tiled=True
+    id="classify", version="1.1.0", title="Classify a map", group=groups.USING_MAPS, tiled=True
 )
 def classify(
     raster: Annotated[
@@ -76,5 +76,7 @@ def classify(
 ) -> Classified:
     """Sort a map's values into classes."""
     from overbank_flood.modelling.map_classes import classify_map
+    from overbank_flood.sampling.fingerprints import carried
 
-    return Classified(*classify_map(raster, method, count, breaks, floor, context.note))
+    classes, found = classify_map(raster, method, count, breaks, floor, context.note)
+    return Classified(classes.assign_attrs(carried(raster.attrs)), found)

@@ -1,5 +1,6 @@
 """The processes that fit and apply a model. Each imports its science when it runs."""
 
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 from overbank.api import (
@@ -46,13 +47,13 @@ class Trained(NamedTuple):
     scores: Annotated[
         Document,
         Field(
-            description="The model's scores in cross-validation on these samples, and the results "
-            "of any search."
+            description="The model's scores in cross-validation, and the results of any search. "
+            "They are of these samples, and not of the land."
         ),
     ]
 
 
-@process(id="train", version="1.0.0", title="Train a model", group=groups.BUILDING_MODELS)
+@process(id="train", version="1.1.0", title="Train a model", group=groups.BUILDING_MODELS)
 def train(
     samples: SampleTable,
     *,
@@ -84,6 +85,7 @@ def train(
     from overbank_flood.modelling.search import Search
     from overbank_flood.modelling.training import fit_and_score
     from overbank_flood.sampling.columns import Samples
+    from overbank_flood.sampling.fingerprints import carried
 
     if folds == 1:
         raise InputError("folds", "one fold leaves nothing to train on; choose 0, or 2 or more")
@@ -93,7 +95,8 @@ def train(
     spec = ModelSpec(
         learner, parameters or {}, given.names, seed, context, tuning, given.task, given.target
     )
-    return Trained(*fit_and_score(spec, given, folds, block_size, context))
+    model, scores = fit_and_score(spec, given, folds, block_size, context)
+    return Trained(replace(model, metadata=model.metadata | carried(samples.attrs)), scores)
 
 
 class Predicted(NamedTuple):
@@ -114,7 +117,7 @@ class Predicted(NamedTuple):
 
 
 @process(
-    id="predict", version="1.0.0", title="Apply a model", group=groups.BUILDING_MODELS, tiled=True
+    id="predict", version="1.1.0", title="Apply a model", group=groups.BUILDING_MODELS, tiled=True
 )
 def predict(
     model: StoredModel,
@@ -148,10 +151,12 @@ def predict(
 
     from overbank_flood.modelling.fitting import FittedModel
     from overbank_flood.modelling.prediction import predict_map, predict_table
+    from overbank_flood.sampling.fingerprints import carried
 
     fitted = FittedModel.open(model, context)
     if not isinstance(factors, pd.DataFrame):
-        return Predicted(*predict_map(fitted, factors, area, prevalence, context))
+        prediction, applicability = predict_map(fitted, factors, area, prevalence, context)
+        return Predicted(prediction.assign_attrs(carried(model.metadata)), applicability)
     if area is not None:
         raise InputError("area", "it cuts out a map, and these factors are a table. Leave it out.")
     return Predicted(*predict_table(fitted, factors, prevalence, context.note))

@@ -1,0 +1,66 @@
+"""Telling whether a map is being scored on the floods that it was trained on.
+
+Samples, models and maps carry hashes of their record, and never its places, which may be private.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from hashlib import blake2s
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from overbank.api import Features, Raster
+from overbank.api.align import source_layer
+from overbank.api.grid import Grid
+from overbank_flood.sampling.marked_cells import MarkedCells
+
+KEY = "trained_on"
+
+
+def fingerprints(
+    flooded: MarkedCells,
+    grid: Grid,
+    floods: Iterable[Raster | Features],
+    where: Collection[str] | None,
+    surveyed: Raster | Features | None,
+) -> str:
+    """A word for the flooded cells, whatever file gave them, and one for each file.
+
+    A file's word has an ending that stands for the part of it that was used, unless all was.
+    """
+    is_whole = not where and surveyed is None
+    part = "" if is_whole else _hash(sorted(where or ()), surveyed is None or _of_file(surveyed))
+    place = [f"{edge:.7g}" for edge in grid.bounds]
+    files = [f"{_hash(place, _of_file(each))}:{part}" for each in floods]
+    return " ".join([f"{_hash(place, _of_cells(flooded))}:", *files])
+
+
+def share_a_record(one: str, other: str) -> bool:
+    """Two different parts of one file are two records."""
+    ours, theirs = ([word.partition(":") for word in each.split()] for each in (one, other))
+    return any(
+        file == same and (part == chosen or not (part and chosen))
+        for file, _, part in ours
+        for same, _, chosen in theirs
+    )
+
+
+def carried(attributes: Mapping[Any, Any]) -> dict[str, str]:
+    """The attribute to pass on from samples, a model or a map to what is made of it."""
+    return {KEY: str(attributes[KEY])} if KEY in attributes else {}
+
+
+def _of_file(source: Raster | Features) -> list[Any]:
+    if isinstance(source, xr.DataArray):
+        return _of_cells(MarkedCells.of(source_layer("floods", source) > 0))
+    return [len(source), [f"{edge:.9g}" for edge in source.bounds.mean()]]
+
+
+def _of_cells(cells: MarkedCells) -> list[Any]:
+    ends = np.array([0, len(cells) - 1] if len(cells) else [], int)
+    return [cells.by_row.tolist(), cells[ends].tolist()]
+
+
+def _hash(*parts: object) -> str:
+    return blake2s(repr(parts).encode(), digest_size=8).hexdigest()
