@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+import rioxarray
 import shapely
+import xarray as xr
 
 from overbank.api import InputError
 from overbank_flood import exposure
-from tests.support import cell_box, centre, features, raster, write_tif
+from tests.support import cell_box, centre, features, raster, read_tif, shared, write_tif
 
 CLASSES = raster([[5, 5, 5], [1, 1, 1], [1, 1, 1]])
 
@@ -73,3 +75,76 @@ def test_a_raster_of_zones_and_what_lies_off_the_map():
     assert (found[3, "class 5"], found[9, "not mapped"], found.sum()) == (1, 2, 15)
     with pytest.raises(InputError, match="classes: it must hold whole class numbers"):
         exposure(raster([0.3]))
+
+
+ROWS, COLUMNS = np.mgrid[:40, :50]
+FLAT = raster(np.ones((40, 50)))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float32", "float64"])
+@pytest.mark.parametrize("name", ["landcover", "ground"])
+def test_a_few_codes_give_the_area_of_each_however_they_are_stored(tmp_path, name, dtype):
+    codes = np.array([10, 50, 50, 80], dtype)[(ROWS + COLUMNS) % 2 + 2 * (ROWS % 2)]
+    table = exposure(FLAT, layers={name: write_tif(tmp_path / "a.tif", codes)}).table
+    areas = {f"{name}_10_km2": 0.45, f"{name}_50_km2": 0.9, f"{name}_80_km2": 0.45}
+    assert table.iloc[0, 3:].to_dict() == pytest.approx(areas)
+
+
+def test_many_codes_are_known_by_their_patches():
+    table = exposure(FLAT, layers={"ground": raster(111 + ROWS)}).table
+    assert table.iloc[0, 3:].tolist() == pytest.approx([0.045] * 40)
+    with pytest.raises(InputError, match="lie in patches, as codes do, but there are over 256"):
+        exposure(FLAT, layers={"ground": raster(ROWS * 10 + COLUMNS // 5)})
+    scattered = np.random.default_rng(0).integers(500, size=FLAT.shape) * (ROWS > 30)
+    assert exposure(FLAT, layers={"cars": raster(scattered)}).table["cars"][0] == scattered.sum()
+
+
+def test_the_land_cover_of_beira_covers_its_map():
+    path = shared("beira/landcover.tif")
+    codes = read_tif(path)
+    classes = xr.ones_like(rioxarray.open_rasterio(path), np.float32).drop_attrs(deep=False)
+    row = exposure(classes, layers={"a": path}).table.iloc[0]
+    assert row["a_50_km2"] / row["area_km2"] == pytest.approx(np.mean(codes == 50), rel=0.01)
+
+
+@pytest.mark.parametrize("cell", [15, 30, 60])
+@pytest.mark.parametrize(
+    ("name", "declared"), [("a", "continuous"), ("a", "counts"), ("people", "categorical")]
+)
+def test_a_few_people_in_each_cell_give_their_total(tmp_path, cell, name, declared):
+    people = np.random.default_rng(0).integers(4, size=(1200 // cell, 1500 // cell), dtype="u1")
+    layers = {name: write_tif(tmp_path / "a.tif", people, cell)}
+    table = exposure(FLAT, layers=layers, **{declared: ["a"] * (name == "a")}).table
+    assert table[name].tolist() == pytest.approx([people.sum()])
+
+
+def test_a_depth_has_a_mean_and_no_total():
+    table = exposure(FLAT, layers={"rain": raster(ROWS, units="mm")}, continuous=["rain"]).table
+    assert table.iloc[0, 3:].to_dict() == pytest.approx({"rain_mean": 19.5})
+
+
+OSM = {"osm_id": [71, 72, 73], "building": ["yes", "house", "yes"], "levels": [2, 3, 9]}
+
+
+@pytest.mark.parametrize("kept", [[*OSM], ["osm_id", "levels"], ["levels"], ["building"]])
+@pytest.mark.parametrize("name", ["buildings", "stock"])
+def test_footprints_are_counted_whatever_their_columns(tmp_path, name, kept):
+    shapes = [centre(*cell).buffer(5) for cell in ((0, 0), (0, 2), (2, 0))]
+    features(*shapes, **{each: OSM[each] for each in kept}).to_crs(4326).to_file(
+        path := tmp_path / "a.gpkg"
+    )
+    assert exposure(CLASSES, layers={name: path}).table[name].tolist() == [1, 2]
+
+
+def test_a_chosen_column_of_footprints_is_added_up_unless_it_is_an_identifier(tmp_path):
+    shapes = [centre(*cell).buffer(5) for cell in ((0, 0), (0, 2), (2, 0))]
+    features(*shapes, **OSM).to_file(path := tmp_path / "a.gpkg")
+    table = exposure(CLASSES, layers={n: f"{path}#column={n}" for n in ("levels", "osm_id")}).table
+    assert (table["levels"].tolist(), table["osm_id"].tolist()) == ([9, 5], [1, 2])
+
+
+@pytest.mark.parametrize("column", ["code", "gridcode", "CODE_18", "DN"])
+def test_the_codes_of_polygons_are_not_added_up(column):
+    strips = [cell_box(10 * step, 0, 10 * step + 10, 50) for step in range(4)]
+    table = exposure(FLAT, layers={"a": features(*strips, **{column: [112, 211, 211, 211]})}).table
+    assert table.iloc[0, 3:].to_dict() == pytest.approx({"a_112_km2": 0.45, "a_211_km2": 1.35})

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from overbank.api import Array, Document, Note, Table
-from overbank_flood.modelling import fit_cache, folds, metrics
+from overbank_flood.modelling import fit_cache, folds, metrics, sample_scores
 from overbank_flood.modelling.cross_validation import Experiment, Fold, cross_validate
 from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.modelling.folds import Blocks, Folds
@@ -205,4 +205,5 @@ def own_scores(
             "Scored on the samples given, so a sampler that picks easy non-flood cells flatters "
             "it. cross-validate scores on untouched cells."
         )
-    return scores, outcomes[0][0].scores
+    values = outcomes[0][0].scores
+    return sample_scores.verdict(scores, split.samples, values) | scores, values

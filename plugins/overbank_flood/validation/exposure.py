@@ -8,11 +8,24 @@ import pandas as pd
 import xarray as xr
 
 from overbank.api import Array, Context, Features, InputError, Note, Raster, Table
-from overbank.api.align import Quantity
+from overbank.api.align import Quantity, source_layer
+from overbank.api.codes import code_text
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.reductions import add_totals, distinct, group_totals, reduce_windows
 from overbank.api.tiles import Layer, Window, layer_of
+from overbank.api.units import METRES, height_unit
 from overbank_flood.terrain.layers import align_layer, labels_of
+from overbank_flood.terrain.quantities import (
+    FEW_CODES,
+    MOST_CODES,
+    count_codes,
+    is_in_patches,
+    names_amounts,
+    names_codes,
+    names_things,
+    note_codes,
+    too_many_codes,
+)
 from overbank_flood.validation.tallies import tally
 from overbank_flood.validation.zones import Zones, read_zones
 
@@ -41,16 +54,16 @@ def tabulate(
 ) -> Table:
     if taken := {"zone", "class", "name", "area_km2"} & set(layers):
         raise InputError("layers", f"the table has its own column {taken.pop()}; rename the layer")
-    grid, note, kept = Grid.of(classes), context.note, 4 * len(layers)
+    grid, note, kept = Grid.of(classes), context.note, 4 * (len(layers) + len(declared))
     codes = layer_of("classes", classes, memory=16 + kept, disk=4 + kept)
     context.progress(0, "Aligning layers", until=0.5, passes=1 + len(layers))
     names = _class_names(codes) | labels_of(classes)
     columns: dict[str, Column] = {}
     for name, layer in layers.items():
-        heading, aligned, quantity = _aligned(name, layer, declared.get(name), grid, note, codes)
-        if heading in columns:
+        own = _columns(name, layer, declared.get(name), grid, note, codes)
+        for heading in own.keys() & columns:
             raise InputError("layers", f"two layers would give the column {heading}; rename one")
-        columns[heading] = Column(layer_of(name, aligned, memory=0), quantity, labels_of(aligned))
+        columns |= own
     where = Zones.of(zones, grid, note)
     context.progress(0.5, "Adding up", until=1)
     totals = _add_up(codes, where.layers, columns, grid.cell_area)
@@ -65,22 +78,52 @@ def _class_names(codes: Layer) -> dict[int, str]:
     return {int(code): f"class {code:g}" for code in found}
 
 
-def _aligned(
+def _columns(
     name: str,
     layer: Raster | Features,
     declared: Quantity | None,
     grid: Grid,
     note: Note,
     like: Layer,
-) -> tuple[str, Raster, Quantity]:
-    """A layer on the grid, under its column's name. Unless declared, numbers are totals."""
-    if isinstance(layer, xr.DataArray):
-        usual: Quantity = "categorical" if layer.attrs.get("kind") == "categorical" else "count"
-    elif declared is None and (found := tally(name, layer, grid, note, like)):
-        return *found, "count"
-    else:
-        usual = "count" if layer.select_dtypes("number").size else "categorical"
-    return name, align_layer(name, layer, declared or usual, grid, note, like), declared or usual
+) -> dict[str, Column]:
+    """A layer on the grid, under the heading of each column that it gives."""
+
+    def column(aligned: Raster, quantity: Quantity) -> Column:
+        return Column(layer_of(name, aligned, memory=0), quantity, labels_of(aligned))
+
+    def aligned_as(quantity: Quantity) -> Column:
+        return column(align_layer(name, layer, quantity, grid, note, like), quantity)
+
+    is_raster = isinstance(layer, xr.DataArray)
+    if declared == "continuous" and (is_raster or layer.geom_type.str.contains("Polygon").all()):
+        # Depths and heights have no total.
+        has_total = height_unit(layer.attrs.get("units", "")) not in METRES
+        mean = {f"{name}_mean": aligned_as("continuous")}
+        return ({name: aligned_as("count")} if has_total else {}) | mean
+    if is_raster:
+        return {name: aligned_as(declared or _quantity(name, layer, note))}
+    if declared != "categorical" and (found := tally(name, layer, declared, grid, note, like)):
+        heading, aligned = found
+        is_codes = aligned.attrs["kind"] == "categorical"
+        return {heading: column(aligned, "categorical" if is_codes else "count")}
+    return {name: aligned_as("count" if declared == "count" else "categorical")}
+
+
+def _quantity(name: str, raster: Raster, note: Note) -> Quantity:
+    """Whether an undeclared raster is of codes or of totals, however its file stored them."""
+    if raster.attrs.get("kind") == "categorical":
+        return "categorical"
+    if names_amounts(name) or (names_things(name) and not names_codes(name)):
+        return "count"
+    values = source_layer(f"layers ({name})", raster)
+    count = count_codes(values, MOST_CODES)
+    repeats = 0 < count <= min(FEW_CODES, raster.size / 2)
+    if not (repeats or (count and names_codes(name)) or is_in_patches(values)):
+        return "count"
+    if not count:
+        raise too_many_codes(name)
+    note_codes(name, count, note)
+    return "categorical"
 
 
 def _add_up(
@@ -153,9 +196,9 @@ def _table(
             # Whatever is counted where the map has no class must not vanish from the totals.
             shown |= table[name].to_numpy() != 0
         elif column.quantity == "continuous":
-            table[f"{name}_mean"] = sums[f"sum of {name}"] / sums[f"area of {name}"]
+            table[name] = sums[f"sum of {name}"] / sums[f"area of {name}"]
         else:
             for code, areas in indexed[name].groupby("category")["area_km2"]:
-                label = column.labels.get(code, f"{code + 0:g}")
+                label = column.labels.get(code, code_text(code))
                 table[f"{name}_{label}_km2"] = areas.reindex(rows, fill_value=0)
     return pd.DataFrame(table, rows)[shown].reset_index(drop=True)

@@ -1,23 +1,40 @@
 """Features as totals in each cell: points are counted, lines measured and amounts added up."""
 
+import re
+
+import numpy as np
 import pandas as pd
 import shapely
 
 from overbank.api import Features, InputError, Note, Raster
-from overbank.api.align import locate
+from overbank.api.align import Quantity, locate
 from overbank.api.columns import is_identifier, require_clear_marks
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer
 from overbank_flood.names import plain
 from overbank_flood.sampling.columns import text_among_numbers
 from overbank_flood.terrain.layers import align_layer
+from overbank_flood.terrain.quantities import (
+    FEW_CODES,
+    count_codes,
+    names_amounts,
+    names_codes,
+    names_things,
+    note_codes,
+)
 from overbank_flood.validation.lines import along_lines
+
+EQUAL_AREA = "EPSG:6933"
+# Most of the ground under buildings is under those of less than this, in m².
+LARGEST_FOOTPRINT = 20_000
+# Columns that describe a thing, and whose sum is not a number of things.
+DESCRIBES = r"(building|num|no)?(levels|floors|stor(ey|ie)s|height|year(built)?)m?"
 
 
 def tally(
-    name: str, features: Features, grid: Grid, note: Note, like: Layer
+    name: str, features: Features, declared: Quantity | None, grid: Grid, note: Note, like: Layer
 ) -> tuple[str, Raster] | None:
-    """The column's name and the totals; or None for polygons that hold values of their own."""
+    """The column's name and its layer; or None for polygons that cover the ground with classes."""
     label = f"layers ({name})"
     dimensions = shapely.get_dimensions(features.geometry.to_numpy())
     own = list(features.columns.drop("geometry"))
@@ -29,16 +46,19 @@ def tally(
         given = None if column is None else lines[column].to_numpy(float)
         totals = along_lines(lines.geometry.to_numpy(), given, grid, like)
         return name if column else f"{name}_km", grid.raster(totals)
+    has_areas = (dimensions == 2).any()
     if column is not None:
+        chosen = features[[column, "geometry"]]
+        if has_areas and not declared and (count := _count_codes(name, features[column])):
+            note_codes(name, count, note)
+            return name, align_layer(name, chosen, "categorical", grid, note, like)
         if column != features.attrs.get("column") and plain(column) != plain(name):
             note(f"{label}: its only column, {column}, is added up.")
-        return name, align_layer(name, features[[column, "geometry"]], "count", grid, note, like)
-    amounts = [
-        each for each in features.select_dtypes("number") if not _labels_rows(features[each])
-    ]
-    if (dimensions == 2).any() and not _only_references(features[own]):
+        return name, align_layer(name, chosen, "count", grid, note, like)
+    if has_areas and not (_only_references(name, features[own]) or _are_footprints(name, features)):
         return None
-    if amounts or (own and (dimensions == 2).any()):
+    numbers = features.select_dtypes("number")
+    if (own and has_areas) or not all(_labels_rows(numbers[each]) for each in numbers):
         note(f"{label}: each counts as one. To use a column, add #column=NAME to its path.")
     ones = features[["geometry"]]
     ones = ones.explode(ignore_index=True) if (dimensions == 0).all() else ones
@@ -47,11 +67,15 @@ def tally(
 
 def _amounts(label: str, name: str, features: Features, *, guess: bool) -> str | None:
     """The column to add up: the one chosen, or named as the layer, or else the only one."""
-    own = list(features.columns.drop("geometry"))
+    own = [each for each in features.columns.drop("geometry") if not is_identifier(each)]
     named = [
         each for each in own if each == features.attrs.get("column") or plain(each) == plain(name)
     ]
-    only = own if guess and len(own) == 1 and not _labels_rows(features[own[0]]) else []
+    only = [
+        each
+        for each in (own if guess and len(features.columns) == 2 else ())
+        if not (_labels_rows(features[each]) or re.fullmatch(DESCRIBES, plain(each)))
+    ]
     for column in (named or only)[:1]:
         require_clear_marks(label, features[column])
         if odd := text_among_numbers(features[column]):
@@ -61,13 +85,40 @@ def _amounts(label: str, name: str, features: Features, *, guess: bool) -> str |
     return None
 
 
+def _count_codes(name: str, column: pd.Series) -> int:
+    """How many codes a column of polygons holds, or 0 if its numbers are amounts."""
+    names, values = (name, str(column.name)), np.array([column], float)
+    if any(map(names_codes, names)) and not names_amounts(names[1]):
+        return count_codes(values, len(column))
+    if any(names_amounts(each) or names_things(each) for each in names):
+        return 0
+    return count_codes(values, min(FEW_CODES, len(column) // 2))
+
+
+def _are_footprints(name: str, polygons: Features) -> bool:
+    """Whether they are things to count, as buildings are, whatever their columns say of them."""
+    if "column" in polygons.attrs or names_codes(name) or names_amounts(name):
+        return False
+    if any(map(names_things, polygons.select_dtypes(exclude="number"))):
+        return True
+    some = polygons.geometry.iloc[:: len(polygons) // 1000 + 1]
+    areas = some.to_crs(EQUAL_AREA).area
+    if areas[areas < LARGEST_FOOTPRINT].sum() <= areas.sum() / 2:
+        return False
+    covered = shapely.area(polygons.geometry.to_numpy()).sum()
+    stand_apart = covered < shapely.box(*polygons.total_bounds).area / 2
+    is_described = any(re.fullmatch(DESCRIBES, plain(each)) for each in polygons)
+    return stand_apart or is_described or names_things(name)
+
+
 def _labels_rows(column: pd.Series) -> bool:
     """By its name, or as serial numbers do: long, whole and all different."""
     serial = column.dtype.kind in "iu" and column.is_unique and column.min() >= 10**8
     return is_identifier(str(column.name)) or bool(serial)
 
 
-def _only_references(table: pd.DataFrame) -> bool:
+def _only_references(name: str, table: pd.DataFrame) -> bool:
     """Such polygons are things to count, as buildings are. Others cover the ground with values."""
-    numbered = table.empty or any(table[name].is_unique for name in table.select_dtypes("number"))
-    return numbered and all(_labels_rows(table[name]) for name in table)
+    numbered = table.empty or any(table[each].is_unique for each in table.select_dtypes("number"))
+    is_coded = not table.empty and any(map(names_codes, [name, *table]))
+    return numbered and not is_coded and all(_labels_rows(table[each]) for each in table)

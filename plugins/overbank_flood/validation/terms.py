@@ -30,6 +30,7 @@ RANKING = [
         "AUC on cells held out at random",
         "It flatters the map, since it is tested beside the cells that it learned from.",
     ),
+    Term("random", "With samples held out at random"),
     Term("lead_interval", "Likely lead over the model", form="range"),
     share("capture_top_10", "Floods in the top tenth of the land", "Chance would put 10% there."),
     Term(
@@ -70,6 +71,33 @@ YES_OR_NO = [
     area("compared_km2", "Land compared"),
     share("compared_share", "Share of the map compared"),
     Term("scores.table", "By zone and threshold"),
+]
+# A page uses these in place of the plain names, for scores that are of samples and not of land.
+SAMPLES = [
+    share(
+        "land_precision",
+        "Precision on the land",
+        "The share of the land called flooding that did flood, at the land's own share of floods.",
+    ),
+    share("samples.accuracy", "Accuracy on the samples", "The share of them called rightly."),
+    share(
+        "samples.precision",
+        "Precision on the samples",
+        "The share of those called floods that are floods. It is lower on the land, of which "
+        "far less floods.",
+    ),
+    share("samples.recall", "Recall on the samples", "The share of their floods called floods."),
+    share(
+        "samples.capture_top_10",
+        "Floods in the top tenth of the samples",
+        "Chance would put 10% there.",
+    ),
+    Term(
+        "samples.average_precision",
+        "Average precision on the samples",
+        "Chance gives the share of them that are floods, and a perfect model 1.",
+    ),
+    Term("samples.floods", "Samples that are floods"),
 ]
 AMOUNTS = [
     Term(
@@ -119,6 +147,7 @@ TESTING = [
     named("selected", "Factors kept"),
     Term("label", "Flooded (1) or not (0)"),
     Term("trained_on", "Trained on"),
+    Term("trained_on_these", "Known to be trained on these floods"),
 ]
 LAND = [
     Term("class_name", "Rating"),
@@ -167,4 +196,4 @@ OUTPUTS = [
     Term("outputs.held_out", "Cells held out"),
     Term("outputs.pca", "Principal components (PCA)"),
 ]
-TERMS = [*RANKING, *YES_OR_NO, *AMOUNTS, *TESTING, *LAND, *FACTORS, *OUTPUTS]
+TERMS = [*RANKING, *YES_OR_NO, *SAMPLES, *AMOUNTS, *TESTING, *LAND, *FACTORS, *OUTPUTS]

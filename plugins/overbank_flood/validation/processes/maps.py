@@ -21,17 +21,20 @@ from overbank_flood.sampling.inputs import (
     FloodsWhere,
     Surveyed,
 )
-from overbank_flood.terrain.inputs import Categorical, Continuous, Water
+from overbank_flood.terrain.inputs import Categorical, Continuous, Counts, Water
 
 
 class Validated(NamedTuple):
-    scores: Annotated[Document, Field(description="The scores over all the surveyed cells.")]
+    scores: Annotated[
+        Document,
+        Field(description="A verdict, any warnings, and the scores over all the surveyed cells."),
+    ]
     curves: Annotated[Table, Field(description="The ROC and success-rate curves.")]
 
 
 @process(
     id="validate",
-    version="1.1.0",
+    version="1.2.0",
     title="Score a finished map",
     group=groups.CHECKING_MAPS,
     tiled=True,
@@ -75,16 +78,24 @@ def validate(
 
     from overbank.api.grid import Grid
     from overbank.api.tiles import layer_of
+    from overbank_flood.sampling.fingerprints import KEY, fingerprints, share_a_record
     from overbank_flood.sampling.labels import label_cells
     from overbank_flood.sampling.record import Record
     from overbank_flood.validation.map_scores import score_map
+    from overbank_flood.validation.verdict import verdict
 
     index = layer_of("susceptibility", susceptibility, memory=24, disk=4)
     grid, record = Grid.of(susceptibility), Record.of(floods, floods_where)
     context.progress(0, "Reading the record", until=0.5, passes=3)
     labels = label_cells(~np.isnan(index), grid, record, surveyed, water, context.note)
     context.progress(0.5, "Scoring the map", until=1, passes=3)
-    return Validated(*score_map(index, grid, classes, labels.codes, threshold))
+    scores, curves = score_map(index, grid, classes, labels.codes, threshold)
+    trained_on = susceptibility.attrs.get(KEY, "")
+    scores["trained_on_these"] = bool(trained_on) and share_a_record(
+        trained_on, fingerprints(labels.floods, grid, floods, floods_where, surveyed)
+    )
+    simulated = any("simulated" in each.attrs for each in floods)
+    return Validated(verdict(scores, simulated=simulated) | scores, curves)
 
 
 class Exposure(NamedTuple):
@@ -96,7 +107,7 @@ class Exposure(NamedTuple):
 
 @process(
     id="exposure",
-    version="1.1.0",
+    version="1.2.0",
     title="What lies in each class",
     group=groups.USING_MAPS,
     tiled=True,
@@ -129,17 +140,19 @@ def exposure(
     ] = None,
     categorical: Categorical = None,
     continuous: Continuous = None,
+    counts: Counts = None,
     context: Context,
 ) -> Exposure:
     """Add up the land, and whatever is on it, in each class and zone.
 
     A layer's total is kept, whatever the size of its cells. A layer of categories gives the area of
-    each, and a continuous layer gives its mean.
+    each, and a continuous layer gives its mean as well as its total. Points and the footprints of
+    buildings are counted.
     """
     from overbank_flood.terrain.layers import declared_quantities
     from overbank_flood.validation.exposure import tabulate
 
-    declared = declared_quantities(layers, categorical, continuous, None)
+    declared = declared_quantities(layers, categorical, continuous, counts)
     return Exposure(tabulate(classes, zones, layers or {}, declared, context))
 
 
@@ -165,7 +178,7 @@ class Change(NamedTuple):
 
 @process(
     id="change",
-    version="1.1.0",
+    version="1.2.0",
     title="Change between two maps",
     group=groups.USING_MAPS,
     tiled=True,

@@ -19,6 +19,7 @@ export function readable(name, value, glossary) {
       value.map((each) => (isObject(each) ? each : { value: each })),
       glossary,
     );
+  if (name === "own_samples" || Number.isInteger(value.samples)) glossary = glossary.ofSamples();
   const entries = Object.entries(value).filter(
     ([key, each]) => !SHOWN_ELSEWHERE.includes(key) && !isEmpty(each),
   );

@@ -67,5 +67,8 @@ export function glossary(terms, output, verbatim = []) {
     return [...names.filter((name) => !later.includes(name)), ...later];
   }
 
-  return { term, heading, text, ordered };
+  /** The same scores mean something else when they are of samples, and not of the land. */
+  const ofSamples = () => glossary(terms, "samples", verbatim);
+
+  return { term, heading, text, ordered, ofSamples };
 }
