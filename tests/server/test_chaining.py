@@ -80,7 +80,7 @@ def test_a_nested_request_runs_each_step_once_and_can_be_replayed(server, valley
     first, _, third, _ = provenance["steps"]
     dem = {"input": "dem", "name": "dem.tif", "sha256": sha256(valley.dem.read_bytes()).hexdigest()}
     assert (first["files"], list(first["inputs"])) == ([dem], ["dem"])
-    assert (third["parameters"]["learner"], third["version"]) == ("logistic", "1.0.0")
+    assert (third["parameters"]["learner"], third["version"]) == ("logistic", "1.1.0")
     assert provenance["versions"]["numpy"] == np.__version__
     assert server.get(third["outputs"]["model"]["href"]).json()["learner"] == "logistic"
     _, replayed, again = run(provenance["request"])
