@@ -1,8 +1,16 @@
-"""Units of height, and the ways that people and files spell them."""
+"""Units of length, and the ways that people and files spell them."""
 
 import re
 
-METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937, "dm": 0.1, "cm": 0.01, "mm": 0.001}
+METRES = {
+    "m": 1.0,
+    "ft": 0.3048,
+    "us-ft": 1200 / 3937,
+    "dm": 0.1,
+    "cm": 0.01,
+    "mm": 0.001,
+    "in": 0.0254,
+}
 
 # Matched against a spelling in lower case, without spaces or punctuation.
 SPELLINGS = {
@@ -12,10 +20,21 @@ SPELLINGS = {
     "dm": r"dm|decimet(er|re)s?",
     "cm": r"cm|centimet(er|re)s?",
     "mm": r"mm|millimet(er|re)s?",
+    # A level "in NAVD88" is not in inches.
+    "in": r"ins?$|inch(es)?",
 }
-QUANTITY = r"((elevation|height|altitude|depth)(in)?)?"
+QUANTITY = r"(elevation|height|altitude|depth)?(in)?"
 DATUM = r"((above|below|relativeto|a?msl|asl|a?od|ahd|nap|nhn|navd|ngvd|cgvd|egm|wgs).*)?"
 UNSTATED = r"|unknown|unspecified|undefined|none|na"
+
+
+def name_and_unit(column: str) -> tuple[str, str]:
+    """Split a column's name from the unit that ends it, if any: `Level (ft)` is Level and ft."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _spelled_out(column)))
+    for start in range(1, len(words)):
+        if (unit := height_unit("".join(words[start:]))) in METRES:
+            return " ".join(words[:start]), unit
+    return " ".join(words), ""
 
 
 def height_unit(text: object) -> str:
@@ -24,8 +43,14 @@ def height_unit(text: object) -> str:
     If the text states no unit, the result is empty. If it states an unknown one, the result is the
     text itself.
     """
-    plain = re.sub(r"[\W_]", "", str(text).lower())
+    plain = re.sub(r"[\W_]", "", _spelled_out(str(text)).lower())
     for unit, pattern in SPELLINGS.items():
         if re.fullmatch(f"{QUANTITY}({pattern}){DATUM}", plain):
             return unit
     return "" if re.fullmatch(UNSTATED, plain) else str(text)
+
+
+def _spelled_out(text: str) -> str:
+    """The text with a word for any closing mark of feet or inches, as in `Depth (")`."""
+    feet = re.sub(r"['\u2019\u2032](?=[)\]\s]*$)", " ft", text)
+    return re.sub(r'["\u201d\u2033](?=[)\]\s]*$)', " in", feet)
