@@ -213,5 +213,5 @@ def test_measures_are_those_of_geos_whatever_the_tiles(seed):
 def test_rows_that_cannot_fit_in_memory_are_refused(monkeypatch):
     monkeypatch.setattr("overbank.core.memory.available_memory", lambda: 5 * 10**7)
     outline = shapely.segmentize(cell_box(0, 0, 1, 1), 0.1)
-    with pytest.raises(InputError, match=r"assets: its 1,000 rows need about 0\.1 GB"):
+    with pytest.raises(InputError, match=r"assets: its 1,000 rows need about 163 MB"):
         assess(features(*[outline] * 1000), CLASSES)

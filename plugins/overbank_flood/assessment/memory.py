@@ -2,9 +2,11 @@
 
 import shapely
 
-from overbank.api import Features, InputError, require_memory
+from overbank.api import Features, InputError, require_bytes
 
 BYTES_PER_ROW, BYTES_PER_VERTEX = 550, 110
+# Writing the rows copies their columns this many times. Kernels and tiles take this many bytes.
+COPIES, OTHER_BYTES = 1.5, 30e6
 
 
 class TooManyPolygonsError(InputError):
@@ -12,28 +14,19 @@ class TooManyPolygonsError(InputError):
 
 
 def require_room_for_polygons(needed: int) -> None:
-    if not _is_free(needed):
-        raise TooManyPolygonsError(
-            "classes",
-            f"its patches are so many that their polygons need about {needed / 1e9:,.1f} GB of "
-            "memory, which is more than is free. Draw only the upper classes, with lowest, or "
-            "set generalise, or clip the raster.",
-        )
+    advice = "Draw only the upper classes, with lowest, or set generalise, or clip the raster."
+    try:
+        require_bytes("classes", needed, "its patches are so many that their polygons", advice)
+    except InputError as error:
+        raise TooManyPolygonsError(error.name, error.cause) from None
 
 
 def require_room_for_assets(assets: Features) -> None:
     vertices = int(shapely.get_num_coordinates(assets.geometry.to_numpy()).sum())
-    if not _is_free(needed := BYTES_PER_ROW * len(assets) + BYTES_PER_VERTEX * vertices):
-        raise InputError(
-            "assets",
-            f"its {len(assets):,} rows need about {needed / 1e9:,.1f} GB of memory, which is more "
-            "than is free. Split the file, or allow more memory.",
-        )
-
-
-def _is_free(needed: int) -> bool:
-    try:
-        require_memory("", (1, 1), needed)
-    except InputError:
-        return False
-    return True
+    columns = assets.drop(columns="geometry").memory_usage(index=False, deep=True).sum()
+    require_bytes(
+        "assets",
+        OTHER_BYTES + BYTES_PER_ROW * len(assets) + BYTES_PER_VERTEX * vertices + COPIES * columns,
+        f"its {len(assets):,} rows",
+        "Split the file, leave out some columns, or allow more memory.",
+    )

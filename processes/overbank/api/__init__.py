@@ -22,7 +22,7 @@ from overbank.core.extensions import (
 )
 from overbank.core.forms import Form, Group
 from overbank.core.hooks import hookimpl
-from overbank.core.memory import require_memory
+from overbank.core.memory import require_bytes, require_memory
 from overbank.core.ports import Around, Backdrop, FactorName, LearnerName, SamplerName, Verbatim
 from overbank.core.process import Process
 from overbank.core.site import Drainage, Site
@@ -82,5 +82,6 @@ __all__ = [
     "factor",
     "hookimpl",
     "process",
+    "require_bytes",
     "require_memory",
 ]

@@ -86,13 +86,22 @@ def require_cells(name: str, shape: tuple[int, ...]) -> None:
 def require_memory(name: str, shape: tuple[int, ...], bytes_per_cell: float) -> None:
     """Refuse the input `name` if work on the whole of a grid of this shape would not fit."""
     require_cells(name, shape)
-    needed = shape[0] * shape[1] * bytes_per_cell
+    advice = "Raise the memory budget, clip" if memory_budget() < math.inf else "Clip"
+    require_bytes(
+        name,
+        shape[0] * shape[1] * bytes_per_cell,
+        f"{shape[0]:,} x {shape[1]:,} cells",
+        f"{advice} the raster or resample it to larger cells.",
+    )
+
+
+def require_bytes(name: str, needed: float, things: str, advice: str) -> None:
+    """Refuse the input `name` if some `things`, such as "its 900 rows", would not fit."""
     if needed > ALWAYS_ALLOWED and needed > (available := available_memory()):
-        advice = "Raise the memory budget, clip" if memory_budget() < math.inf else "Clip"
         raise InputError(
             name,
-            f"{shape[0]:,} x {shape[1]:,} cells need about {in_units(needed)} of memory and "
-            f"{in_units(available)} is free. {advice} the raster or resample it to larger cells.",
+            f"{things} need about {in_units(needed)} of memory and {in_units(available)} is "
+            f"free. {advice}",
         )
 
 
