@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from benchmarks.grids import in_metres, read
 from benchmarks.timing import print_table, race
 from overbank.api import Array, Features, Raster
-from overbank.api.grid import Grid
+from overbank.api.grid import NO_CODE, Grid
 from overbank_flood import depth, hand, inundate
 
 PERIODS = (10, 50, 100, 500)
@@ -123,7 +123,9 @@ def rmse(flood: Flood, outline: Array) -> dict[str, float]:
 
 def errors(flood: Flood) -> dict[str, float | str]:
     *peers, ours = (found := rmse(flood, flood.outline)).values()
-    return {"Flood": flood.name, **found, "Ratio": ours / min(peers)}
+    given = depth(flood.dem, Grid.of(flood.dem).raster(flood.outline)).depth.to_numpy()
+    lacking = f"{np.isnan(given[flood.outline == 1]).mean():.1%}"
+    return {"Flood": flood.name, **found, "Ratio": ours / min(peers), "Given no depth": lacking}
 
 
 def spoilt(flood: Flood) -> dict[str, str]:
@@ -182,14 +184,17 @@ def extents(flood: Flood) -> dict[str, float | str]:
     def csi(found: Array) -> float:
         return float(np.count_nonzero(found & wet) / np.count_nonzero(found | wet))
 
-    def from_levels(tributary: bool) -> float:
-        return csi(inundate(flood.dem, levels=gauges(flood, tributary)).extent.to_numpy() == 1)
+    def from_levels(tributary: bool) -> Array:
+        return inundate(flood.dem, levels=gauges(flood, tributary)).extent.to_numpy()
 
+    extent = from_levels(False)
     return {
         "Flood": flood.name,
         "Best stage on HAND": max(csi(heights < stage) for stage in np.arange(1, 16, 0.1)),
-        "Five levels": from_levels(False),
-        "And one on the creek": from_levels(True) if flood.place == "Muncy" else "",
+        "Five levels": csi(extent == 1),
+        "And one on the creek": csi(from_levels(True) == 1) if flood.place == "Muncy" else "",
+        "Flood called dry": f"{(extent[wet] == 0).mean():.1%}",
+        "Land not modelled": f"{(extent[~np.isnan(flood.dem)] == NO_CODE).mean():.0%}",
     }
 
 

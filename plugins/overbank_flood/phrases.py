@@ -10,3 +10,10 @@ def listed(items: Sequence[str]) -> str:
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    """A share that is nearly none or nearly all is never called none or all."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return f"{share:.0%}"

@@ -123,6 +123,48 @@ def test_an_outline_that_climbs_the_valleys_sides_is_not_relied_on(caplog):
     assert "a shore that follows no level" in caplog.text
 
 
+@pytest.mark.parametrize("height", [2.55, 3.05, 5.05])
+def test_a_polygon_on_each_bank_gives_the_depths_of_the_whole_flood(height):
+    """The 70 m river is left out, as Copernicus EMS maps it. The lake does not touch the flood."""
+    rows, columns = np.indices((300, 201))
+    above = 0.1 * np.abs(columns - 100)
+    dem, reach = raster(100 - 0.01 * rows + above, 10), int(height * 10)
+    banks = features(cell_box(0, 100 - reach, 300, 97, 10), cell_box(0, 104, 300, 101 + reach, 10))
+    water = features(cell_box(0, 97, 300, 104, 10), cell_box(10, 10, 20, 20, 10))
+    misses = depth(dem, banks).depth.to_numpy() - (height - above)
+    assert np.sqrt(np.mean(misses[(above < height) & (above > 0.35)] ** 2)) < 0.03
+    found = depth(dem, banks, water=water).depth.to_numpy()
+    assert np.sqrt(np.mean((found - (height - above))[above < height] ** 2)) < 0.03
+    assert not found[above > height].any()
+
+
+def test_deep_water_has_a_depth_only_where_its_shore_can_show_it(caplog):
+    """The sides rise 2 m in each cell. In the east the outline wanders up and down them."""
+    rows, columns = np.indices((61, 400))
+    aside = np.abs(rows - 30)
+    edge = np.where(columns < 200, 7, 7 + 4 * np.sin(columns / 2))
+    result = depth(raster(100.0 + 2 * aside), raster(aside <= edge))
+    np.testing.assert_allclose(result.depth[30, :150], 15, atol=0.5)
+    assert result.depth[30, 250:].isnull().all()
+    assert (result.reliable[30, 250:] == 0).all()
+    assert "is given no depth" in caplog.text
+
+
+def test_land_that_was_seen_to_flood_is_never_dry():
+    ground = VALLEY + 10 * ((ROWS == 30) & (COLUMNS == 60))
+    assert depth(raster(ground), raster(VALLEY < 103.1)).depth[30, 60] == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize(
+    ("free", "cause"), [(4e7, "dem: even the smallest tiles"), (1e8, "floods: the .* of its shore")]
+)
+def test_work_that_cannot_fit_in_memory_is_refused_first(free, cause, monkeypatch):
+    monkeypatch.setattr("overbank.core.memory.available_memory", lambda: free)
+    speckle = np.random.default_rng(0).random((1000, 1000)) < 0.5
+    with pytest.raises(InputError, match=cause):
+        depth(raster(100.0 - speckle), raster(speckle))
+
+
 def test_one_wet_cell_has_a_depth_that_is_not_relied_on():
     result = depth(raster([[3, 3, 3], [3, 1, 3], [3, 3, 3]]), raster(np.diag([0, 1, 0])))
     assert (result.depth[1, 1], result.reliable[1, 1]) == (pytest.approx(1), 0)

@@ -85,7 +85,8 @@ def test_a_level_does_not_cross_a_divide(joined):
     found = depths(ground, levels=at([20, 80], rise=[2, 2]))
     assert found[20, 50] == pytest.approx(2, abs=0.05)
     backwater = under(ground[20, 95] + 2, other)[:, :90] * joined
-    np.testing.assert_allclose(found[41:, :90], backwater, atol=0.25)
+    np.testing.assert_allclose(np.nan_to_num(found[41:, :90]), backwater, atol=0.25)
+    assert np.isnan(found[61, 60:90][backwater[20, 60:] == 0]).all()
 
 
 def with_tributary():
@@ -98,14 +99,19 @@ def with_tributary():
 
 def test_water_backs_up_a_tributary_that_has_no_level():
     found = depths(with_tributary(), levels=at([20, 90], rise=[3, 3]))
-    np.testing.assert_allclose(found[30:, 60], under(101.8, with_tributary())[30:, 60], atol=0.06)
+    np.testing.assert_allclose(found[30:50, 60], 101.8 - with_tributary()[30:50, 60], atol=0.06)
+    # Beyond the backwater its own flood is not modelled. The hills beside it are dry all the same.
+    assert np.isnan(found[51:85, 58:63]).all()
+    assert (found[60:90, 20:40] == 0).all()
 
 
 def test_an_embankment_holds_unless_mapped_water_passes_under_it(caplog):
     ground = with_tributary()
     ground[32] = np.maximum(ground[32], 102.5)
     levels = at([20, 90], rise=[3, 3])
-    assert not depths(ground, levels=levels)[32:].any()
+    found = depths(ground, levels=levels)
+    assert not (found[32:] > 0).any()
+    assert np.isnan(found[33:, 60]).all()
     assert "below the water's level, but behind higher ground" in caplog.text
     lines = [centre(20, 0), centre(20, 99)], [centre(20, 60), centre(99, 60)]
     found = depths(ground, levels=levels, water=features(*map(LineString, lines)))
@@ -128,10 +134,24 @@ def test_a_mark_on_a_ditch_does_not_hold_down_the_rivers_flood():
     np.testing.assert_allclose(found[80, 10:], 2.5, atol=0.1)
 
 
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_water_is_level_over_the_pool_of_a_drowned_weir(noise):
+    """The weir is 3 m high, at column 150. Its pool reaches back to column 75."""
+    rows, columns = np.indices((41, 200))
+    bed = 106 - 0.04 * columns
+    ground = bed + 0.4 * np.abs(rows - 20)
+    pool = 103 + np.random.default_rng(0).normal(0, noise, ground.shape)
+    ground = np.where(columns < 150, np.maximum(ground, pool), ground)
+    found = depths(ground, levels=at([155], level=[103.5]))[20]
+    assert ((found[76:150] > 0.5) & (found[76:150] < 1.05)).all()
+    assert found[10] == pytest.approx(3.7, abs=0.4)
+    assert found[180] == pytest.approx(3.7, abs=0.05)
+
+
 def test_water_that_would_spill_into_another_basin_is_noted(caplog):
     ground = np.where(ROWS > 24, BED + 1.6 - 0.6 * (ROWS - 24), VALLEY)
     found = depths(ground, levels=at([20, 90], rise=[3, 3]))
-    assert not found[26:].any()
+    assert np.isnan(found[26:]).all()
     assert "It may spill there" in caplog.text
 
 
@@ -144,6 +164,16 @@ def test_water_that_would_spill_into_another_basin_is_noted(caplog):
         (at([30, 70], stage=[2.4, 3.6], datum=[99, 97]), {}),
         (at([30, 70], stage_ft=np.array([2.4, 3.6]) / 0.3048, datum_m=[99, 97]), {}),
         (at([30, 70], row=24, depth_m=[0.4, 0.4]), {}),
+        (at([30, 70], row=24, depth_in=[0.4 / 0.0254] * 2), {}),
+        (at([30, 70], row=24, **{'Depth (")': [0.4 / 0.0254] * 2}), {}),
+        (at([30, 70], row=24, **{"Depth in metres": [0.4, 0.4]}), {}),
+        (at([30, 70], row=24, depthCm=[40, 40]), {}),
+        (at([30, 70], row=24, depth=[40, 40], unit=["cm", None]), {}),
+        (at([30, 70], row=24, depth=[0.4 / 0.3048, 40], Units=["Feet", "cm"]), {}),
+        (at([30, 70], row=24, depth=[0.4 / 0.0254] * 2), {"level_unit": "inches"}),
+        (at([30, 70], row=24, depth_m=[0.4, 0.4], unit=["4B", "7"]), {}),
+        (at([30, 70], stage=[240, 3.6], datum=[9900, 97], stage_unit=["cm", "m"]), {}),
+        (at([30, 70], elevation=[101.4, 100.6], accuracy=[0.1, 0.1], id=[102, 103]), {}),
         (at([30, 70], row=25, elevation=[101.4, 100.6]), {}),
         (at([30, 70], h=[2, 2]), {"value": "h", "above": "river"}),
         (at([30, 70], id=[1, 2], name=[*"ab"], z=[101.4, 100.6]), {"above": "datum"}),
@@ -170,6 +200,13 @@ def test_each_way_to_declare_a_level_gives_the_same_flood(points, options):
         ({"levels": at([30], h=[2.4])}, "above: say what h is measured from"),
         ({"levels": at([30], level=[101], depth=[2])}, "value: .*level, depth"),
         ({"levels": at([30], h=[2.4]), "value": "h"}, "above: say what h is measured from"),
+        ({"levels": at([30], hwm=[101.4], elevation=[99.4])}, "value: .*elevation, hwm"),
+        ({"levels": at([30], hwm=[2], elev_m=[99.4])}, "value: .*elev_m, hwm"),
+        ({"levels": at([30], z=["101.4"], Elevation=[99.4])}, "value: .*Elevation, z"),
+        ({"levels": at([30], depth=[1], unit=["yd"])}, "unit has 'yd', which is not one of"),
+        ({"levels": at([30], depth_m=[1], unit=["ft"])}, "in m, but unit has ft"),
+        ({"levels": at([1, 2, 3], depth=[1] * 3, unit=["ft", "m", ""])}, "blank in row 3"),
+        ({"levels": at([30], level=[101]), "source": "sea"}, "source: .*no sea was found"),
         ({"levels": at([30], level_ft=[333]), "level_unit": "m"}, "level_ft says ft"),
         ({"levels": at([30], level=[33]), "z_unit": "ft"}, "level_unit: the DEM is not in metres"),
         ({"levels": at([30, 70], rise=[1, 2], event=[*"ab"])}, "event: .*choose from a, b"),
@@ -196,8 +233,8 @@ def test_the_level_meets_the_sea_and_does_not_run_along_the_coast():
     ground = np.where(COLUMNS < 70, 0.2 * (70 - COLUMNS) + 0.1 * np.abs(ROWS - 20) * 3, 0)
     found = depths(ground, levels=at([20], rise=[2]))
     assert found[20, 30] == pytest.approx(2, abs=0.05)
-    assert not found[:, 70:].any()
-    assert not found[:10].any()
+    assert np.isnan(found[:, 70:]).all()
+    assert not (found[:10] > 0).any()
 
 
 @pytest.mark.parametrize("side", [23, 64])

@@ -17,9 +17,10 @@ from overbank_flood.assessment.blocks import central, first_that_fits, in_blocks
 from overbank_flood.assessment.class_map import ClassMap
 from overbank_flood.assessment.outlines import outlines
 from overbank_flood.assessment.patches import Patches
-from overbank_flood.assessment.wording import extent, percent
+from overbank_flood.assessment.wording import extent
 from overbank_flood.assessment.zones import ReferenceMap
 from overbank_flood.compute import by_strips
+from overbank_flood.phrases import percent
 
 BOTH_DRY, HIT, MISS, FALSE_ALARM = range(4)
 ALL_ZONES = "all zones"

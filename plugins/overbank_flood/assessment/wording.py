@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array
+from overbank_flood.phrases import percent as percent
+
+NO_DATA, OFF_THE_MAP, NO_COORDINATES = "no data", "off the map", "no coordinates"
 
 type Words = pd.Series
 """A phrase for each row, which is empty where there is nothing to say."""
@@ -57,10 +60,3 @@ def extent(square_kilometres: float) -> str:
     """As in 0.0018 km², 719.8 km² and 19,512 km²."""
     digits = ",.0f" if square_kilometres >= 1000 else ".4g"
     return f"{square_kilometres:{digits}} km²"
-
-
-def percent(share: float) -> str:
-    """A share that is nearly none or nearly all is never called none or all."""
-    if 0 < share < 0.005 or 0.995 <= share < 1:
-        return "under 1%" if share < 0.5 else "over 99%"
-    return f"{share:.0%}"

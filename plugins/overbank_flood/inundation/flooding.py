@@ -4,14 +4,16 @@ from functools import reduce
 
 import numpy as np
 
-from overbank.api import Array, Context, Raster
+from overbank.api import Array, Context, Raster, Table
 from overbank.api.tiles import Layer, focal, marked_cells, persist, updated
 from overbank_flood.compute import by_strips
-from overbank_flood.inundation import results, snapping, spreading
+from overbank_flood.inundation import results, snapping, spreading, surge
 from overbank_flood.inundation.profiles import along_rivers
-from overbank_flood.inundation.readings import Readings
+from overbank_flood.inundation.readings import Readings, listed
 from overbank_flood.inundation.river_network import RiverNetwork
+from overbank_flood.inundation.spreading import Flood, Rated
 from overbank_flood.pages.geography import Geography
+from overbank_flood.phrases import percent
 from overbank_flood.terrain import routing
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.drainage import D8Drainage
@@ -41,7 +43,7 @@ def by_stage(
     else:
         rivers = routing.streams(drainage, water, stream_area)
     context.progress(0.6, "Spreading the water", until=0.95, passes=8)
-    return (*_maps(drainage, spreading.from_stage(drainage, rivers, stage), context), None)
+    return _maps(drainage.dem, spreading.from_stage(drainage, rivers, stage), None)
 
 
 def by_levels(
@@ -49,28 +51,52 @@ def by_levels(
     water: Layer | None,
     stream_area: float | None,
     readings: Readings,
+    source: str | None,
     context: Context,
 ) -> Maps:
-    dem, note = drainage.dem, context.note
-    context.progress(0.5, "Carrying the levels along the rivers")
+    dem = drainage.dem
+    context.progress(0.5, "Placing the levels")
     rivers = drainage.rivers(stream_area or min(STREAM_AREA, LEAST_SHARE * _largest(drainage)))
-    sizes = persist(np.where(rivers, drainage.river_size, np.float32(0)))
-    points = snapping.snap(readings, dem.heights, sizes, dem.grid, note)
+    sizes = np.where(rivers, drainage.river_size, np.float32(0))
+    sizes = persist(dem.sea.paint(sizes, 0) if dem.sea else sizes)
+    points = snapping.snap(readings, drainage, sizes, source)
+    context.progress(0.6, "Spreading the water", until=0.95, passes=18)
+    floods = []
+    if len(inland := points[~points["of_sea"]]):
+        floods.append(_of_rivers(drainage, water, stream_area, sizes, inland))
+    if len(coastal := points[points["of_sea"]]):
+        dem.note(
+            f"levels: the water at {listed(coastal['row'])} is taken to be the sea's. It floods "
+            "all the land below it that it can reach, however briefly it stood. If it came down a "
+            "river, set source to river."
+        )
+        floods.append(surge.from_sea(dem, coastal))
+    return _maps(dem, *reduce(_higher, floods))
+
+
+def _of_rivers(
+    drainage: D8Drainage, water: Layer | None, area: float | None, sizes: Layer, points: Table
+) -> Rated:
     network = RiverNetwork.of(drainage, sizes, points["cell"].to_numpy())
-    sea = dem.sea.mask() if dem.sea else None
-    profile = along_rivers(network, points, dem.heights, sea, dem.grid, note)
-    context.progress(0.6, "Spreading the water", until=0.95, passes=14)
+    profile = along_rivers(network, points, drainage.dem)
     channels = drainage.rivers(CULVERTED) if water is None else drainage.rivers(CULVERTED) | water
-    levels, between = spreading.from_profile(drainage, profile, channels)
-    _note_spills(levels, dem)
+    streams = channels | drainage.rivers(area or STREAM_AREA)
+    flood, between = spreading.from_profile(drainage, profile, channels, streams)
+    _note_spills(flood.levels, drainage.dem)
     length, beyond = profile.metres.sum() / 1000, profile.metres[~profile.is_between].sum() / 1000
-    note(
+    drainage.dem.note(
         f"levels: they are carried along {length:,.1f} km of river, of which {beyond:,.1f} km lie "
         "beyond the first or last point and are 0 in reliable. Other rivers flood only where this "
-        "water backs up them, so land that is dry here may flood from those."
+        "water backs up them."
     )
-    reliable = results.reliable_raster(dem.grid, between, "beyond the points", "between points")
-    return (*_maps(drainage, levels, context), reliable)
+    return flood, between
+
+
+def _higher(first: Rated, second: Rated) -> Rated:
+    (one, one_reliable), (other, other_reliable) = first, second
+    is_other = np.isnan(one.levels) | (other.levels > one.levels)
+    flood = Flood(persist(np.fmax(one.levels, other.levels)), one.unknown | other.unknown)
+    return flood, np.where(is_other, other_reliable, one_reliable)
 
 
 def _largest(drainage: D8Drainage) -> float:
@@ -102,12 +128,32 @@ def _note_spills(levels: Layer, dem: Dem) -> None:
         )
 
 
-def _maps(drainage: D8Drainage, levels: Layer, context: Context) -> tuple[Raster, Raster, Raster]:
-    grid, heights = drainage.dem.grid, drainage.dem.heights
-    depths = by_strips(lambda level, ground: np.fmax(level, ground) - ground, levels, heights)
-    context.note(f"The flood {results.CAVEAT}")
+def _maps(dem: Dem, flood: Flood, ones: Layer | None) -> Maps:
+    """The sea is neither flooded nor dry, and has no value in any of them."""
+
+    def on_land(layer: Layer) -> Layer:
+        return dem.sea.paint(layer, np.nan) if dem.sea else layer
+
+    grid, levels, reliable = dem.grid, on_land(flood.levels), None
+    depths = persist(on_land(by_strips(_depths, levels, dem.heights, flood.unknown)))
+    if ones is not None:
+        meanings = "beyond the points", "among the points"
+        reliable = results.reliable_raster(grid, on_land(ones), *meanings)
+    dem.note(f"The flood {results.CAVEAT}")
+    land = ~np.isnan(spreading.land_of(dem))
+    if share := np.count_nonzero(land & np.isnan(depths)) / np.count_nonzero(land):
+        dem.note(
+            f"Of the land, {percent(share)} is not modelled, because it may flood from water that "
+            "has no level. It has no depth, and is not known to be dry."
+        )
     return (
-        results.depth_raster(grid, depths),
+        results.depth_raster(grid, depths, results.NOT_MODELLED),
         results.extent_raster(grid, depths),
         results.level_raster(grid, levels),
+        reliable,
     )
+
+
+def _depths(levels: Array, ground: Array, unknown: Array) -> Array:
+    depths = np.fmax(levels, ground) - ground
+    return np.where(unknown & (depths == 0), np.float32(np.nan), depths)

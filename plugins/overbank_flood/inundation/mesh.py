@@ -88,11 +88,26 @@ class Mesh:
     def nodes_at(self, cells: Array) -> Array:
         return np.searchsorted(self.keys, self.pieces.take(cells))
 
+    def holding(self, marked: Layer) -> Array:
+        """Whether each node holds a marked cell."""
+        pieces = self.pieces
+
+        def in_tile(tile: Window) -> Array:
+            keys = pieces[tile][marked[tile]]
+            return np.unique(keys[np.diff(keys, prepend=NO_NODE) != 0])
+
+        return np.isin(self.keys, np.concatenate(map_tiles(in_tile, pieces)))
+
     def connected_to(self, marked: Layer) -> Array:
         """Whether each node's flood holds a marked cell."""
-        pieces = self.pieces
-        held = map_tiles(lambda tile: np.unique(pieces[tile][marked[tile]]), pieces)
-        return np.isin(self.floods, self.floods[np.isin(self.keys, np.concatenate(held))])
+        return np.isin(self.floods, self.floods[self.holding(marked)])
+
+    def gathered(self, values: Array, links: int) -> Array:
+        """For each node, a sum of the values within this many links, the nearest counting most."""
+        here, there = self.ends.ravel(), self.ends[::-1].ravel()
+        for _ in range(links):
+            values = values + np.bincount(here, values[there], self.size)
+        return values
 
     def graph(self, weights: Array) -> csr_array:
         return coo_array((weights, tuple(self.ends)), shape=(self.size,) * 2).tocsr()

@@ -2,7 +2,10 @@
 
 from typing import Annotated, Literal, NamedTuple
 
+from pydantic import BeforeValidator
+
 from overbank.api import Around, Context, Features, Field, Form, InputError, Raster, process
+from overbank.api.units import METRES, height_unit
 from overbank_flood import groups
 from overbank_flood.sampling.inputs import FloodsWhere
 from overbank_flood.terrain.inputs import (
@@ -20,8 +23,8 @@ from overbank_flood.terrain.inputs import (
 Level = Annotated[
     Raster,
     Field(
-        description="The height of the water's surface on the DEM's datum, in metres. Dry land "
-        "has no value."
+        description="The height of the water's surface on the DEM's datum, in metres. Only flooded "
+        "land has a value."
     ),
 ]
 
@@ -31,7 +34,7 @@ class Depth(NamedTuple):
         Raster,
         Field(
             description="The depth of water in metres. It is 0 outside the outline, and has no "
-            "value where the land was not seen."
+            "value where the land was not seen or the shore fixes no level."
         ),
     ]
     level: Level
@@ -46,7 +49,7 @@ class Depth(NamedTuple):
 
 @process(
     id="depth",
-    version="1.0.0",
+    version="1.1.0",
     title="Depth of a flood from its outline",
     group=groups.FLOOD_DEPTH,
     tiled=True,
@@ -72,6 +75,15 @@ def depth(
             "is not taken for a shore. By default it is all of the DEM.",
         ),
     ] = None,
+    water: Annotated[
+        Raster | Features | None,
+        Field(
+            title="Rivers and lakes",
+            description="Permanent rivers and lakes that the outline leaves out, as lines, "
+            "polygons, or a raster with 1 for water. Those that it touches are part of the flood.",
+        ),
+        Around("dem"),
+    ] = None,
     z_unit: ZUnit = None,
     context: Context,
 ) -> Depth:
@@ -80,32 +92,44 @@ def depth(
     A smooth surface is fitted through the heights of the shore, and the ground is subtracted. This
     is an estimate from terrain, not a hydraulic model.
     """
-    from overbank_flood.inundation.outline_depth import DISK, MEMORY, flooded_cells, from_outline
+    from overbank_flood.inundation import outline_depth
     from overbank_flood.terrain.dem import Dem as Surface
 
-    surface = Surface.of(dem, z_unit, True, context.note, MEMORY, DISK)
-    flooded = flooded_cells(floods, floods_where, surveyed, surface)
-    return Depth(*from_outline(flooded, surface.heights, surface.grid, context))
+    outline_depth.require_room(dem)
+    surface = Surface.of(dem, z_unit, True, context.note, outline_depth.MEMORY, outline_depth.DISK)
+    flooded = outline_depth.flooded_cells(floods, floods_where, surveyed, water, surface)
+    return Depth(*outline_depth.from_outline(flooded, surface.heights, surface.grid, context))
 
 
 class Inundation(NamedTuple):
     depth: Annotated[
-        Raster, Field(description="The depth of water in metres, which is 0 on dry land.")
+        Raster,
+        Field(
+            description="The depth of water in metres. It is 0 on dry land, and has no value at "
+            "sea or on land that is not modelled."
+        ),
     ]
-    extent: Annotated[Raster, Field(description="The flood: 1 under water, and 0 on dry land.")]
+    extent: Annotated[
+        Raster,
+        Field(
+            description="The flood: 1 under water, 0 on dry land, and no value at sea or on land "
+            "that is not modelled."
+        ),
+    ]
     level: Level
     reliable: Annotated[
         Raster | None,
         Field(
             description="Within the flood: 1 where its river has points both upstream and "
-            "downstream, and 0 beyond them. Present only if levels were given."
+            "downstream, or a level of the sea is near, and 0 beyond them. Present only if levels "
+            "were given."
         ),
     ]
 
 
 @process(
     id="inundate",
-    version="1.0.0",
+    version="1.1.0",
     title="Flood from a stage or from levels",
     group=groups.FLOOD_DEPTH,
     tiled=True,
@@ -161,13 +185,27 @@ def inundate(
         ),
     ] = None,
     level_unit: Annotated[
-        Literal["m", "cm", "ft", "us-ft"] | None,
+        Annotated[Literal["m", "ft", "us-ft", "dm", "cm", "mm", "in"], BeforeValidator(height_unit)]
+        | None,
         Field(
             title="Unit of the levels",
             description="The unit of the levels. By default it is the one that ends the column's "
-            "name, as in level_ft, or else metres if the DEM is in metres.",
+            "name, as in level_ft, or that in a column named unit, or else metres if the DEM is in "
+            "metres.",
         ),
-        Form(groups.COLUMNS, default="As the column's name says", choices=UNIT_TITLES),
+        Form(groups.COLUMNS, default="As the file says", choices=UNIT_TITLES | {"in": "Inches"}),
+    ] = None,
+    source: Annotated[
+        Literal["river", "sea"] | None,
+        Field(
+            title="The water comes from",
+            description="Whether the levels are of rivers or of the sea. By default those on the "
+            "coast are of the sea, with any inland that are no higher.",
+        ),
+        Form(
+            default="Judged from where the levels are",
+            choices={"river": "Rivers", "sea": "The sea"},
+        ),
     ] = None,
     event: Annotated[
         str | None,
@@ -194,12 +232,12 @@ def inundate(
 ) -> Inundation:
     """Estimate a flood's extent and depth from a stage, or from levels at points.
 
-    Levels are carried along their rivers, never across a divide, and only land that the water can
-    reach floods. This is an estimate from terrain, not a hydraulic model.
+    A river's levels are carried along it, never across a divide, and the sea's along its coast.
+    Only land that the water can reach floods. This is an estimate from terrain, not a hydraulic
+    model.
     """
     from overbank.api.grid import Grid
     from overbank.api.tiles import layer_of
-    from overbank.api.units import METRES
     from overbank_flood.inundation import flooding
     from overbank_flood.inundation.readings import Readings
     from overbank_flood.terrain import routing
@@ -207,11 +245,11 @@ def inundate(
 
     if (stage is None) == (levels is None):
         raise InputError("levels", "give either levels or a stage")
-    if stage and (value or above or level_unit or event):
+    if stage and (value or above or level_unit or source or event):
         raise InputError(
             "stage",
-            "it is in metres above the rivers. Leave out value, above, level_unit and event, "
-            "which describe levels.",
+            "it is in metres above the rivers. Leave out value, above, level_unit, source and "
+            "event, which describe levels.",
         )
     grid, readings = Grid.of(dem), None
     if levels is not None:
@@ -220,6 +258,6 @@ def inundate(
     dem = dem.copy(deep=False, data=layer_of("dem", dem, flooding.MEMORY, flooding.DISK))
     routed = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows, depressions, 0.5)
     if readings:
-        return Inundation(*flooding.by_levels(*routed, stream_area, readings, context))
+        return Inundation(*flooding.by_levels(*routed, stream_area, readings, source, context))
     assert stage
     return Inundation(*flooding.by_stage(*routed, stream_area, stage, context))

@@ -1,5 +1,6 @@
 """The water's level all along the rivers, from its level at some points on them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,15 +8,24 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 
 from overbank.api import Array, Note, Table
-from overbank.api.grid import Grid
-from overbank.api.tiles import Layer
 from overbank_flood.inundation.readings import listed
 from overbank_flood.inundation.river_network import COMPARABLE, RiverNetwork
+from overbank_flood.terrain.connected_components import ConnectedComponents
+from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.neighbours import offsets
 
 # A point is compared with this many around it, itself included, if its river has nearly so many.
 NEIGHBOURS = 5
 # It is an outlier if it is off by this many times their spread, and by this many metres.
 SPREADS, TOLERANCE = 4, 1.0
+# At a weir the bed falls this many metres or more, all of it at this slope or more.
+WEIR_FALL, WEIR_SLOPE = 1.5, 0.005
+# The pool above it is level to this many metres, for at least this many cells.
+POOL_FALL, POOL_CELLS = 0.25, 10
+# Water speeds up over a crest, but keeps at least this share of its depth.
+LEAST_HEAD = 0.25
+# By Manning's law, a change in depth fades by e where the bed has risen by this share of the depth.
+FADES = 0.3
 
 
 class Profile(NamedTuple):
@@ -36,17 +46,16 @@ class Profile(NamedTuple):
         return Profile(*(field[large] for field in self))
 
 
-def along_rivers(
-    network: RiverNetwork, points: Table, heights: Layer, sea: Layer | None, grid: Grid, note: Note
-) -> Profile:
+def along_rivers(network: RiverNetwork, points: Table, dem: Dem) -> Profile:
     """`points` is as `snapping.snap` gives it."""
+    heights, sea, grid, note = dem.heights, dem.sea, dem.grid, dem.note
     points = points.assign(node=network.nodes_at(points["cell"].to_numpy()))
     levels, parts, outliers = np.full(len(network.cells), np.nan), [], []
     for nodes, joins in network.stems(points["node"].to_numpy()):
         cells = network.cells[nodes]
         places = np.array(np.divmod(cells, grid.shape[1]))
         steps = np.hypot(*(np.diff(places, prepend=places[:, :1]) * grid.spacing[:, np.newaxis]))
-        along, bed = steps.cumsum(), _bed(heights.take(cells))
+        along, bed = steps.cumsum(), _bed(ground := heights.take(cells))
         own = points.merge(pd.DataFrame({"node": nodes, "place": np.arange(len(nodes))}))
         own = own.sort_values(["place", "row"], ignore_index=True)
         own = own.assign(along=along[own["place"]], bed=bed[own["place"]])
@@ -56,8 +65,11 @@ def along_rivers(
         outliers += own["row"].drop(sound.index).tolist()
         at, known = _falling(sound, note)
         backwater = levels[joins] if joins >= 0 else np.nan
-        meets_sea = sea is not None and bool(sea.take(cells[-1:])[0])
+        meets_sea = sea is not None and _is_beside(sea, cells[-1])
         levels[nodes] = _between_and_beyond(along, bed, at, known, backwater, meets_sea)
+        upper, stage = slice(at[0] + 1), known[0] - np.fmax(bed[at[0]], backwater)
+        for weir in _weirs(along[upper], bed[upper], ground[upper]) if stage > 0 else ():
+            levels[nodes[upper]] = _over_weir(levels[nodes[upper]], bed[upper], stage, *weir)
         place = np.arange(len(nodes))
         between = (place >= at[0]) & ((place <= at[-1]) | ~np.isnan(backwater))
         sizes = np.full(len(nodes), network.sizes[nodes[at]].max())
@@ -66,6 +78,10 @@ def along_rivers(
         rows = listed(np.array(outliers))
         note(f"levels: left out {rows}, as far from the levels upstream and downstream.")
     return Profile(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _is_beside(sea: ConnectedComponents, cell: int) -> bool:
+    return bool((sea.runs_at(cell + offsets(sea.shape[1])) >= 0).any())
 
 
 def _bed(heights: Array) -> Array:
@@ -144,3 +160,30 @@ def _between_and_beyond(
     levels[inner] = levels[inner].clip(*sides)
     levels = np.interp(along, along[places], levels)
     return np.append(levels[: at[-1] + 1], np.fmax(levels[at[-1] + 1 :], backwater))
+
+
+def _weirs(along: Array, bed: Array, ground: Array) -> Iterator[tuple[int, int]]:
+    """The crest and the foot of each steep fall below a level pool, going upstream."""
+    is_steep = -np.diff(bed) >= WEIR_SLOPE * np.diff(along)
+    ends = np.flatnonzero(np.diff(is_steep, prepend=False, append=False)).reshape(-1, 2)
+    ends = ends[(ends[:, 0] >= POOL_CELLS) & (-np.diff(bed[ends])[:, 0] >= WEIR_FALL)]
+    for crest, foot in ends[::-1]:
+        pool = slice(crest - POOL_CELLS, crest)
+        # The bed is also level where it has been drawn through a bridge or a blocked gorge.
+        roughness = np.median(np.abs(ground[pool] - bed[pool]))
+        if np.maximum(bed[pool.start] - bed[crest], roughness) < POOL_FALL:
+            yield crest, foot
+
+
+def _over_weir(levels: Array, bed: Array, stage: float, crest: int, foot: int) -> Array:
+    """The levels down to a river's first point, which is at this `stage`, corrected for a weir.
+
+    A weir raises the bed, and hardly the flood. So the water is level over its pool, and regains
+    its depth only where the bed rises again, as in a backwater curve.
+    """
+    tail = min(levels[foot], max(bed[foot] + stage, levels[-1]))
+    head = max(tail - bed[crest], LEAST_HEAD * stage)
+    rise = (bed[:foot] - bed[crest] - POOL_FALL).clip(0)
+    regained = (stage - head) * -np.expm1(-rise / (FADES * stage))
+    upstream = np.maximum(bed[:foot], bed[crest]) + head + regained
+    return np.asarray(np.minimum(levels, np.append(upstream, np.full(len(bed) - foot, tail))))

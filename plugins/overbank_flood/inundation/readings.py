@@ -11,25 +11,25 @@ import shapely
 from overbank.api import Array, Features, InputError, Note, Table
 from overbank.api.align import locate
 from overbank.api.grid import Grid
-from overbank.api.units import METRES
+from overbank.api.units import METRES, height_unit, name_and_unit
 from overbank_flood.events.peaks import ROLES
-from overbank_flood.events.readings import (
-    find_column,
-    gauge_datums,
-    one_spelling,
-    readings,
-    words_and_unit,
-)
+from overbank_flood.events.readings import find_column, gauge_datums, one_spelling, readings
 from overbank_flood.events.records import match
+from overbank_flood.names import plain
 
 # The names that say what a column is measured from, in lower case, with no punctuation or unit.
 NAMES = {
-    "datum": r"(water|flood|peak|hwm)?(level|elev|elevation)|wse|wsel|watersurface(elevation)?",
+    "datum": r"(water|flood|peak|hwm|sea|tide)?(level|elev(ation)?)|wsel?"
+    r"|watersurface(elevation)?",
     "gauge": r"(peak)?(stage|(gauge|gage)height)|estimatedpeak|peak(low|high)",
     "ground": r"(water|flood)?depth|heightaboveg(rou)?nd",
     "river": r"(estimated)?rise|rise(low|high)",
 }
 NOT_LEVELS = r"x|y|lon|lng|long(itude)?|lat(itude)?|(east|north)ing|.*id|.*datum|year"
+# These are as often of the ground as of the water. So they are asked about if another column may
+# hold the water: by its name, or by lying up to this many metres above them.
+GROUND, WATER, NEAR = r"elev(ation)?", r"hwm|water|mark|flood|peak|crest|max|tide|surge|height", 30
+UNITS = r"units?|uom|units?ofmeasure(ment)?"
 FROM_TRANSFER = (
     "estimated_peak",
     "peak_low",
@@ -54,6 +54,7 @@ class Readings:
     above: str
     """`datum`, `ground` or `river`. A stage has had its gauge's datum added."""
     unit: str
+    """The commonest, if the rows differ."""
     metres: Array
     cells: Array
     rows: Array
@@ -78,11 +79,11 @@ class Readings:
             raise InputError("levels", "each must be one point")
         column = _value_column(points, value, above)
         above = above or _named_reference(column)
-        unit = _unit(column, unit, dem_in_metres)
-        metres = readings("levels", points[column], note) * METRES[unit]
-        note(f"levels: {column} is read as {MEANINGS[above]}, in {unit}.")
+        units = _units(points, column, unit, dem_in_metres)
+        metres = readings("levels", points[column], note) * units.map(METRES)
+        note(f"levels: {column} is read as {MEANINGS[above]}, in {' and '.join(units.unique())}.")
         if above == "gauge":
-            metres, above = metres + _datums(points, column, unit, note), "datum"
+            metres, above = metres + _datums(points, column, units, note), "datum"
         if metres.isna().all():
             raise InputError("levels", f"no point has both a {column} and a datum")
         if lost := metres.isna().sum():
@@ -94,10 +95,10 @@ class Readings:
         places = np.rint(grid.positions(*shapely.get_coordinates(placed.geometry).T)).astype(int)
         cells = np.ravel_multi_index(tuple(places), grid.shape, "clip")
         rows = placed.index.to_numpy()
-        return cls(column, above, unit, metres[rows].to_numpy(), cells, rows + 1)
+        return cls(column, above, units.mode()[0], metres[rows].to_numpy(), cells, rows + 1)
 
 
-def listed(rows: Array) -> str:
+def listed(rows: Array | pd.Series | pd.Index) -> str:
     """Rows of the user's file, for a message."""
     shown = ", ".join(map(str, np.sort(rows)[:8])) + (" and others" if len(rows) > 8 else "")
     return f"row{'s' * (len(rows) > 1)} {shown}"
@@ -128,6 +129,8 @@ def _value_column(points: Features, value: str | None, above: str | None) -> str
     found = [name for name in found if _reference(name) == above] or found
     if not found and len(numeric := _numeric(points[columns])) == 1:
         return numeric[0]
+    if len(found) == 1 and re.fullmatch(GROUND, _words(found[0])):
+        found += _rivals(points[columns], found[0])
     if len(found) != 1:
         choices = ", ".join(found or columns) or "none"
         hint = "" if found else ". A column named level, stage, depth or rise is found by itself."
@@ -138,7 +141,23 @@ def _value_column(points: Features, value: str | None, above: str | None) -> str
 def _numeric(table: Table) -> list[str]:
     """The columns of numbers that are not plainly coordinates, datums or identifiers."""
     names = table.select_dtypes("number").columns
-    return [name for name in names if not re.fullmatch(NOT_LEVELS, words_and_unit(name)[0])]
+    return [name for name in names if not re.fullmatch(NOT_LEVELS, _words(name))]
+
+
+def _rivals(table: Table, elevation: str) -> list[str]:
+    """The other columns that may hold the water, if this one holds the ground."""
+    numbers = table.apply(pd.to_numeric, errors="coerce").dropna(axis=1, how="all").astype(float)
+    ground = numbers.get(elevation, np.nan)
+    return [
+        name
+        for name in _numeric(numbers)
+        if name != elevation
+        and (re.search(WATER, plain(name)) or 0 <= (numbers[name] - ground).median() < NEAR)
+    ]
+
+
+def _words(column: str) -> str:
+    return plain(name_and_unit(column)[0])
 
 
 def _from_transfer(estimates: Features) -> str:
@@ -149,7 +168,7 @@ def _from_transfer(estimates: Features) -> str:
 
 
 def _reference(column: str) -> str | None:
-    words, _ = words_and_unit(column)
+    words = _words(column)
     return next((above for above, names in NAMES.items() if re.fullmatch(names, words)), None)
 
 
@@ -160,23 +179,60 @@ def _named_reference(column: str) -> str:
     raise InputError("above", f"say what {column} is measured from: {choices}")
 
 
-def _unit(column: str, declared: str | None, dem_in_metres: bool) -> str:
-    named = "m" if column in FROM_TRANSFER else words_and_unit(column)[1]
-    if named and declared and not np.isclose(METRES[named], METRES[declared], 1e-4):
+def _units(points: Features, column: str, declared: str | None, dem_in_metres: bool) -> pd.Series:
+    """Each row's unit: by `level_unit`, the column's name or a column of units. They must agree."""
+    named = "m" if column in FROM_TRANSFER else name_and_unit(column)[1]
+    if named and declared and _differ(named, declared):
         raise InputError("level_unit", f"it is {declared}, but the column {column} says {named}")
-    if not (declared or named or dem_in_metres):
+    given = declared or named
+    if (units := _stated_units(points, column, given)) is not None:
+        return units
+    if not (given or dem_in_metres):
         raise InputError(
             "level_unit", f"the DEM is not in metres, so say which unit {column} is in"
         )
-    return declared or named or "m"
+    return pd.Series(given or "m", points.index)
 
 
-def _datums(points: Features, stages: str, unit: str, note: Note) -> pd.Series:
-    if (datums := gauge_datums("levels", points, unit, note)) is None:
+def _stated_units(points: Features, column: str, given: str) -> pd.Series | None:
+    """Those in a column such as `unit` or `depth_unit`, if there is one."""
+    own = re.escape(_words(column))
+    name = find_column("levels", points, None, f"({own})({UNITS})") or find_column(
+        "levels", points, None, f"(value|reading|measurement|level)?({UNITS})"
+    )
+    if name is None:
+        return None
+    units = points[name].dropna().map(height_unit)
+    stated = [unit for unit in units.unique() if unit]
+    # A column of this name may hold something else, such as the numbers of flats.
+    if not stated or (given and not set(stated) & set(METRES)):
+        return None
+    if unknown := [unit for unit in stated if unit not in METRES]:
+        raise InputError(
+            "levels",
+            f"{name} has {unknown[0]!r}, which is not one of {', '.join(METRES)}. Correct it; or, "
+            "if that column holds no units, set level_unit.",
+        )
+    if given and (others := [unit for unit in stated if _differ(unit, given)]):
+        raise InputError("levels", f"{column} is said to be in {given}, but {name} has {others[0]}")
+    units = units[units != ""].reindex(points.index)
+    if len(stated) > 1 and (blank := units.isna() & points[column].notna()).any():
+        raise InputError("levels", f"{name} is blank in {listed(points.index[blank] + 1)}")
+    return units.fillna(stated[0])
+
+
+def _differ(unit: str, other: str) -> bool:
+    return not np.isclose(METRES[unit], METRES[other], 1e-4)
+
+
+def _datums(points: Features, stages: str, units: pd.Series, note: Note) -> pd.Series:
+    """A datum is in the unit of its row's stage, unless its column's name gives another."""
+    each = {unit: gauge_datums("levels", points, unit, note) for unit in units.unique()}
+    if not (parts := [found[units == unit] for unit, found in each.items() if found is not None]):
         raise InputError(
             "levels",
             f"{stages} is above each gauge's own datum, so the points need one column named datum, "
             "with the elevation of each gauge's zero on the DEM's datum. If the values are "
             "something else, say so with above.",
         )
-    return datums
+    return pd.concat(parts).reindex(points.index)

@@ -11,11 +11,19 @@ from overbank_flood.compute import by_strips
 from overbank_flood.symbology import APPLICABILITY, FLOODPLAIN, WETTER
 
 CAVEAT = "is an estimate from terrain, not the result of a hydraulic model."
+NOT_MODELLED, NOT_SEEN, DEPTH_UNKNOWN = "not modelled", "not seen", "flooded to an unknown depth"
+BLANK = " Land with no value was "
 
 
-def depth_raster(grid: Grid, depths: Layer) -> Raster:
-    about = {"title": "Depth of water", "description": f"This depth {CAVEAT}"}
+def depth_raster(grid: Grid, depths: Layer, blank: str) -> Raster:
+    """`blank` says why a cell may have no value. It never means dry."""
+    about = {"title": "Depth of water", "description": f"This depth {CAVEAT}{BLANK}{blank}."}
     return grid.raster(depths, units="m", colours=WETTER).assign_attrs(about)
+
+
+def meaning_of_blank(depth: Raster) -> str:
+    """What `depth_raster` was told, or nothing if the raster is not one of ours."""
+    return str(depth.attrs.get("description", "")).partition(BLANK)[2].removesuffix(".")
 
 
 def level_raster(grid: Grid, levels: Layer) -> Raster:
@@ -25,7 +33,8 @@ def level_raster(grid: Grid, levels: Layer) -> Raster:
 
 def extent_raster(grid: Grid, depths: Layer) -> Raster:
     extent = _yes_or_no(grid, np.sign(depths), "dry", "flooded", FLOODPLAIN["colours"])
-    return extent.assign_attrs(title="Extent of the flood")
+    description = f"This map {CAVEAT}{BLANK}{NOT_MODELLED}."
+    return extent.assign_attrs(title="Extent of the flood", description=description)
 
 
 def reliable_raster(grid: Grid, ones: Layer, no: str, yes: str) -> Raster:

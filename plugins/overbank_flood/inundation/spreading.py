@@ -1,14 +1,18 @@
 """Spreading the rivers' levels over the land, as far as their water can reach."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from overbank.api import Array, InputError
 from overbank.api.tiles import Layer, full_like, persist, updated
+from overbank_flood.compute import by_strips
 from overbank_flood.inundation.mesh import NO_NODE, Mesh, outline_of, solver
 from overbank_flood.inundation.profiles import Profile
 from overbank_flood.inundation.shore import Extent
 from overbank_flood.inundation.water_surface import block_side
+from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.distance_transform import DistanceTransform
 from overbank_flood.terrain.drainage import D8Drainage
 
@@ -20,56 +24,109 @@ BLOCKS_ACROSS = 6
 FIRMLY = 1e4
 # Low land that the water cannot reach is noted if it is over this share of all the low land.
 CUT_OFF = 0.01
+# A flood's depth grows as this power of its river's area, by hydraulic geometry.
+DEEPENING = 0.3
+# Land is called dry only if it is above this many times that depth on a stream with no level.
+MARGIN = 2
 
 
-def from_stage(drainage: D8Drainage, rivers: Layer, stage: float) -> Layer:
-    """The level over the flooded land, if every river rises by `stage`."""
-    levels = np.where(rivers, drainage.conditioned + np.float32(stage), np.float32(np.nan))
-    own, nearest = _carried(drainage, rivers, levels, drainage.conditioned - np.float32(stage))
-    return _connected(_or_else(own, nearest), drainage, rivers)
+class Flood(NamedTuple):
+    levels: Layer
+    """NaN beyond the flood."""
+    unknown: Layer
+    """Whether the land may flood from water that has no level, so that it cannot be called dry."""
 
 
-def from_profile(drainage: D8Drainage, profile: Profile, channels: Layer) -> tuple[Layer, Layer]:
-    """The level over the flooded land, and 1 where it comes from between two points, else 0.
+type Rated = tuple[Flood, Layer]
+"""A flood from levels at points, and within it 1 where it is reliable, or else 0."""
 
-    The water backs up the `channels` even through an embankment, as they must have a culvert.
+
+class _Surface(NamedTuple):
+    """The water's level, with no regard yet to whether it can reach the land."""
+
+    levels: Layer
+    between: Layer
+    beside: Layer
+    """The level of the nearest river, even across a divide."""
+
+
+def from_stage(drainage: D8Drainage, rivers: Layer, stage: float) -> Flood:
+    """The flood if every river rises by `stage`."""
+    dem, nan = drainage.dem, np.float32(np.nan)
+    levels = np.where(rivers, drainage.conditioned + np.float32(stage), nan)
+    floors = drainage.conditioned - np.float32(stage)
+    own, nearest, beside = _carried(drainage, rivers, levels, floors)
+    levels = _or_else(own, nearest)
+    unknown = np.isnan(levels) & (dem.heights < beside)
+    return Flood(connected(levels, land_of(dem), rivers, dem), unknown)
+
+
+def from_profile(drainage: D8Drainage, profile: Profile, channels: Layer, streams: Layer) -> Rated:
+    """The flood of some rivers. It is reliable where it comes from between two points.
+
+    The water backs up the `channels` even through an embankment, as they must have a culvert. The
+    valleys of the other `streams` are unknown.
     """
-    levels, between = _surface(drainage, profile)
+    dem = drainage.dem
+    levels, between, beside = _surface(drainage, profile)
     # A ditch that has a mark of its own must not hold down the flood of the river beside it.
     if len((large := profile.of_large_rivers()).cells) < len(profile.cells):
-        others, others_between = _surface(drainage, large)
-        between = np.where(np.isnan(levels) | (others > levels), others_between, between)
-        levels = persist(np.fmax(levels, others))
-    flooded = _connected(levels, drainage, updated(channels, profile.cells, True))
-    return flooded, between + 0 * flooded
+        others = _surface(drainage, large)
+        is_higher = np.isnan(levels) | (others.levels > levels)
+        between = np.where(is_higher, others.between, between)
+        levels = persist(np.fmax(levels, others.levels))
+    flooded = connected(levels, land_of(dem), updated(channels, profile.cells, True), dem)
+    tops = _tops_of_other_floods(drainage, profile, streams)
+    unknown = by_strips(_is_unknown, dem.heights, tops, levels, beside, dtype=bool)
+    return Flood(flooded, unknown), between + 0 * flooded
 
 
-def _surface(drainage: D8Drainage, profile: Profile) -> tuple[Layer, Layer]:
-    """The same, but with no regard yet to whether the water can reach the land."""
+def _tops_of_other_floods(drainage: D8Drainage, profile: Profile, streams: Layer) -> Layer:
+    """For each cell, how high a like flood could stand on the stream that it drains to, or at its
+    outlet. It is NaN where that stream has a level."""
+    stage, size = (profile.levels - profile.beds).max(), profile.sizes.max()
+    deepest = np.float32(MARGIN * stage / size**DEEPENING)
+    tops = by_strips(
+        lambda bed, area: bed + deepest * area**DEEPENING, drainage.conditioned, drainage.river_size
+    )
+    tops, streams = updated(tops, profile.cells, np.nan), updated(streams, profile.cells, True)
+    return drainage.at_first_stream(persist(tops), persist(streams), or_outlet=True)
+
+
+def _is_unknown(ground: Array, tops: Array, levels: Array, beside: Array) -> Array:
+    """Land on a stream with no level may flood from it, or from the flood that backs up or spills
+    into it."""
+    reach = np.fmax(tops, np.where(np.isnan(levels), beside, levels))
+    return np.asarray(~np.isnan(tops) & (ground < reach))
+
+
+def _surface(drainage: D8Drainage, profile: Profile) -> _Surface:
     heights = drainage.dem.heights
     blank = full_like(heights, np.nan)
     on_rivers = updated(blank, profile.cells, profile.levels)
     floors = updated(blank, profile.cells, 2 * profile.beds - profile.levels)
-    own, nearest = _carried(drainage, ~np.isnan(on_rivers), on_rivers, floors)
-    outline = outline_of(_under(np.fmax(own, nearest), drainage), heights)
+    own, nearest, beside = _carried(drainage, ~np.isnan(on_rivers), on_rivers, floors)
+    outline = outline_of(np.fmax(own, nearest) > land_of(drainage.dem), heights)
     if not (extent := Extent.of(outline, heights)).cells:
         raise InputError("levels", "they are no higher than the rivers in the DEM")
     mesh = Mesh.of(outline, block_side(extent, BLOCKS_ACROSS), corners=False)
     levels, gradients, between = _through_the_water(mesh, profile)
-    return _or_else(mesh.paint(levels, gradients), own), np.fmax(mesh.paint(between), 0)
+    levels = _or_else(mesh.paint(levels, gradients), own)
+    return _Surface(levels, np.fmax(mesh.paint(between), 0), beside)
 
 
 def _carried(
     drainage: D8Drainage, rivers: Layer, levels: Layer, floors: Layer
-) -> tuple[Layer, Layer]:
-    """Each cell's level by the river that it drains to, and by the nearest river.
+) -> tuple[Layer, Layer, Layer]:
+    """Each cell's level by the river that it drains to, by the nearest river on its side of any
+    divide, and by the nearest of all.
 
-    Land that drains elsewhere, and to below that river's `floors`, is across a divide. It has none.
+    Land that drains elsewhere, and to below that river's `floors`, is across a divide.
     """
     own = persist(drainage.at_first_stream(levels, rivers))
     outlets = drainage.at_first_stream(drainage.conditioned, rivers, or_outlet=True)
     nearest, floor = DistanceTransform.of(rivers, drainage.dem.grid, levels, floors).values
-    return own, np.where(np.isnan(own) & (outlets < floor), np.float32(np.nan), nearest)
+    return own, np.where(np.isnan(own) & (outlets < floor), np.float32(np.nan), nearest), nearest
 
 
 def _through_the_water(mesh: Mesh, profile: Profile) -> tuple[Array, Array, Array]:
@@ -110,21 +167,20 @@ def _or_else(levels: Layer, others: Layer) -> Layer:
     return persist(np.where(np.isnan(levels), others, levels))
 
 
-def _under(levels: Layer, drainage: D8Drainage) -> Layer:
-    under = levels > drainage.dem.heights
-    return under & ~drainage.dem.sea.mask() if drainage.dem.sea else under
+def land_of(dem: Dem) -> Layer:
+    """The heights, with none at sea, where a river's flood ends."""
+    return dem.sea.paint(dem.heights.copy(), np.nan) if dem.sea else dem.heights
 
 
-def _connected(levels: Layer, drainage: D8Drainage, rivers: Layer) -> Layer:
-    """The levels where their water reaches a river, and NaN elsewhere. A levee that is one cell
-    thick holds even if it runs diagonally."""
-    dem = drainage.dem
-    mesh = Mesh.of(outline_of(_under(levels, drainage), dem.heights), BLOCK, corners=False)
-    reached = mesh.connected_to(rivers)
+def connected(levels: Layer, ground: Layer, sources: Layer, dem: Dem) -> Layer:
+    """The levels where their water reaches one of the `sources`, and NaN elsewhere. A levee that is
+    one cell thick holds even if it runs diagonally."""
+    mesh = Mesh.of(outline_of(levels > ground, ground), BLOCK, corners=False)
+    reached = mesh.connected_to(sources)
     if (cut_off := mesh.areas[~reached].sum()) > CUT_OFF * mesh.areas.sum():
         dem.note(
             f"{cut_off * dem.grid.cell_area.mean():.2g} km² lie below the water's level, but "
-            "behind higher ground, and are dry. They would flood through a culvert or a breach. If "
-            "a stream passes under an embankment there, give it in water."
+            "behind higher ground, and are not flooded. They would flood through a culvert or a "
+            "breach. If a stream passes under an embankment there, give it in water."
         )
     return persist(levels + mesh.paint(np.where(reached, 0, np.nan)))

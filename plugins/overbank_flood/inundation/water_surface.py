@@ -32,7 +32,7 @@ OPEN_RIGIDITY = 0.01
 # A pair's weight is halved at this many times the scatter. Water is missed more often than it is
 # imagined, so a low shore is doubted sooner than a high one.
 TOO_LOW, TOO_HIGH = 2.0, 2.5
-LEAST_SCATTER = 0.02
+LEAST_SCATTER, LEAST_AGREEMENT = 0.02, 0.03
 # Any level between a pair's two heights fits it. So its own moves this far towards the surface.
 SLACK = 0.7
 
@@ -41,6 +41,13 @@ SLACK = 0.7
 FARTHEST, FEWEST_PAIRS = 1000, 10
 # A level is not fixed if most of the shore within this many links misses it by this many metres.
 NEARBY, MISFIT = 3, 1.5
+# A shore confirms a level if it is within this many metres of it, and a cell's error would move it
+# by no more. A level is firm if this share of the shore within this many links does so.
+CONFIRMS, CONFIRMING_SHARE, AROUND = 1.0, 0.02, 8
+# But deep water cannot slope by this much, for by Manning's law it would outrun its own waves.
+STEEPEST = 0.005
+# A level is also firm if this share of the shore fits it, however steep either is.
+FITTING_SHARE = 0.9
 
 
 class WaterSurface(NamedTuple):
@@ -48,7 +55,10 @@ class WaterSurface(NamedTuple):
 
     levels: Array
     """NaN in a flood that has no shore."""
+    gradients: Array
     is_reliable: Array
+    is_firm: Array
+    """Whether the shore would show it if the level were metres too high."""
 
 
 def block_side(extent: Extent, across: int = BLOCKS_ACROSS) -> int:
@@ -60,7 +70,7 @@ def block_side(extent: Extent, across: int = BLOCKS_ACROSS) -> int:
 
 def fit(mesh: Mesh, shore: Shore, cell_size: float) -> WaterSurface:
     nodes = mesh.nodes_at(shore.cells)
-    floods, middles, prior = mesh.floods[nodes], shore.levels, _weights(shore, nodes)
+    floods, middles, prior = mesh.floods[nodes], shore.levels, _weights(shore, nodes, mesh)
     lowest, highest = np.minimum(shore.wet, middles), np.maximum(shore.dry, middles)
     conductance = mesh.contacts / mesh.lengths
     curvature = mesh.laplacian(conductance)
@@ -94,18 +104,32 @@ def fit(mesh: Mesh, shore: Shore, cell_size: float) -> WaterSurface:
     np.fmax.at(high, floods, highest.astype(float))
     sound = nodes[(trust > 0.5) & (shore.rise > 0) & (shore.solidity == 1)]
     levels = levels.clip(low[mesh.floods], high[mesh.floods])
-    return WaterSurface(
-        levels, _near_shore(mesh, sound, cell_size) & ~_misfits(mesh, shore, nodes, levels)
-    )
+    gradients = mesh.gradients(levels)
+    misses = np.abs(levels[nodes] - (shore.wet + shore.dry) / 2)
+    beyond = misses - np.abs(shore.dry - shore.wet) / 2
+    # A shore follows no level where an outline climbs a valley's side.
+    votes = np.bincount(nodes, shore.solidity * np.where(beyond > MISFIT, 1, -1), mesh.size)
+    is_reliable = _near_shore(mesh, sound, cell_size) & (mesh.gathered(votes, NEARBY) <= 0)
+    confirms = np.maximum(misses, shore.steepness) < CONFIRMS
+    is_confirmed = _has_share(mesh, shore, nodes, confirms, CONFIRMING_SHARE)
+    is_confirmed &= np.hypot(*gradients) / cell_size < STEEPEST
+    is_firm = is_confirmed | _has_share(mesh, shore, nodes, beyond < CONFIRMS / 2, FITTING_SHARE)
+    return WaterSurface(levels, gradients, is_reliable, is_firm)
 
 
-def _weights(shore: Shore, nodes: Array) -> Array:
+def _weights(shore: Shore, nodes: Array, mesh: Mesh) -> Array:
     """A gentle bank fixes the level best. The ground rises all along a true shore, but round a
     hole or along a cut it falls as often."""
     weights = shore.solidity / (shore.steepness + shore.steepness.mean(dtype=float) + 1e-3)
     agreement = np.bincount(nodes, weights * shore.rise)[nodes] / np.bincount(nodes, weights)[nodes]
     weights *= np.where(shore.dry < shore.wet, 0.5, 1)
-    return np.asarray(weights / np.average(weights, weights=weights) * agreement.clip(0.03) ** 2)
+    # A large flood with no better shore, such as one bank of a river, must go by what rises in it.
+    best, floods = np.full(mesh.size, LEAST_AGREEMENT), mesh.floods[nodes]
+    np.maximum.at(best, floods, agreement)
+    is_large = np.bincount(mesh.floods, mesh.areas) > mesh.areas.sum() / 10
+    is_bank = is_large[floods] & (best[floods] < 0.5) & (shore.rise > 0)
+    agreement = np.where(is_bank, 1, agreement.clip(LEAST_AGREEMENT))
+    return np.asarray(weights / np.average(weights, weights=weights) * agreement**2)
 
 
 def _median(values: Array, weights: Array) -> float:
@@ -121,10 +145,13 @@ def _near_shore(mesh: Mesh, sound: Array, cell_size: float) -> Array:
     return np.asarray((pairs >= FEWEST_PAIRS) & (distances <= reach))
 
 
-def _misfits(mesh: Mesh, shore: Shore, nodes: Array, levels: Array) -> Array:
-    """The nodes whose shore follows no level, as where an outline climbs a valley's side."""
-    beyond = np.abs(levels[nodes] - (shore.wet + shore.dry) / 2) - np.abs(shore.dry - shore.wet) / 2
-    votes = np.bincount(nodes, shore.solidity * np.where(beyond > MISFIT, 1, -1), mesh.size)
-    for _ in range(NEARBY):
-        votes = votes + np.bincount(mesh.ends.ravel(), votes[mesh.ends[::-1].ravel()], mesh.size)
+def _has_share(mesh: Mesh, shore: Shore, nodes: Array, passes: Array, share: float) -> Array:
+    """Whether this share of the rising shore around each node `passes` some test. A node that is
+    far from all of it goes by the nearest."""
+    weights = shore.solidity * (shore.rise > 0)
+    votes = mesh.gathered(np.bincount(nodes, weights * (passes - share), mesh.size), AROUND)
+    if not votes.all():
+        graph, judged = mesh.graph(mesh.lengths), np.flatnonzero(votes)
+        nearest = dijkstra(graph, False, judged, return_predecessors=True, min_only=True)[2]
+        votes = np.where(nearest >= 0, votes[nearest.clip(0)], 0)
     return np.asarray(votes > 0)
