@@ -11,22 +11,20 @@ import shapely
 
 from overbank.api import Array, Context, Document, Features, InputError, Note, Raster, Stack, Table
 from overbank.api.align import locate
-from overbank.api.grid import NO_CODE, Grid
+from overbank.api.grid import Grid
 from overbank.api.reprojection import note_ballpark
 from overbank.api.tiles import focal, layer_of
-from overbank.api.units import METRES, height_unit
 from overbank_flood.assessment import reasons, river_distance
 from overbank_flood.assessment.class_map import BYTES_PER_CELL, ClassMap, speaking_of_the_map
+from overbank_flood.assessment.depths import depths_at, told
 from overbank_flood.assessment.footprints import Cover, Footprints
 from overbank_flood.assessment.inputs import REASON_FACTORS
 from overbank_flood.assessment.memory import require_room_for_assets
 from overbank_flood.assessment.water_reasons import STRAIGHT
-from overbank_flood.assessment.wording import rounded
-from overbank_flood.compute import by_strips
+from overbank_flood.assessment.wording import NO_COORDINATES, NO_DATA, OFF_THE_MAP, joined, rounded
 from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.terrain.layers import values_at
 
-NO_DATA, OFF_THE_MAP, NO_COORDINATES = "no data", "off the map", "no coordinates"
 UNASSESSED = {
     NO_DATA: "not assessed: the map has no data here",
     OFF_THE_MAP: "not assessed: it lies beyond the edge of the map",
@@ -66,8 +64,10 @@ def assessed(
     added["class_name"] = _names(assets, code, cell, classes)
     added["index"] = np.nan if index is None else rounded(value, FLOAT32_DIGITS)
     if depth is not None:
-        metres = _highest("depth", depth, on_grid(Grid.of(depth)), context.note) * _unit(depth)
-        added["depth"] = metres.round(3)
+        added = added.join(depths_at(on_grid(Grid.of(depth)), depth, context.note))
+        added["depth_status"] = added["depth_status"].mask(
+            added["class_name"] == NO_COORDINATES, NO_COORDINATES
+        )
     measures = _measures(footprints, cover, list(classes.names))
 
     context.progress(0.6, "Finding reasons", until=1, passes=len(REASON_FACTORS))
@@ -77,7 +77,7 @@ def assessed(
     words[code >= 0] = causes.array.take(places)
     recorded = None
     if flooded is not None:
-        recorded = _highest("flooded", flooded, on_grid(Grid.of(flooded)), context.note) > 0
+        recorded = _recorded(flooded, on_grid(Grid.of(flooded)), context.note)
     added["reason"] = reasons.sentences(
         words,
         classes,
@@ -85,9 +85,11 @@ def assessed(
         varied=(cover.areas + cover.lengths)[:, :-1].astype(bool).sum(axis=1) > 1,
         beside=_highest_beside(classes, cell),
         unmapped=_unmapped_share(measures),
-        depth=added["depth"].to_numpy() if depth is not None else None,
+        depth=None,
         recorded=recorded,
     )
+    if depth is not None:
+        added["reason"] = joined(added["reason"], told(added["depth"], added["depth_status"]))
     added = added.join(measures)
     counts = _counts(added, classes)
     _note_unassessed(assets, counts, classes.grid, context.note)
@@ -102,24 +104,11 @@ def _names(assets: Features, code: Array, cell: Array, classes: ClassMap) -> pd.
     return names
 
 
-def _highest(name: str, raster: Raster, footprints: Footprints, note: Note) -> Array:
-    """The highest value under each asset, on the raster's own grid."""
-    values = layer_of(name, raster, BYTES_PER_CELL)
-    worst = footprints.cover(by_strips(_one_code, values, dtype=np.uint8), [0], values).worst
-    if (worst.cell < 0).all():
-        note(f"{name}: none of the assets lies on it.")
-    return worst.value
-
-
-def _one_code(values: Array) -> Array:
-    return np.asarray(np.isnan(values) * np.uint8(NO_CODE))
-
-
-def _unit(depth: Raster) -> float:
-    unit = height_unit(depth.attrs.get("units", "")) or "m"
-    if unit not in METRES:
-        raise InputError("depth", f"its unit is {unit!r}, which is no length; give a flood's depth")
-    return METRES[unit]
+def _recorded(flooded: Raster, footprints: Footprints, note: Note) -> Array:
+    highest, is_on, _ = footprints.highest(layer_of("flooded", flooded, BYTES_PER_CELL))
+    if not is_on.any():
+        note("flooded: none of the assets lies on it.")
+    return highest > 0
 
 
 def _measures(footprints: Footprints, cover: Cover, codes: list[int]) -> Table:

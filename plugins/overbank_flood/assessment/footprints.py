@@ -1,6 +1,6 @@
 """Exactly what points, lines and polygons cover of a grid, however small they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor, hypot
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from overbank.api.align import single_parts
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.reprojection import reprojected, unwrapped
 from overbank.api.tiles import Layer, Window, run_tasks, split, tile_side, whole
-from overbank_flood.compute import kernel, step
+from overbank_flood.compute import by_strips, kernel, step
 
 # A shape that only meets a cell's edge must not take that cell's class from a rounding error.
 SLIVER = 1e-6
@@ -100,6 +100,26 @@ class Footprints:
             np.add.at(amounts[2 - dimension], owners[-1], amount)
         every = Worst(*map(np.concatenate, zip(*found, strict=True)))
         return Cover(_worst_of_each(every, np.concatenate(owners), self.count), *amounts)
+
+    def highest(self, values: Layer) -> tuple[Array, Array, Array]:
+        """The highest value under each feature, whether any of it is on the grid, and whether any
+        of it is on no data."""
+        codes = by_strips(lambda part: np.isnan(part) * np.uint8(NO_CODE), values, dtype=np.uint8)
+        worst, areas, lengths = self.cover(codes, [0], values)
+        has_gap = (areas + lengths)[:, -1] > 0
+        has_gap[self.cell_owners[np.isnan(values.take(self.cells))]] = True
+        return worst.value, worst.cell >= 0, has_gap
+
+    def only(self, chosen: Array) -> Self:
+        """With no parts but those of the `chosen` features."""
+        points, shapes = chosen[self.cell_owners], chosen[self.owners]
+        return replace(
+            self,
+            cells=self.cells[points],
+            cell_owners=self.cell_owners[points],
+            shapes=self.shapes[shapes],
+            owners=self.owners[shapes],
+        )
 
     def has(self, dimension: int) -> Array:
         """Which features have a line, if `dimension` is 1, or a polygon, if it is 2."""

@@ -35,7 +35,7 @@ class Assessed(NamedTuple):
 
 @process(
     id="assess",
-    version="1.0.0",
+    version="1.1.0",
     title="Addresses, buildings or roads at risk",
     group=groups.USING_MAPS,
     tiled=True,
@@ -55,7 +55,8 @@ def assess(
         Raster | None,
         Field(
             title="Flood depth",
-            description="A flood's depth, as depth or inundate gives it. It gives that column.",
+            description="A flood's depth, as depth or inundate gives it. It gives the columns "
+            "depth and depth_status.",
         ),
         Around("classes"),
     ] = None,

@@ -35,7 +35,8 @@ ZONE_VALUE = r"(floodzone|fz)[123][ab]?"
 DRY = rf"((flood)?zone|fz)[01]|(zone)?(x|c)(unshaded)?|unshadedx|none|outside|{NO}|{SAYS_DRY}"
 # FEMA's D is land that was never studied.
 UNMAPPED = (
-    r"(zone)?d|(areanotincluded|ani|openwater|undetermined|unknown|unmapped|nodata|notmapped)?"
+    r"(zone)?d|(areanotincluded|ani|openwater|undetermined|unknown|unmapped|nodata|clouds?|unseen"
+    r"|unobserved|not(mapped|modell?ed|seen|observed|analy[sz]ed|studied))?"
 )
 
 MOST_ZONES = 32
@@ -222,7 +223,9 @@ def _from_raster(raster: Raster, choice: _Choice, classes: ClassMap) -> Referenc
     found, labels = whole_codes(choice.name, values, np.inf, advice), labels_of(raster)
     names = {code: labels.get(int(code), f"{code:.0f}") if code else "0" for code in found}
     zones, dry, unmapped = choice.sort(list(names.values()))
-    if len(names) == len(zones):
+    # A legend that has dry land shows that no data is something else.
+    has_dry = any(re.fullmatch(DRY, plain(label)) for label in labels.values())
+    if len(names) == len(zones) and not has_dry:
         choice.note(f"{choice.name}: it has no value for dry land, so its no data is taken as dry.")
         values = np.where(np.isnan(values), np.float32(0), values)
     note_ballpark(choice.name, own.crs, classes.grid, choice.note)
