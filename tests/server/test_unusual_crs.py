@@ -4,13 +4,15 @@ import io
 import zipfile
 
 import numpy as np
+import pyogrio
 import pytest
 import rasterio
 from affine import Affine
 from PIL import Image
 
+import overbank_flood as flood
 from tests.host.test_raster_round_trips import PLACES
-from tests.support import overbank, valleys, write_tif
+from tests.support import overbank, raster, valleys, write_tif
 
 pytestmark = pytest.mark.slow
 unusual = pytest.mark.parametrize("place", ["3d", "equal_earth", "rotated_pole"])
@@ -53,3 +55,15 @@ def test_from_a_server(server, tmp_path, place):
     ]
     picture = Image.open(io.BytesIO(server.get(f"/collections/{collection}/map").content))
     assert np.asarray(picture)[..., 3].mean() > 100
+
+
+@unusual
+def test_a_whole_study(tmp_path, place):
+    crs, cell, west, north = PLACES[place]
+    dem, floods = (raster(each, cell, crs, west, north) for each in valleys())
+    flood.study(dem, floods).save(tmp_path)
+    assert all(is_in(place, path.read_bytes()) for path in tmp_path.glob("*.tif"))
+    for name in ("polygons", "samples"):
+        assert crs.equals(
+            pyogrio.read_info(tmp_path / f"{name}.gpkg")["crs"], ignore_axis_order=True
+        )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from overbank.api.codes import code_text
 from overbank_flood.assessment import wording
 from overbank_flood.assessment.water_reasons import STRONG, WEAK
 from overbank_flood.sampling.encoding import Column
@@ -36,7 +37,7 @@ def amount(value: Any, column: Column, attributes: Mapping[Any, Any], is_built_i
     value, units = float(value), attributes.get("units", "")
     if column.kind == "categorical":
         meanings = json.loads(attributes.get("meanings", "{}"))
-        return str(meanings.get(f"{value:g}", f"class {value:g}"))
+        return str(meanings.get(code_text(value), f"class {code_text(value)}"))
     if column.kind == "circular":
         return "no direction" if value == -1 else COMPASS[round(value / 45) % 8]
     if is_built_in and column.name in GRADES:

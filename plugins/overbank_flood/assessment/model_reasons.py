@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array, Context, Table
+from overbank.api.codes import code_text
 from overbank_flood.assessment.wording import Words, distance, either, rounded, worded
 from overbank_flood.compute import spans
 from overbank_flood.modelling import shapley
@@ -124,7 +125,8 @@ def _phrase(column: Column, title: str | None, factors: Table, prone: Array) -> 
     if column.kind == "categorical":
         numbered = pd.api.types.is_numeric_dtype(values)
         return worded(
-            values, (lambda each: f"its {name} is " + (f"class {each:g}" if numbered else each))
+            values,
+            (lambda each: f"its {name} is " + (f"class {code_text(each)}" if numbered else each)),
         )
     if not title and name.endswith(" distance"):
         return either(

@@ -31,7 +31,7 @@ def class_table(classes: Raster, labels: Layer, grid: Grid) -> list[Document]:
         for rows in (table, table[table["label"] == 1])
     )
     return [
-        {"class": code, "name": names.get(code, f"class {code:g}"), **row}
+        {"class": code, "name": names.get(code, f"class {code}"), **row}
         for code, row in zip(found, shares(areas, floods), strict=True)
     ]
 

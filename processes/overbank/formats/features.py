@@ -26,6 +26,7 @@ from overbank.formats.sandbox import VECTOR_DRIVERS
 from overbank.formats.source import Source
 from overbank.formats.suffixes import PARQUET, TABLES
 from overbank.formats.text import decode, wrong_encoding
+from overbank.formats.wkt import AnyWktCRS
 
 ATTRIBUTES_KEY = "overbank_attributes"
 KML_DRAWING = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
@@ -97,6 +98,7 @@ def normalise_verbatim(features: Features) -> Features:
 def write(features: Features, path: Path) -> None:
     target = io.BytesIO() if re.search(URL_MARKS, str(path.absolute())) else path.absolute()
     metadata = {ATTRIBUTES_KEY: json.dumps(features.attrs)}
+    features = features.set_crs(features.crs and AnyWktCRS(features.crs), allow_override=True)
     # A GeoPackage's names ignore case, and two of its columns are its own.
     names: list[str] = []
     for name in features.columns:

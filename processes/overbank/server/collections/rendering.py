@@ -42,7 +42,7 @@ def render_png(picture: Picture, bounds: Bounds, crs: CRS, width: int, height: i
     extent, rows, overviews = _extent(path, crs)
     # Use the raster's convention for longitudes, since GDAL does not wrap between grids in degrees.
     near = [each for each in boxes.copies(bounds, crs) if boxes.intersection([each, extent])]
-    values = np.full((height, width), np.nan, np.float32)
+    values = np.full((height, width), np.nan, np.float64 if legend.classed else np.float32)
     for box in near:
         pixels = Grid(crs, from_bounds(*box, width, height), (height, width))
         cells_per_pixel = -pixels.transform.e * rows / (extent[3] - extent[1])
