@@ -16,6 +16,7 @@ from overbank_flood.terrain.inputs import (
     Drop,
     FindSea,
     Inflows,
+    Surroundings,
     Water,
     ZUnit,
 )
@@ -193,7 +194,7 @@ def inundate(
             "name, as in level_ft, or that in a column named unit, or else metres if the DEM is in "
             "metres.",
         ),
-        Form(groups.COLUMNS, default="As the file says", choices=UNIT_TITLES | {"in": "Inches"}),
+        Form(groups.COLUMNS, default="As the file says", choices=UNIT_TITLES),
     ] = None,
     source: Annotated[
         Literal["river", "sea"] | None,
@@ -224,6 +225,7 @@ def inundate(
     ] = None,
     water: Water = None,
     inflows: Inflows = None,
+    surroundings: Surroundings = None,
     drop: Drop = DROP,
     depressions: Depressions = None,
     z_unit: ZUnit = None,
@@ -256,7 +258,9 @@ def inundate(
         metric = (METRES[z_unit] if z_unit else stated_metres(dem, grid)) == 1
         readings = Readings.of(levels, value, above, level_unit, event, metric, grid, context.note)
     dem = dem.copy(deep=False, data=layer_of("dem", dem, flooding.MEMORY, flooding.DISK))
-    routed = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows, depressions, 0.5)
+    routed = routing.drain(
+        dem, z_unit, find_sea, water, drop, context, inflows, depressions, 0.5, surroundings
+    )
     if readings:
         return Inundation(*flooding.by_levels(*routed, stream_area, readings, source, context))
     assert stage

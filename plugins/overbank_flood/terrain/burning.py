@@ -3,7 +3,7 @@
 import numpy as np
 
 from overbank.api import Array
-from overbank.api.tiles import Layer, full_like, persist
+from overbank.api.tiles import Layer, persist
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
 from overbank_flood.terrain.connected_components import ConnectedComponents
@@ -34,11 +34,5 @@ def burned(dem: Dem, water: Layer | None, drop: float) -> Layer:
 def drowned_waters(dem: Dem, water: Layer, filled: Layer) -> Array:
     """The lowest cell of each body of water that filling would drown, as a flat index."""
     bodies = ConnectedComponents.where(np.asarray, water & ~np.isnan(dem.heights))
-    beds = bodies.extreme(np.fmin, dem.heights)
-    drowned = bodies.extreme(np.fmin, filled) - beds > SINK_DEPTH
-    if not drowned.any():
-        return np.empty(0, np.int64)
-    levels = bodies.only(drowned).paint(full_like(filled, np.nan), beds[drowned])
-    lowest = ConnectedComponents.where(np.asarray, dem.heights == levels)
-    cells = lowest.rows * filled.shape[1] + lowest.starts
-    return np.asarray(cells[np.unique(bodies.labels[bodies.runs_at(cells)], return_index=True)[1]])
+    depths = bodies.extreme(np.fmin, filled) - bodies.extreme(np.fmin, dem.heights)
+    return bodies.only(depths > SINK_DEPTH).lowest_cells(dem.heights)

@@ -35,18 +35,8 @@ if TYPE_CHECKING:
     from overbank_flood.terrain.distance_transform import DistanceTransform
     from overbank_flood.terrain.stream_network import StreamNetwork
 
-# The weight of each part of the floodplain index. Those of the five sizes of river add up to 1.
-INDEX_PARTS = {
-    "flood_potential_0.2km2": 0.1,
-    "flood_potential_1km2": 0.13,
-    "flood_potential_5km2": 0.18,
-    "flood_potential_25km2": 0.25,
-    "flood_potential_125km2": 0.34,
-    "tidal_potential": 0.5,
-    "lowland_potential": 0.3,
-}
-# About 99%, 95%, 80% and 50% of the floods of the cases in docs/skill.md lie above these.
-INDEX_BREAKS = (0.22, 0.4, 0.7, 1.05)
+INDEX_PARTS = (*(each.name for each in FLOOD_POTENTIALS), "tidal_potential")
+"""The floodplain index is the greatest of these."""
 
 FACING = {
     "meanings": json.dumps(dict(enumerate(("level", *COMPASS)))),
@@ -341,8 +331,8 @@ def floodplain_index(site: Site) -> Array:
 def floodplain(site: Site) -> Array:
     """The land that a river, a lake or the sea could reach, judged by terrain alone.
 
-    It is 1 where the floodplain index is above 0.4 or the land is under 1 m above a brook, and 0
-    elsewhere.
+    It is 1 where the floodplain index is at least medium or the land is under 1 m above a brook,
+    and 0 elsewhere.
     """
     from overbank_flood.terrain.floodplain import extent
 
@@ -353,22 +343,53 @@ def floodplain(site: Site) -> Array:
 def tidal_potential(site: Site) -> Array:
     """How low the land is, and how near the coast.
 
-    It is 0 from 13 m above the sea.
+    That coast may lie beyond the DEM.
     """
     from overbank_flood.terrain.floodplain import tidal_potential
 
     return tidal_potential(site)
 
 
-@built_in(title="Exposure as low-lying land", units="", source=SAMELA, style=EXPOSURE)
-def lowland_potential(site: Site) -> Array:
-    """How little the land is raised above the lowest stream around it.
+@built_in(title="Exposure to rivers of unknown size", units="", source=SAMELA, style=EXPOSURE)
+def entering_potential(site: Site) -> Array:
+    """How readily the rivers that enter the DEM could reach the land, if they are very large.
 
-    That stream is the lowest in a 5 km square, and the factor is 0 from 14 m above it.
+    Each is taken to drain 30 times the area that is guessed for it. Where this is above the
+    floodplain index, the map hangs on that guess. It is 0 if no size is guessed.
     """
-    from overbank_flood.terrain.floodplain import lowland_potential
+    from overbank_flood.terrain.floodplain import entering_potential
 
-    return lowland_potential(site)
+    return entering_potential(site)
+
+
+@built_in(title="Distance to the sea", units="m", source=EUCLID)
+def sea_distance(site: Site) -> Array:
+    """Distance to the sea in a straight line, up to 60 km.
+
+    That sea may lie beyond the DEM.
+    """
+    from overbank_flood.terrain.floodplain import sea_distance
+
+    return sea_distance(site)
+
+
+@built_in(title="Distance to the nearest main river", units="m", source=EUCLID)
+def main_river_direct_distance(site: Site) -> Array:
+    """Distance in a straight line to a river or lake that drains 25 km², up to 60 km."""
+    from overbank_flood.terrain.floodplain import main_river_distance
+
+    return main_river_distance(site)
+
+
+@built_in(title="Height above the land around", units="m", source=WILSON, style=LOW_IS_WET)
+def relative_elevation(site: Site) -> Array:
+    """How far the ground is above the average of that within about 2.5 km.
+
+    Nearer ground counts for more, and no direction for more than another.
+    """
+    from overbank_flood.terrain.ground import relative_elevation
+
+    return relative_elevation(site)
 
 
 @built_in(title="Height above the main river", units="m", source=RENNO, style=LOW_IS_WET)
@@ -436,11 +457,11 @@ def _nowhere(site: Site) -> Array:
 
 GROUPED = {
     groups.FLOODPLAIN: [
-        *(floodplain_index, floodplain, tidal_potential, lowland_potential),
+        *(floodplain_index, floodplain, tidal_potential, entering_potential),
         *FLOOD_POTENTIALS,
     ],
     groups.GROUND: [
-        *(elevation, slope, aspect, aspect_class, tpi, tri),
+        *(elevation, relative_elevation, slope, aspect, aspect_class, tpi, tri),
         *(curvature, plan_curvature, profile_curvature),
     ],
     groups.FLOW: [
@@ -449,7 +470,8 @@ GROUPED = {
     ],
     groups.RIVERS: [
         *(hand, river_distance, river_direction, drainage_density, rivers, open_water, sea),
-        *(main_river_height, main_river_area, main_river_distance),
+        *(main_river_height, main_river_area, main_river_distance, main_river_direct_distance),
+        sea_distance,
     ],
     groups.RIVER_SIZES: RIVER_FACTORS,
     groups.SURROUNDINGS: WINDOW_FACTORS,
@@ -457,10 +479,10 @@ GROUPED = {
 }
 FACTORS = [replace(each, group=group) for group, members in GROUPED.items() for each in members]
 
-# Chosen on the cases in docs/skill.md. None says where a cell is, or looks far beyond a divide.
+# None says where a cell is or has the shape of a window, and each can only make land more or less
+# exposed. Slope could not: a terrace is flatter than the bank below it.
 DEFAULT_NAMES = (
     *("floodplain_index", "floodplain", *INDEX_PARTS),
-    *("elevation", "slope", "twi", "hand"),
-    *("main_river_height", "main_river_area", "main_river_distance"),
-    *("relative_height_500m", "relative_height_5000m", "largest_river_1500m"),
+    *("elevation", "relative_elevation", "hand", "sea_distance"),
+    *("main_river_height", "main_river_area", "main_river_distance", "main_river_direct_distance"),
 )

@@ -1,11 +1,14 @@
 """From a DEM to a surface on which every cell drains, and the directions down it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from overbank.api import Array
 from overbank.api.tiles import Layer, updated
+from overbank_flood.compute import by_strips
 from overbank_flood.phrases import counted
-from overbank_flood.terrain.burning import burned, drowned_waters
+from overbank_flood.terrain.burning import SINK_DEPTH, burned, drowned_waters
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.directions import steepest_descent
@@ -17,6 +20,17 @@ from overbank_flood.terrain.neighbours import FLAT, OUTLET, offsets, step_length
 NO_SINKS = np.empty(0, np.int64)
 # A closed basin's hollow covers at least this share of its catchment.
 CLOSED_SHARE = 0.05
+SMALLEST_BASIN_KM2 = 1.0
+
+
+class Rim(NamedTuple):
+    """Cells on the DEM's edge that water can leave by only above some level."""
+
+    cells: Array = NO_SINKS
+    levels: Array = np.empty(0, np.float32)
+
+
+NO_RIM = Rim()
 
 
 def fill_towards(heights: Layer, sinks: Array) -> Layer:
@@ -25,10 +39,10 @@ def fill_towards(heights: Layer, sinks: Array) -> Layer:
 
 
 def route(
-    dem: Dem, water: Layer | None, drop: float, sinks: Array = NO_SINKS
+    dem: Dem, water: Layer | None, drop: float, sinks: Array = NO_SINKS, rim: Rim = NO_RIM
 ) -> tuple[Layer, Layer]:
     """The routing surface and its directions."""
-    surface = fill_towards(burned(dem, water, drop), sinks)
+    surface = fill_towards(updated(burned(dem, water, drop), *rim), sinks)
     directions = steepest_descent(surface, step_lengths(*dem.grid.cell_size))
     # The fill leaves a sink's neighbours as they are, and some may lie lower than it.
     around = sinks[:, np.newaxis] + offsets(surface.shape[1])[:8]
@@ -55,3 +69,26 @@ def closed_lakes(dem: Dem, water: Layer, filled: Layer) -> Array:
     if len(lakes := lakes[hollows.only(closed).runs_at(lakes) >= 0]):
         dem.note(f"water: the flow ends in {counted(len(lakes), 'lake')}, far below any way out.")
     return lakes
+
+
+def closed_basins(dem: Dem, filled: Layer, area: Layer) -> Array:
+    """The floors of the basins that no flood could fill, as a flat index for each.
+
+    Their deep part alone would hold half a metre of runoff from all the land that drains to them.
+    """
+    grid, heights = dem.grid, dem.heights
+    drowned = by_strips(lambda top, own: top - own > SINK_DEPTH, filled, heights, dtype=bool)
+    deeps = ConnectedComponents.where(
+        np.asarray, drowned, lambda patches: patches.areas(grid) >= SMALLEST_BASIN_KM2
+    )
+    if dem.sea:
+        deeps = deeps.only(deeps.total(dem.sea.runs_at(deeps.firsts) >= 0) == 0)
+    if not len(floors := deeps.lowest_cells(heights)):
+        return floors
+    hollows = ConnectedComponents.where(
+        np.asarray, filled > heights, lambda patches: patches.holds(floors)
+    )
+    catchments = hollows.extreme(np.fmax, area)[hollows.runs_at(floors)]
+    if len(floors := floors[deeps.areas(grid)[deeps.runs_at(floors)] > CLOSED_SHARE * catchments]):
+        dem.note(f"dem: the flow ends in {counted(len(floors), 'basin')} that no flood could fill.")
+    return floors

@@ -18,6 +18,7 @@ from overbank.api.tiles import (
     Layer,
     Window,
     from_windows,
+    full_like,
     grown,
     is_tiled,
     map_tiles,
@@ -78,7 +79,7 @@ class ConnectedComponents:
         pitch, (starts, stops) = values.shape[1] + 2, ends.reshape(-1, 2).T
         first = np.searchsorted(stops, starts + pitch)
         after = np.searchsorted(starts, stops + pitch, side="right")
-        upper, lower = _expand(first, after)
+        upper, lower = expand(first, after)
         links = coo_array((np.ones(len(upper), bool), (upper, lower)), shape=(len(starts),) * 2)
         labels = connected_components(links, directed=False)[1]
         rows = starts // pitch
@@ -88,6 +89,11 @@ class ConnectedComponents:
     @property
     def lengths(self) -> Array:
         return np.asarray(self.stops - self.starts)
+
+    @property
+    def firsts(self) -> Array:
+        """The flat index of each run's first cell."""
+        return np.asarray(self.rows * self.shape[1] + self.starts)
 
     @property
     def on_edge(self) -> Array:
@@ -126,9 +132,17 @@ class ConnectedComponents:
             pick.at(found, self.labels[runs], values)
         return np.asarray(found[self.labels])
 
+    def lowest_cells(self, layer: Layer) -> Array:
+        """The flat index of the first of each patch's lowest cells."""
+        if not len(self.rows):
+            return np.empty(0, np.int64)
+        levels = self.paint(full_like(layer, np.nan), self.extreme(np.fmin, layer))
+        cells = self.where(np.asarray, layer == levels).firsts
+        return np.asarray(cells[np.unique(self.labels[self.runs_at(cells)], return_index=True)[1]])
+
     def runs_at(self, cells: Array) -> Array:
         """The run that holds each of these flat indices, or -1 if none does."""
-        starts = self.rows * self.shape[1] + self.starts
+        starts = self.firsts
         runs = np.searchsorted(starts, cells, side="right") - 1
         return np.where(cells < np.append(starts + self.lengths, 0)[runs], runs, -1)
 
@@ -139,7 +153,7 @@ class ConnectedComponents:
 
     def holding(self, parts: "ConnectedComponents") -> Self:
         """The patches in which `parts` lie."""
-        return self.only(self.holds(parts.rows * self.shape[1] + parts.starts))
+        return self.only(self.holds(parts.firsts))
 
     def changes_southward(self) -> Array:
         """The flat index of each cell where either it or the next to the south is in a patch."""
@@ -147,8 +161,12 @@ class ConnectedComponents:
         ends = (self.rows * pitch + np.array([self.starts, self.stops])).ravel()
         # Merged with those of the next row, the ends pair off round what only one of the two has.
         starts, stops = np.sort(np.append(ends, ends - pitch)).reshape(-1, 2).T
-        row, column = np.divmod(_expand(starts, stops)[1], pitch)
+        row, column = np.divmod(expand(starts, stops)[1], pitch)
         return np.asarray((row * columns + column)[(row >= 0) & (row < rows - 1)])
+
+    def joined(self, other: Self) -> Self:
+        """The patches of the cells that are in either."""
+        return self.where(np.asarray, other.paint(self.mask(), True))
 
     def only(self, runs: Array) -> Self:
         parts = {name: getattr(self, name)[runs] for name in ("rows", "starts", "stops", "labels")}
@@ -185,7 +203,7 @@ class ConnectedComponents:
         return runs, self.rows[runs] - top, starts, stops
 
 
-def _expand(starts: Array, stops: Array) -> tuple[Array, Array]:
+def expand(starts: Array, stops: Array) -> tuple[Array, Array]:
     """Every whole number in some ranges, with the index of its range."""
     lengths = stops - starts
     ranges = np.repeat(np.arange(len(starts)), lengths)

@@ -1,7 +1,7 @@
 """A DEM made ready for use: heights in metres, with its voids and its sea told apart."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
@@ -14,12 +14,14 @@ from overbank_flood.phrases import counted
 from overbank_flood.terrain.breaching import Cuts, breach
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.edge import edge_cells
+from overbank_flood.terrain.gaps import across_gaps
 from overbank_flood.terrain.georeferencing import (
     holds_depths,
     require_plausible_cells,
     stated_metres,
 )
-from overbank_flood.terrain.sea import find_sea
+from overbank_flood.terrain.ocean import Ocean
+from overbank_flood.terrain.sea import Drawing, find_sea
 from overbank_flood.terrain.untagged_nodata import mask_untagged_nodata
 
 # A void is bridged if it is within either limit. A larger one may be an inland sea.
@@ -69,17 +71,9 @@ class Dem:
         return ConnectedComponents.where(np.isnan, self.heights)
 
     @cached_property
-    def voids(self) -> Array:
-        """Which runs of `missing` are of a small hole, which water must cross."""
-        missing = self.missing
-        holes = missing.total(missing.on_edge) == 0
-        small = missing.total(missing.lengths) <= LARGEST_VOID_CELLS
-        small |= missing.areas(self.grid) <= LARGEST_VOID_KM2
-        if (holes & small).any():
-            self.note(f"dem: flow is carried across {_tally(missing.only(holes & small))}.")
-        if (large := holes & ~small).any():
-            self.note(f"dem: flow ends at {_tally(missing.only(large))}, too large to bridge.")
-        return np.asarray(holes & small)
+    def outside(self) -> ConnectedComponents:
+        """The cells with no data that is not bridged."""
+        return ConnectedComponents.where(np.isnan, self.bridged())
 
     @cached_property
     def edge(self) -> Array:
@@ -87,18 +81,60 @@ class Dem:
         return edge_cells(self.bridged())
 
     def bridged(self) -> Layer:
-        """The heights with each small void level with its lowest shore, where it dams nothing."""
-        if not self.voids.any():
-            return self.heights
-        return self.missing.only(self.voids).paint(self.heights.copy(), self._void_levels)
+        """The heights, with a level for the no data that water must cross or run into.
+
+        A small void or a narrow gap is level with its lowest shore, where it dams nothing.
+        """
+        heights = updated(self.heights, *self._gaps)
+        if len(self._voids.rows):
+            heights = self._voids.paint(heights.copy(), self._void_levels)
+        return (
+            self._blank_sea.paint(heights.copy(), self._sea_level) if self._blank_sea else heights
+        )
 
     def breached(self) -> Layer:
         """The bridged heights, cut through whatever dams a valley if this DEM `breaches`."""
         return updated(self.bridged(), *self._cuts) if self.breaches else self.bridged()
 
     @cached_property
+    def _is_void(self) -> Array:
+        """Which runs of `missing` are of a small hole."""
+        missing = self.missing
+        small = missing.total(missing.lengths) <= LARGEST_VOID_CELLS
+        small |= missing.areas(self.grid) <= LARGEST_VOID_KM2
+        return np.asarray(small & (missing.total(missing.on_edge) == 0))
+
+    @cached_property
+    def _voids(self) -> ConnectedComponents:
+        missing, voids = self.missing, self._is_void
+        bridged = np.bincount(missing.runs_at(np.unique(self._gaps[0])), minlength=len(voids))
+        crossed = voids | (missing.total(bridged) > missing.total(missing.lengths) / 2)
+        if crossed.any():
+            self.note(f"dem: flow is carried across {_tally(missing.only(crossed))}.")
+        if (large := ~crossed & (missing.total(missing.on_edge) == 0)).any():
+            self.note(f"dem: flow ends at {_tally(missing.only(large))}, too large to bridge.")
+        return missing.only(voids)
+
+    @cached_property
     def _void_levels(self) -> Array:
-        return self.missing.only(self.voids).extreme(np.fmin, self.heights, reach=1)
+        return self._voids.extreme(np.fmin, self.heights, reach=1)
+
+    @cached_property
+    def _gaps(self) -> tuple[Array, Array]:
+        cells, levels = across_gaps(self.missing.only(~self._is_void), self.heights, self.grid)
+        inland = self._blank_sea.runs_at(cells) < 0 if self._blank_sea else slice(None)
+        return cells[inland], levels[inland]
+
+    @property
+    def _blank_sea(self) -> ConnectedComponents | None:
+        return self._sea_parts.get("no data") or self._sea_parts.get("assumed")
+
+    @cached_property
+    def _sea_level(self) -> Array | float:
+        """Beside a sea that is drawn lower, 0 m would be a dam."""
+        if not self._blank_sea or len(self._sea_parts) == 1:
+            return 0
+        return np.fmin(self._blank_sea.extreme(np.fmin, self.heights, reach=1), 0)
 
     @cached_property
     def _cuts(self) -> Cuts:
@@ -111,15 +147,39 @@ class Dem:
         return cells, levels
 
     @cached_property
+    def ocean(self) -> Ocean | None:
+        return Ocean.around(self.grid) if self.find_sea else None
+
+    @cached_property
     def sea(self) -> ConnectedComponents | None:
-        if not self.find_sea or not (sea := find_sea(self.heights, self.grid)):
+        """Every process's one answer to where the sea is. Its cells may have any height, or none."""
+        if not self._sea_parts:
             return None
-        area = sea.lengths @ self.grid.cell_area[sea.rows]
-        levels = self.heights[sea.rows, [sea.starts, sea.stops - 1]]
-        low, high = levels.min(), levels.max()
-        height = f"{low:.3g} to {high:.3g}" if low < high else f"exactly {low:.3g}"
-        self.note(f"dem: {area:,.0f} km² at {height} m reach the edge and are taken as sea.")
-        return sea
+        for drawing, part in self._sea_parts.items():
+            self._note_sea(drawing, part)
+        return reduce(ConnectedComponents.joined, self._sea_parts.values())
+
+    @cached_property
+    def _sea_parts(self) -> dict[Drawing, ConnectedComponents]:
+        if not self.find_sea:
+            return {}
+        missing = self.missing.only(~self._is_void)
+        return find_sea(self.heights, self.grid, missing, lambda: self.ocean)
+
+    def _note_sea(self, drawing: Drawing, part: ConnectedComponents) -> None:
+        area = part.lengths @ self.grid.cell_area[part.rows]
+        how = {
+            "bed": "lie below 0 m, join the ocean and are taken as its bed",
+            "no data": "have no data, join the ocean and are taken as sea",
+            "assumed": "have no data beside land at about 0 m, and are assumed to be sea. If they "
+            "are not, turn find_sea off",
+        }
+        if drawing == "level":
+            levels = self.heights[part.rows, [part.starts, part.stops - 1]]
+            low, high = levels.min(), levels.max()
+            height = f"{low:.3g} to {high:.3g}" if low < high else f"exactly {low:.3g}"
+            how["level"] = f"at {height} m reach the edge and are taken as sea"
+        self.note(f"dem: {area:,.{0 if area >= 1 else 2}f} km² {how[drawing]}.")
 
 
 def _tally(voids: ConnectedComponents) -> str:

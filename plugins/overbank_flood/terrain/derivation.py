@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, ValidationError
 
 # Raise this whenever a built-in factor's values change.
-VERSION = 1
+VERSION = 2
 # Cells that differ by more than this factor give other slopes, and other streams.
 CELL_RATIO = 1.5
 
@@ -40,6 +40,9 @@ class Derivation(BaseModel):
         if other.breached != self.breached:
             drained = ("filled", "breached") if self.breached else ("breached", "filled")
             yield "their DEM was {} and the model's {}".format(*drained)
-        for name in ("stream_area", *(["drop"] if self.water else []), "version"):
+        if other.version != self.version:
+            age = "a newer" if other.version > self.version else "an older"
+            yield f"they are from {age} version of Overbank than the model's"
+        for name in ("stream_area", *(["drop"] if self.water else [])):
             if (theirs := getattr(other, name)) != (own := getattr(self, name)):
                 yield f"their {name} is {theirs:g} and the model's {own:g}"

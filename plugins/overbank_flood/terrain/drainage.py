@@ -10,20 +10,30 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from overbank.api import Array, PluginError
-from overbank.api.tiles import Layer, as_layer, full_like, is_tiled, marked_cells, persist, updated
+from overbank.api.tiles import Layer, as_layer, full_like, is_tiled, marked_cells, updated
 from overbank_flood.compute import by_strips
 from overbank_flood.pages.geography import Geography
 from overbank_flood.terrain.burning import burned
 from overbank_flood.terrain.channels import Channels, downstream
-from overbank_flood.terrain.conditioning import NO_SINKS, closed_lakes, fill_towards, route
+from overbank_flood.terrain.conditioning import (
+    NO_RIM,
+    NO_SINKS,
+    Rim,
+    closed_basins,
+    closed_lakes,
+    fill_towards,
+    route,
+)
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.entering_rivers import River, entering_rivers
 from overbank_flood.terrain.flow_network import FlowNetwork
-from overbank_flood.terrain.inflows import Inflow, lead_inland, with_inflows
-from overbank_flood.terrain.neighbours import ESRI_CODES, NO_DATA, offsets, step_lengths
+from overbank_flood.terrain.inflows import Inflow, led_inland, with_inflows
+from overbank_flood.terrain.neighbours import ESRI_CODES, NO_DATA, offsets
 
 # What routing takes for each cell, in bytes: of memory as one tile, and else of disk.
 BYTES_PER_CELL, DISK_PER_CELL = 45, 16
+# The share of the DEM's length that an entering river must run to be worth a note.
+NOTICEABLE_REACH = 0.25
 
 
 @dataclass(frozen=True)
@@ -46,26 +56,35 @@ class D8Drainage:
         water: Layer | None = None,
         drop: float = 0,
         inflows: Sequence[Inflow] | None = None,
+        rim: Rim = NO_RIM,
     ) -> "D8Drainage":
-        lakes = NO_SINKS
-        if water is not None:
-            conditioned = fill_towards(dem.breached(), lakes)
-            if len(lakes := closed_lakes(dem, water, conditioned)):
-                conditioned = fill_towards(dem.breached(), lakes)
-        surface, directions = route(dem, water, drop, lakes)
+        # From the smallest, each comes before any that is below it on its river.
+        inflows = inflows and sorted(inflows, key=lambda each: each.area)
+
+        def towards(sinks: Array, conditioned: Layer | None = None) -> "D8Drainage":
+            surface, directions = route(dem, water, drop, sinks, rim)
+            if conditioned is None:
+                conditioned = surface if water is None else fill_towards(dem.breached(), sinks)
+            if len(rim.cells) and water is None:
+                conditioned = _without_rim(conditioned, directions, dem, rim.cells)
+            if inflows:
+                directions = led_inland(inflows, dem, surface, directions)
+            del surface
+            network, area = FlowNetwork.accumulated(directions, dem.grid)
+            area = with_inflows(area, directions, inflows or ())
+            return cls(dem, water, drop, conditioned, network, area, inflows, sinks)
+
         if water is None:
-            conditioned = surface
-        if inflows:
-            beds = np.fmin(dem.heights, surface)
-            channels = Channels(beds, surface, directions, step_lengths(*dem.grid.cell_size))
-            for inflow in inflows:
-                lead_inland(inflow, channels)
-            directions = persist(channels.directions)
-            del beds, channels
-        del surface
-        network, area = FlowNetwork.accumulated(directions, dem.grid)
-        area = with_inflows(area, directions, inflows or ())
-        return cls(dem, water, drop, conditioned, network, area, inflows, lakes)
+            drainage = towards(NO_SINKS)
+        else:
+            filled = fill_towards(dem.breached(), NO_SINKS)
+            lakes = closed_lakes(dem, water, filled)
+            drainage = towards(lakes, None if len(lakes) else filled)
+        while len(floors := closed_basins(dem, drainage.conditioned, drainage.area)):
+            sinks = np.append(drainage.sinks, floors)
+            del drainage
+            drainage = towards(sinks)
+        return drainage
 
     @property
     def pointers(self) -> Layer:
@@ -97,21 +116,31 @@ class D8Drainage:
 
     @cached_property
     def entering_rivers(self) -> list[River]:
-        """The rivers that seem to enter the DEM, the largest last. None if inflows were given."""
-        if self.inflows is not None:
-            return []
-        channels = Channels(self.dem.heights, self.conditioned, self.pointers, self.network.lengths)
-        rivers = entering_rivers(self.dem, channels)
+        """The rivers whose size is guessed, the largest last."""
+        if self.inflows is None:
+            lengths = self.network.lengths
+            channels = Channels(self.dem.heights, self.conditioned, self.pointers, lengths)
+            rivers = list(entering_rivers(self.dem, channels))
+        else:
+            doubtful = (each for each in self.inflows if each.unknown)
+            rivers = [River(self.downstream(each.cell), each.unknown) for each in doubtful]
         return sorted(rivers, key=lambda river: (river.area, river.path[0]))
 
     def note_entering_rivers(self) -> None:
-        if rivers := self.entering_rivers:
+        """Tell of those that are mostly from beyond the DEM for a good part of the way across."""
+        across = max(self.pointers.shape) * NOTICEABLE_REACH
+        rivers = [
+            path
+            for path, guess in self.entering_rivers
+            if np.count_nonzero(self.area.take(path) < guess) > across
+        ]
+        if rivers:
             subject = f"{len(rivers):,} rivers seem" if len(rivers) > 1 else "a river seems"
             self.dem.note(
                 f"dem: {subject} to enter across its edge, as at "
-                f"{Geography(self.dem.grid).place_of(rivers[-1].path[0])}. Such a river is taken "
-                "to be large, but upstream areas in km² count only the DEM's own land. Give "
-                "inflows, or a DEM that covers the catchment."
+                f"{Geography(self.dem.grid).place_of(rivers[-1][0])}. Such a river's size is "
+                "guessed, and upstream areas in km² count only the land that was given. Give "
+                "inflows, or surroundings that cover the catchment."
             )
 
     @cached_property
@@ -132,9 +161,9 @@ class D8Drainage:
     def rivers(self, least_area: float) -> Layer:
         return updated(self.streams(least_area), self._entering_cells, True)
 
-    def downstream(self, cell: int) -> Array:
+    def downstream(self, cell: int, most: float = np.inf) -> Array:
         """The flat indices of the cells along the flow from this one, itself included."""
-        return downstream(self.pointers, cell)
+        return downstream(self.pointers, cell, most)
 
     def at_first_stream(self, values: Layer, streams: Layer, *, or_outlet: bool = False) -> Layer:
         values = self._checked(values, np.promote_types(values.dtype, np.float32))
@@ -170,6 +199,13 @@ class D8Drainage:
         if values.shape != self.pointers.shape:
             raise PluginError(f"drainage got an array of the shape {values.shape}, not the grid's")
         return as_layer(values, dtype, self.pointers)
+
+
+def _without_rim(filled: Layer, directions: Layer, dem: Dem, rim: Array) -> Layer:
+    """The rim only steers the flow, so its cells go back to their own heights, or the water's."""
+    onward = rim + offsets(filled.shape[1])[directions.take(rim)]
+    held = np.where(np.isin(onward, rim), np.nan, filled.take(onward))
+    return updated(filled, rim, np.fmax(dem.heights.take(rim), held))
 
 
 def at_least(area: Layer, least: float) -> Layer:

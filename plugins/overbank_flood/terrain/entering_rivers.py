@@ -16,6 +16,7 @@ from overbank.api.tiles import Layer, cached, is_tiled, run_tasks, tile_side
 from overbank_flood.compute import kernel
 from overbank_flood.terrain.channels import LONGEST_REACH, Channels, downstream
 from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.river_width import area_by_width
 
 # All in metres. Two notches are at least SPACING apart, and lower ground on the edge is looked for
 # as far as ISOLATION. A notch's depth is measured over SIDES, and its river's gradient over REACH.
@@ -51,6 +52,7 @@ def entering_rivers(dem: Dem, channels: Channels) -> Iterator[River]:
     # A search may read as much as the largest tile, so with smaller ones they take turns.
     at_once = is_tiled(dem.heights) and tile_side() >= LONGEST_REACH
     width, side = dem.grid.shape[1], tile_side() if at_once else max(dem.grid.shape)
+    sizes = dem.grid.spacing
     by_tile: dict[tuple[int, ...], list[Notch]] = defaultdict(list)
     for notch in _notches(dem, channels.filled):
         if notch.log_odds(GENTLEST) >= LEAST_ODDS:
@@ -59,13 +61,13 @@ def entering_rivers(dem: Dem, channels: Channels) -> Iterator[River]:
     def follow(notches: list[Notch]) -> list[River | None]:
         layers = cached(channels.heights), cached(channels.filled), cached(channels.directions)
         nearby = Channels(*layers, channels.lengths)
-        return [_river_from(notch, nearby) for notch in sorted(notches)]
+        return [_river_from(notch, nearby, sizes) for notch in sorted(notches)]
 
     for rivers in run_tasks(follow, list(by_tile.values())):
         yield from filter(None, rivers)
 
 
-def _river_from(notch: Notch, channels: Channels) -> River | None:
+def _river_from(notch: Notch, channels: Channels, sizes: Array) -> River | None:
     breach = channels.breach(notch.cell, CUT_BUDGET, notch.isolation / 2)
     if not len(breach):
         return None
@@ -76,7 +78,8 @@ def _river_from(notch: Notch, channels: Channels) -> River | None:
     if (excess := notch.log_odds(gradient) - LEAST_ODDS) < 0:
         return None
     path = np.append(breach[:-1], downstream(channels.directions, breach[-1]))
-    return River(path, float(np.clip(AREAS[0] * np.exp(2 * excess), *AREAS)))
+    guess = float(np.clip(AREAS[0] * np.exp(2 * excess), *AREAS))
+    return River(path, max(area_by_width(reach, channels.heights, sizes) or guess, AREAS[0]))
 
 
 def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:

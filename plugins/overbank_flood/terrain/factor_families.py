@@ -35,9 +35,7 @@ def _flood_potential(area: float, waters: str) -> Factor:
 
         return flood_potential(site, area)
 
-    text = (
-        f"How readily a river, lake or sea that drains {area:g} km² or more could reach the land."
-    )
+    text = f"How readily a river or lake that drains {area:g} km² or more could reach the land."
     family = Family("Exposure to {}", "", SAMELA, text, EXPOSURE)
     return family.factor(f"flood_potential_{area:g}km2", compute, waters)
 

@@ -1,49 +1,62 @@
 """The floodplain index: how readily water could reach each cell, from terrain alone.
 
-A water's floods rise as a power of the area that it drains. A cell's flood potential compares that
-rise with the cell's height above the water, and the index adds up the potentials of waters of
-every size, of the tide, and of lying near the lowest water around.
+A water's floods stand higher the more land it drains. Its potential compares that level with a
+cell's height and distance, and the index is the greatest potential of any water. The nearest water
+may hide a larger one, so the nearest of each size is tried.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from overbank.api import Array, Site
-from overbank.api.tiles import Layer, full_like, persist, updated
+from overbank.api.tiles import Layer, full_like, persist
 from overbank_flood.compute import by_strips
 from overbank_flood.terrain import windows
-from overbank_flood.terrain.catalogue import INDEX_BREAKS, INDEX_PARTS
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.distance_transform import DistanceTransform
-from overbank_flood.terrain.sea import is_finely_stepped, level_cells
+from overbank_flood.terrain.factor_families import STREAM_AREAS
+from overbank_flood.terrain.ground import bare_ground
+from overbank_flood.terrain.ocean import REACH
+from overbank_flood.terrain.potential import INDEX_BREAKS, SEA_AREA, potential, rise
+from overbank_flood.terrain.sea import LOWEST_TIDE, is_finely_stepped, level_cells
+from overbank_flood.terrain.stream_network import MAIN_RIVER_AREA
 
-# In km². The sea, and any larger river, counts as draining this area.
-LARGEST_WATER = 1000
 # In km². A brook drains at least the first, and a level patch of the second is a lake.
 SMALLEST_BROOK, SMALLEST_LAKE = 1, 0.25
+# Beyond the sizes that have a factor of their own, each is this many times the last.
+SIZE_RATIO = 3
+# An entering river may well drain this many times the area that is guessed for it.
+GUESS_ERROR = 30
 
-# The rest are in metres. Whatever is raised and narrower than this is a building, tree or bridge.
-CLUTTER = 100
-# The nearest water does not matter to land this far above it.
-OUT_OF_REACH = 20
-# Nor does the tide, or the lowest stream around, to land this far above it.
-LOW = 15
-# A river may run on a bank this far above the land beside it. One higher is in another valley.
-PERCHED = 5
-# An edge of the data this near to 0 m is a shore, as where a DEM leaves the sea without data.
-TIDAL_RANGE = 3
-LOWLAND_WINDOW = 5000
+# The rest are in metres. A brook's banks are this high.
 BANK = 1
+# Land may lie as far below a water as the deepest polder. Any lower is in another valley.
+PERCHED = -LOWEST_TIDE
+# Where two rivers' floods meet on a plain, their levels blend over this width.
+BLEND = 2000
+
+
+class Nearest(NamedTuple):
+    """Each cell's nearest water of some size, in metres."""
+
+    distance: Layer
+    level: Layer
+    rise: Layer
+
+
+class Gullies(NamedTuple):
+    potential: Layer
+    valley_floor: Layer
+    """The level of the nearest gully, or the ground's own if that is lower."""
 
 
 def index(site: Site) -> Layer:
-    def total(*parts: Array) -> Array:
-        return np.asarray(sum(map(np.multiply, parts, INDEX_PARTS.values())))
-
-    return by_strips(total, *map(site.factor, INDEX_PARTS))
+    return by_strips(np.maximum, _of_waters(site, STREAM_AREAS[0]), site.factor("tidal_potential"))
 
 
 def extent(site: Site) -> Layer:
-    """Where the index is high enough to hold nearly all floods, and the banks of brooks."""
+    """Where the index is at least medium, and the banks of brooks."""
     values = site.factor("floodplain_index")
     brooks = site.drainage.rivers(SMALLEST_BROOK)
     if site.water is not None:
@@ -55,69 +68,142 @@ def extent(site: Site) -> Layer:
 
 
 def flood_potential(site: Site, least_area: float) -> Layer:
-    """Blend the first such water downstream with the nearest, since floods also spread sideways."""
-    drainage, ground, rise = site.drainage, site.once(_bare_ground), site.once(_flood_rise)
-    waters = _waters(site, least_area)
-    downstream = by_strips(
-        lambda own, level, flood, distance: _potential(flood, own - level, distance),
-        ground,
-        drainage.at_first_stream(ground, waters, or_outlet=True),
-        drainage.at_first_stream(rise, waters, or_outlet=True),
-        drainage.distance_to(waters),
-    )
-
-    def blend(own: Array, along_flow: Array, distance: Array, level: Array, flood: Array) -> Array:
-        height = _apart(own, level)
-        # For a cell high above it, the nearest water may be beyond a divide, or beyond the DEM.
-        share = 0.75 * np.clip(2 - height * (2 / OUT_OF_REACH), 0, 1)
-        sideways = _potential(flood, height, distance)
-        return np.asarray(along_flow + share * (sideways - along_flow))
-
-    nearest = DistanceTransform.of(waters, site.grid, ground, rise)
-    return by_strips(blend, ground, downstream, nearest.distance, *nearest.values, out=downstream)
+    """The greatest of any river or lake that drains at least this area."""
+    if larger := [area for area in STREAM_AREAS if area > least_area]:
+        sizes, found = [least_area], _of_waters(site, larger[0])
+    else:
+        sizes, found = _large_sizes(site, least_area), full_like(site.heights, 0)
+    if least_area == STREAM_AREAS[0]:
+        return by_strips(np.maximum, found, site.once(_gullies).potential)
+    if least_area == MAIN_RIVER_AREA:
+        return by_strips(np.maximum, found, site.once(_main_rivers)[1])
+    for size in sizes:
+        if nearest := _nearest_water(site, size):
+            own = _spread(site, nearest)
+            found = persist(by_strips(np.maximum, found, own, out=own))
+    return found
 
 
 def tidal_potential(site: Site) -> Layer:
-    ground, shore = site.once(_bare_ground), _shore(site)
-    if not shore.any():
-        return ground * np.float32(0)
-    return by_strips(
-        lambda height, distance: _lowness(np.maximum(height, 0) + 2 + distance / 500),
+    def tide(ground: Array, metres: Array) -> Array:
+        return potential(rise(SEA_AREA), _apart(ground, ground, 0), metres) * (metres < REACH)
+
+    return by_strips(tide, site.once(bare_ground), site.factor("sea_distance"))
+
+
+def sea_distance(site: Site) -> Layer:
+    return _within_reach(site, site.sea_distance)
+
+
+def main_river_distance(site: Site) -> Layer:
+    return site.once(_main_rivers)[0]
+
+
+def entering_potential(site: Site) -> Layer:
+    """That of the rivers whose size is guessed, if they are as large as they well may be."""
+    size, area = site.drainage.river_size, site.drainage.area
+    if size is area:
+        return full_like(site.heights, 0)
+    rises = by_strips(lambda guess, own: rise(own + GUESS_ERROR * (guess - own)), size, area)
+    return _spread(site, _nearest_of(site, persist(size > area), rises))
+
+
+def _of_waters(site: Site, least_area: float) -> Layer:
+    return site.factor(f"flood_potential_{least_area:g}km2")
+
+
+def _waters(site: Site, least_area: float) -> Layer | None:
+    # The margin keeps a cell that drains exactly this area from being lost to rounding.
+    least = rise(least_area) - np.float32(1e-5)
+    if site.once(_highest_rise) < least:
+        return None
+    return by_strips(lambda part: part >= least, site.once(_flood_rise), dtype=bool)
+
+
+def _large_sizes(site: Site, least_area: float) -> list[float]:
+    """From this area up, but only one of any that have the same waters."""
+    size, sizes, last = least_area, [], None
+    while True:
+        waters, beyond = _waters(site, size), site.river_beyond(size)
+        if waters is None and beyond is None:
+            return sizes
+        count = 0 if waters is None else np.count_nonzero(waters)
+        if count != last or beyond:
+            sizes.append(size)
+        size, last = size * SIZE_RATIO, count
+
+
+def _nearest_water(site: Site, least_area: float) -> Nearest | None:
+    """On the DEM or beyond it."""
+    waters, beyond = _waters(site, least_area), site.river_beyond(least_area)
+    inner = None if waters is None else _nearest_of(site, waters, site.once(_flood_rise))
+    if beyond is None:
+        return inner
+    outer = Nearest(beyond[0], beyond[1], by_strips(rise, beyond[2]))
+    if inner is None:
+        return outer
+    closer = outer.distance < inner.distance
+    return Nearest(*(np.where(closer, *pair) for pair in zip(outer, inner, strict=True)))
+
+
+def _main_rivers(site: Site) -> tuple[Layer, Layer]:
+    """The distance to the nearest, and its potential."""
+    nearest = _nearest_water(site, MAIN_RIVER_AREA)
+    own = _spread(site, nearest) if nearest else full_like(site.heights, 0)
+    return _within_reach(site, nearest.distance if nearest else None), own
+
+
+def _within_reach(site: Site, distance: Layer | None) -> Layer:
+    if distance is None:
+        return full_like(site.heights, REACH)
+    return by_strips(lambda metres: np.minimum(metres, REACH), distance, out=distance)
+
+
+def _nearest_of(site: Site, waters: Layer, rises: Layer) -> Nearest:
+    found = DistanceTransform.of(waters, site.grid, site.once(bare_ground), rises)
+    return Nearest(found.distance, *found.values)
+
+
+def _gullies(site: Site) -> Gullies:
+    ground = site.once(bare_ground)
+    if (waters := _waters(site, STREAM_AREAS[0])) is None:
+        return Gullies(full_like(ground, 0), ground)
+    nearest = _nearest_of(site, waters, site.once(_flood_rise))
+    found = by_strips(
+        lambda own, metres, water, flood: potential(flood, _apart(own, own, water), metres),
         ground,
-        DistanceTransform.of(shore, site.grid).distance,
+        *nearest,
+        out=nearest.rise,
     )
+    return Gullies(found, persist(by_strips(np.minimum, ground, nearest.level, out=nearest.level)))
 
 
-def lowland_potential(site: Site) -> Layer:
-    """On a very flat plain the paths of the flow mean little, and a flood crosses divides."""
-    # Take the lowest stream, since the lowest ground may be only where the DEM ends on a hillside.
-    ground = site.once(_bare_ground)
-    beds = np.where(_waters(site, SMALLEST_BROOK), ground, np.float32(np.inf))
-    lowest = windows.extreme(np.fmin, beds, windows.radius(LOWLAND_WINDOW, site.grid))
-    return by_strips(
-        lambda own, low: _lowness(np.clip(_apart(own, low), 0, LOW) + 1), ground, lowest, out=lowest
-    )
+def _spread(site: Site, nearest: Nearest) -> Layer:
+    """The potential of the nearest of some waters.
+
+    Half way between two rivers the nearest changes, and there the flood's level must not step.
+    """
+    ground, floor = site.once(bare_ground), site.once(_gullies).valley_floor
+    levels = by_strips(np.add, nearest.level, nearest.rise)
+    around = windows.mean(levels, windows.radius(BLEND, site.grid))
+
+    def blended(
+        own: Array, low: Array, metres: Array, water: Array, flood: Array, mean: Array
+    ) -> Array:
+        step = np.clip(mean - water - flood, -PERCHED / 2, PERCHED / 2)
+        water = water + step * np.minimum(metres / (BLEND / 2), 1)
+        return potential(flood, _apart(own, low, water), metres)
+
+    return by_strips(blended, ground, floor, *nearest, around, out=around)
 
 
-def _shore(site: Site) -> Layer:
-    sea = full_like(site.heights, False, bool) if (cells := site.sea) is None else cells
-    return updated(sea, site.edge[np.abs(site.heights.take(site.edge)) <= TIDAL_RANGE], True)
-
-
-def _bare_ground(site: Site) -> Layer:
-    """The heights without what stands on them, and with the sea at 0 m."""
-    ground = site.bridged_heights
-    if (sea := site.sea) is not None:
-        ground = by_strips(lambda own, wet: np.where(wet, 0, own), ground, sea)
-    if 2.5 * site.grid.spacing[0] > CLUTTER:
-        return persist(ground)
-    radius = windows.radius(CLUTTER, site.grid)
-    lowest = windows.extreme(np.fmin, ground, radius)
-    return persist(np.minimum(windows.extreme(np.fmax, lowest, radius), ground))
+def _apart(ground: Array, floor: Array, water: Array | float) -> Array:
+    """The height above a water; or, in a valley that lies far below it, the depth of that."""
+    return np.asarray(np.maximum(ground - water, water - floor - PERCHED))
 
 
 def _flood_rise(site: Site) -> Layer:
-    """How many metres the water in each cell rises in a flood. A lake rises as its outflow does."""
+    """That of the water in each cell. A lake rises as its outflow does."""
     grid, area, sea = site.grid, site.drainage.river_size, site.sea
     # Where heights are rounded coarsely, fields are level too.
     least = SMALLEST_LAKE * (1 if is_finely_stepped(site.heights) else 20)
@@ -130,32 +216,8 @@ def _flood_rise(site: Site) -> Layer:
         lakes = ConnectedComponents.where(np.asarray, lakes.mask() | mapped)
     if sea is not None:
         lakes = lakes.only(~sea[lakes.rows, lakes.starts])
-        area = by_strips(lambda own, wet: np.where(wet, LARGEST_WATER, own), area, sea)
-    return persist(lakes.paint(by_strips(_rise, area), _rise(lakes.extreme(np.fmax, area))))
+    return persist(lakes.paint(by_strips(rise, area), rise(lakes.extreme(np.fmax, area))))
 
 
-def _waters(site: Site, least_area: float) -> Layer:
-    """The waters that drain at least this area, or the largest if the DEM has none so large."""
-    least = min(_rise(np.float32(least_area)), site.once(_highest_rise) * 0.8)
-    return persist(by_strips(lambda part: part >= least, site.once(_flood_rise), dtype=bool))
-
-
-def _highest_rise(site: Site) -> np.float32:
-    return np.float32(np.fmax.reduce(site.once(_flood_rise), axis=None))
-
-
-def _rise(area: Array | np.float32) -> Array:
-    return np.asarray(np.minimum(area, LARGEST_WATER) ** 0.25)
-
-
-def _apart(ground: Array, water: Array) -> Array:
-    """The height above a water, or the depth below one that is too high to be on a bank."""
-    return np.asarray(np.maximum(ground - water, water - ground - PERCHED))
-
-
-def _potential(rise: Array, height: Array, distance: Array) -> Array:
-    return np.asarray(np.log1p(rise / (np.maximum(height, 0) + 2 + distance / 2000)))
-
-
-def _lowness(height: Array) -> Array:
-    return np.asarray(np.maximum(np.log(LOW / height), 0))
+def _highest_rise(site: Site) -> float:
+    return float(np.fmax.reduce(site.once(_flood_rise), axis=None))

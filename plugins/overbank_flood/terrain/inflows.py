@@ -12,10 +12,11 @@ from overbank.api import Array, Features, InputError, Raster
 from overbank.api.align import warp
 from overbank.api.columns import require_clear_marks
 from overbank.api.grid import Grid
-from overbank.api.tiles import Layer, updated
+from overbank.api.tiles import Layer, persist, updated
 from overbank_flood.names import plain
 from overbank_flood.terrain.channels import Channels, downstream
 from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.neighbours import step_lengths
 
 # Metres: how far a point may move to its river's bed, and how far beyond the data it may lie.
 SNAP, BEYOND = 150, 2000
@@ -27,37 +28,53 @@ AMAZON_KM2 = 7e6
 class Inflow(NamedTuple):
     cell: int
     area: float
-    """All that drains to the cell, km²."""
+    """All that is known to drain to the cell, km²."""
+    unknown: float = 0
+    """A guess at how much more does."""
+    inland: float = BEYOND
+    """The river goes at least so many metres from the cell before it leaves the DEM."""
 
 
 def read_inflows(source: Raster | Features | None, dem: Dem) -> list[Inflow] | None:
-    """The inflows from the smallest, so that each comes before any below it on its river."""
     if source is None:
         return None
     read = _at_points if isinstance(source, pd.DataFrame) else _along_edge
-    inflows = sorted(read(source, dem), key=lambda each: each.area)
-    if inflows and inflows[-1].area > AMAZON_KM2:
-        cause = (
-            f"no river drains {inflows[-1].area:,.0f} km². Give its areas in km², not m² or cells"
-        )
+    inflows = read(source, dem)
+    if (largest := max((each.area for each in inflows), default=0)) > AMAZON_KM2:
+        cause = f"no river drains {largest:,.0f} km². Give its areas in km², not m² or cells"
         raise InputError("inflows", cause)
     return inflows
 
 
-def lead_inland(inflow: Inflow, channels: Channels) -> None:
-    """Where the flow would turn straight back over the edge, redirect it."""
+def led_inland(inflows: Sequence[Inflow], dem: Dem, surface: Layer, directions: Layer) -> Layer:
+    """The directions, redirected wherever an inflow would turn straight back over the edge."""
+    beds = np.fmin(dem.heights, surface)
+    channels = Channels(beds, surface, directions, step_lengths(*dem.grid.cell_size))
+    for inflow in inflows:
+        _lead_inland(inflow, channels, dem)
+    return persist(channels.directions)
+
+
+def _lead_inland(inflow: Inflow, channels: Channels, dem: Dem) -> None:
     path = downstream(channels.directions, inflow.cell)
     size = np.multiply(channels.heights.shape, channels.lengths[0, 1::-1])
-    apart = min(BEYOND, size.min() / 2)
+    apart = min(inflow.inland, size.min() / 2)
     while channels.metres_between(path[0], path[-1]) < apart:
-        if not len(breach := channels.breach(path[-1], CUT_BUDGET, apart)):
+        if dem.sea and dem.sea.runs_at(path[-1]) >= 0:
+            return
+        breach = channels.breach(path[-1], CUT_BUDGET, apart)
+        # Another river's breach may lead back to this one, and the flow would then go round.
+        if (
+            not len(breach)
+            or np.isin(breach[:-1], downstream(channels.directions, breach[-1])).any()
+        ):
             return
         channels.redirect(breach)
         path = downstream(channels.directions, inflow.cell)
 
 
 def with_inflows(area: Layer, directions: Layer, inflows: Sequence[Inflow]) -> Layer:
-    """Add what enters to the area of each cell downstream."""
+    """Add what enters to the area of each cell downstream. The smallest must come first."""
     paths = [downstream(directions, inflow.cell) for inflow in inflows]
     cells = np.unique(np.concatenate([np.empty(0, np.int64), *paths]))
     areas = area.take(cells)
@@ -89,7 +106,7 @@ def _at_points(points: Features, dem: Dem) -> list[Inflow]:
         if not metres.min() <= max(BEYOND, 2 * dem.grid.spacing.max()):
             cause = f"point {number} is over {BEYOND / 1000:g} km from the DEM's data"
             raise InputError("inflows", f"{cause}. Put it where its river enters the DEM.")
-        inflows.append(Inflow(_bed_near(cells[metres.argmin()], dem), area))
+        inflows.append(Inflow(bed_near(cells[metres.argmin()], dem), area))
     return inflows
 
 
@@ -110,14 +127,14 @@ def _along_edge(raster: Raster, dem: Dem) -> list[Inflow]:
         river = inland[inland > size / 2]
         # A river may also be drawn with one area all along it.
         if len(river) and (river.max() > size or (river == size).all()):
-            bed = _bed_near(cell, dem)
+            bed = bed_near(cell, dem)
             largest[bed] = max(largest.get(bed, 0), float(size))
     return [Inflow(*each) for each in largest.items()]
 
 
-def _bed_near(cell: int, dem: Dem) -> int:
+def bed_near(cell: int, dem: Dem, radius: float = SNAP) -> int:
     """The lowest cell nearby, on the data's edge if that is in range. A tie goes to the nearest."""
-    cells, metres = _land_near(np.divmod(cell, dem.grid.shape[1]), SNAP, dem)
+    cells, metres = _land_near(np.divmod(cell, dem.grid.shape[1]), radius, dem)
     if (on_edge := np.isin(cells, dem.edge)).any():
         cells, metres = cells[on_edge], metres[on_edge]
     return int(cells[np.lexsort((metres, dem.heights.take(cells)))[0]])

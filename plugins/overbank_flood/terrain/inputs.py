@@ -20,6 +20,7 @@ UNIT_TITLES = {
     "dm": "Decimetres",
     "cm": "Centimetres",
     "mm": "Millimetres",
+    "in": "Inches",
 }
 
 Dem = Annotated[
@@ -32,7 +33,8 @@ Dem = Annotated[
     SHADED,
 ]
 ZUnit = Annotated[
-    Annotated[Literal["m", "ft", "us-ft", "dm", "cm", "mm"], BeforeValidator(height_unit)] | None,
+    Annotated[Literal["m", "ft", "us-ft", "dm", "cm", "mm", "in"], BeforeValidator(height_unit)]
+    | None,
     Field(
         title="Unit of height",
         description="The unit of the DEM's heights. By default it is read from the file, or "
@@ -44,8 +46,8 @@ FindSea = Annotated[
     bool,
     Field(
         title="Look for the sea",
-        description="Whether to look for the sea: 1 km² or more of level water, at 0 m or at "
-        "low tide, that reaches the DEM's edge.",
+        description="Whether to look for the sea. It may be drawn as level water, as its bed or as "
+        "no data, or lie beyond the DEM.",
     ),
     Form(groups.DEM),
 ]
@@ -78,6 +80,15 @@ Inflows = Annotated[
         description="The rivers that enter across the DEM's edge, as points with a column "
         "area_km2 or as a raster of upstream area in km². By default they are looked for, and "
         "their size is guessed.",
+    ),
+    Form(groups.WATER),
+]
+Surroundings = Annotated[
+    Mosaic | None,
+    Field(
+        title="A wider, coarser DEM",
+        description="A DEM that covers the whole catchment, such as a national one. The rivers "
+        "that enter the DEM, and their true sizes, are found from it.",
     ),
     Form(groups.WATER),
 ]
@@ -153,7 +164,7 @@ Categorical = Annotated[
     Field(
         title="Layers that hold classes",
         description="The names of the layers that hold class codes. By default these are the "
-        "layers of text, and those with at most 32 whole values.",
+        "layers of text, and those with at most 32 whole values or named like landcover or soil.",
         examples=[["landcover"]],
     ),
     Form(groups.LAYERS, default="Judged from their values", names_of="layers"),

@@ -37,6 +37,7 @@ from overbank_flood.terrain.inputs import (
     Layers,
     RequiredWater,
     StreamArea,
+    Surroundings,
     Water,
     ZUnit,
 )
@@ -58,7 +59,7 @@ class Flow(NamedTuple):
 
 @process(
     id="flow",
-    version="1.1.0",
+    version="1.2.0",
     title="Flow directions and upstream area",
     group=groups.TERRAIN,
     tiled=True,
@@ -69,6 +70,7 @@ def flow(
     z_unit: ZUnit = None,
     water: Water = None,
     inflows: Inflows = None,
+    surroundings: Surroundings = None,
     drop: Drop = DROP,
     find_sea: FindSea = True,
     depressions: Annotated[
@@ -82,7 +84,9 @@ def flow(
     """
     from overbank_flood.terrain import routing
 
-    drainage, _ = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows, depressions)
+    drainage, _ = routing.drain(
+        dem, z_unit, find_sea, water, drop, context, inflows, depressions, surroundings=surroundings
+    )
     drainage.note_entering_rivers()
     grid = drainage.dem.grid
     return Flow(
@@ -102,7 +106,7 @@ class Hand(NamedTuple):
 
 @process(
     id="hand",
-    version="1.1.0",
+    version="1.2.0",
     title="Height above the nearest stream (HAND)",
     group=groups.TERRAIN,
     tiled=True,
@@ -123,6 +127,7 @@ def hand(
     z_unit: ZUnit = None,
     water: Water = None,
     inflows: Inflows = None,
+    surroundings: Surroundings = None,
     drop: Drop = DROP,
     find_sea: FindSea = True,
     depressions: Depressions = None,
@@ -135,7 +140,9 @@ def hand(
     """
     from overbank_flood.terrain import routing
 
-    drainage, wet = routing.drain(dem, z_unit, find_sea, water, drop, context, inflows, depressions)
+    drainage, wet = routing.drain(
+        dem, z_unit, find_sea, water, drop, context, inflows, depressions, surroundings=surroundings
+    )
     drainage.note_entering_rivers()
     context.progress(0.8, "Measuring heights", until=1, passes=6)
     streams = routing.streams(drainage, wet, stream_area)
@@ -158,7 +165,7 @@ class Nhand(NamedTuple):
 
 @process(
     id="nhand",
-    version="1.1.0",
+    version="1.2.0",
     title="Height above mapped water (NHAND)",
     group=groups.TERRAIN,
     tiled=True,
@@ -269,7 +276,7 @@ class Factors(NamedTuple):
 
 @process(
     id="factors",
-    version="1.1.0",
+    version="1.2.0",
     title="Flood conditioning factors",
     group=groups.TERRAIN,
     tiled=True,
@@ -294,6 +301,7 @@ def factors(
     distances: Distances = None,
     water: Water = None,
     inflows: Inflows = None,
+    surroundings: Surroundings = None,
     area: Area = None,
     stream_area: StreamArea = STREAM_AREA,
     drop: Drop = DROP,
@@ -304,7 +312,8 @@ def factors(
 ) -> Factors:
     """Derive flood factors from a DEM, and align your own layers with them.
 
-    Water is routed over the whole DEM before the area is cut out. The rivers of hand,
+    Water is routed over the whole DEM before the sea and the land beyond the area are cut out.
+    The rivers of hand,
     river_distance and river_direction are the water given, or else the streams of the stream area.
     """
     from overbank_flood.terrain import stacking
@@ -317,7 +326,9 @@ def factors(
         raise InputError("names", "the list is empty, and there are no layers")
     surface = stacking.surface_for(contents, dem, z_unit, find_sea, depressions, context)
     outside = None if area is None else stacking.cells_outside(area, surface)
-    derived = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)[0]
+    derived = stacking.derive(
+        surface, water, drop, inflows, surroundings, stream_area, contents, context
+    )[0]
     context.progress(0.9, "Cutting out the area", until=0.99, passes=contents.size)
     stacking.cut_out(derived, surface, outside, contents.layers)
     bands = ("red", "nir") if "ndvi" in (extra_names or ()) else ()
@@ -335,7 +346,7 @@ class Watersheds(NamedTuple):
 
 
 @process(
-    id="watersheds", version="1.1.0", title="Watersheds of gauges", group=groups.TERRAIN, tiled=True
+    id="watersheds", version="1.2.0", title="Watersheds of gauges", group=groups.TERRAIN, tiled=True
 )
 def watersheds(
     dem: Dem,
@@ -391,6 +402,7 @@ def watersheds(
     counts: Counts = None,
     water: Water = None,
     inflows: Inflows = None,
+    surroundings: Surroundings = None,
     stream_area: StreamArea = STREAM_AREA,
     drop: Drop = DROP,
     z_unit: ZUnit = None,
@@ -413,7 +425,9 @@ def watersheds(
     surface = stacking.surface_for(contents, dem, z_unit, find_sea, depressions, context)
     gauges = distinct(gauges, surface.grid, context.note)
     stated = stated_areas(gauges, stated_area, area_unit, context.note)
-    derived, site = stacking.derive(surface, water, drop, inflows, stream_area, contents, context)
+    derived, site = stacking.derive(
+        surface, water, drop, inflows, surroundings, stream_area, contents, context
+    )
     context.progress(0.9, "Outlining watersheds")
     return Watersheds(
         delineate(site.drainage, gauges, stated, snap_distance, stream_area, derived, counts or ())

@@ -17,6 +17,8 @@ from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.drainage import BYTES_PER_CELL, DISK_PER_CELL, D8Drainage
 from overbank_flood.terrain.inflows import read_inflows
 from overbank_flood.terrain.inputs import STREAM_AREA
+from overbank_flood.terrain.neighbours import NO_DATA
+from overbank_flood.terrain.surroundings import Surroundings, drained
 
 
 def drain(
@@ -29,14 +31,16 @@ def drain(
     inflows: Raster | Features | None = None,
     depressions: Literal["breach", "fill"] | None = None,
     until: float = 0.8,
+    surroundings: Raster | None = None,
 ) -> tuple[D8Drainage, Layer | None]:
     """Route a DEM, and mark its water. This takes the progress as far as `until`."""
     context.progress(0, "Checking the DEM", until=until / 10, passes=4)
     dem = Dem.of(raster, z_unit, find_sea, context.note, BYTES_PER_CELL, DISK_PER_CELL, depressions)
     wet = None if water is None else mask("water", water, dem.grid, dem.note, dem.heights)
     entering = read_inflows(inflows, dem)
+    wider = None if surroundings is None else Surroundings.of(surroundings, dem)
     context.progress(until / 10, "Routing water", until=until, passes=25 + 9 * dem.breaches)
-    return D8Drainage.of(dem, wet, drop, entering), wet
+    return drained(dem, wet, drop, entering, wider), wet
 
 
 def streams(drainage: D8Drainage, water: Layer | None, least_area: float | None) -> Layer:
@@ -79,6 +83,10 @@ def flow_change(dem: Dem, water: Layer, drops: Iterable[float]) -> Table:
 
 def stream_raster(drainage: D8Drainage, streams: Layer) -> Raster:
     """A stream goes on across a bridged void."""
-    dem = drainage.dem
-    codes = dem.missing.only(~dem.voids).paint(streams.astype(np.uint8), NO_CODE)
-    return dem.grid.raster(codes).assign_attrs(symbology.STREAMS)
+    codes = by_strips(
+        lambda stream, way: np.where(way == NO_DATA, NO_CODE, stream),
+        streams,
+        drainage.pointers,
+        dtype=np.uint8,
+    )
+    return drainage.dem.grid.raster(codes).assign_attrs(symbology.STREAMS)

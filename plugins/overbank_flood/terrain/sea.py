@@ -1,25 +1,58 @@
-"""Finding the sea in a DEM that draws it as heights."""
+"""Finding the sea in a DEM, whether it is drawn as a level, as a bed or as no data."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from overbank.api import Array
 from overbank.api.grid import Grid
-from overbank.api.tiles import Layer
+from overbank.api.tiles import Layer, full_like, persist
 from overbank_flood.compute import at, by_neighbours, by_strips, kernel
+from overbank_flood.terrain import windows
 from overbank_flood.terrain.connected_components import ConnectedComponents
 from overbank_flood.terrain.neighbours import EASTWARD, SOUTHWARD, offsets
+from overbank_flood.terrain.ocean import Ocean
+
+type Drawing = Literal["level", "bed", "no data", "assumed"]
 
 SMALLEST_SEA_KM2 = 1.0
+# The rest are in metres. No tide falls lower than this, and no polder lies lower.
 LOWEST_TIDE = -7.0
+# A shore is within this height of 0.
+TIDAL_RANGE = 3
+# How far the mask of the ocean may misplace a coast, and the widest inlet that it may miss.
+COAST, INLET = 1500, 2000
 # Heights that are rounded more coarsely than this make flat land look as level as water.
 COARSEST_STEP = 0.15
 # A level field in a fen has others at nearly its own height all round. The sea has a shore.
 LEAST_SHORE = 0.2
 
 
-def find_sea(heights: Layer, grid: Grid) -> ConnectedComponents | None:
+def find_sea(
+    heights: Layer, grid: Grid, missing: ConnectedComponents, ocean: Callable[[], Ocean | None]
+) -> dict[Drawing, ConnectedComponents]:
+    """The parts of the sea, by how each is drawn. `missing` is the no data that may be sea.
+
+    The `ocean` is asked for only if it is needed.
+    """
+    lowest = np.fmin.reduce(heights, axis=None)
+    level = _as_level(heights, grid, lowest)
+    parts: dict[Drawing, ConnectedComponents | None] = {"level": level}
+    # Tiles that are missing far out to sea have no shore, and change nothing.
+    if len((blank := missing.only(missing.extreme(np.fmax, heights, reach=1) > 0)).rows):
+        if not (known := ocean()) or not known.is_in_reach:
+            parts["assumed"] = _beyond_low_shores(blank, heights, grid)
+        elif known.blocks.min() <= COAST:
+            parts["no data"] = _joining(blank.mask(), grid, known.distance(heights))
+    is_drawn = any(part and len(part.rows) for part in parts.values())
+    if lowest < (LOWEST_TIDE if is_drawn else 0):
+        parts["bed"] = _as_bed(heights, grid, ocean(), shallow=not is_drawn)
+    return {way: part for way, part in parts.items() if part and len(part.rows)}
+
+
+def _as_level(heights: Layer, grid: Grid, lowest: float) -> ConnectedComponents:
     """Level expanses that reach the edge of the data.
 
     Global DEMs draw the sea at exactly 0 m. National ones may draw it at low water, in level
@@ -27,9 +60,39 @@ def find_sea(heights: Layer, grid: Grid) -> ConnectedComponents | None:
     """
     zeros = ConnectedComponents.where(lambda rows: rows == 0, heights, partial(_is_large, grid))
     sea = _offshore(zeros, heights)
-    if np.fmin.reduce(heights, axis=None) < 0 and is_finely_stepped(heights):
+    if lowest < 0 and is_finely_stepped(heights):
         sea = _at_low_water(heights, grid, sea)
-    return None if sea.lengths.sum() in (0, heights.size) else sea
+    return sea.only(np.full(len(sea.rows), sea.lengths.sum() < heights.size))
+
+
+def _as_bed(
+    heights: Layer, grid: Grid, ocean: Ocean | None, *, shallow: bool
+) -> ConnectedComponents | None:
+    """Ground below 0 m that joins the ocean, if some is lower than any polder or well offshore."""
+    if ocean and ocean.blocks.min() > COAST:
+        return None
+    inland = ocean.distance(heights) if ocean else full_like(heights, 0)
+    beds = _offshore(_joining(heights < 0, grid, inland), heights)
+    is_deep = (beds.extreme(np.fmin, heights) < LOWEST_TIDE).any()
+    is_offshore = shallow and (beds.extreme(np.fmin, inland) < -COAST).any()
+    return beds if (is_deep or is_offshore) and beds.lengths.sum() < heights.size else None
+
+
+def _joining(wet: Layer, grid: Grid, inland: Layer) -> ConnectedComponents:
+    """The wet cells at the coast, with the inlets that lead from them. A wide plain is no inlet."""
+    radius = windows.radius(INLET, grid)
+    reached = windows.extreme(np.fmax, (~wet).astype(np.float32), radius)
+    narrow = windows.extreme(np.fmin, persist(reached), radius) == 1
+    patches = ConnectedComponents.where(np.asarray, wet & (narrow | (inland < COAST)))
+    return patches.only(patches.extreme(np.fmin, inland) <= 0)
+
+
+def _beyond_low_shores(
+    missing: ConnectedComponents, heights: Layer, grid: Grid
+) -> ConnectedComponents:
+    """Where the ocean is far or unknown, no data may yet be a sea if the land meets it at 0 m."""
+    outside = missing.only((missing.total(missing.on_edge) > 0) & _is_large(grid, missing))
+    return outside.only(outside.extreme(np.fmin, np.abs(heights), reach=1) <= TIDAL_RANGE)
 
 
 def is_finely_stepped(heights: Layer) -> bool:

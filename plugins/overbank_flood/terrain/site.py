@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from overbank.api import Array, Factor, PluginError
 from overbank.api.grid import Grid
 from overbank.api.tiles import as_layer, is_tiled, persist
 from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.distance_transform import DistanceTransform
 from overbank_flood.terrain.drainage import D8Drainage
 from overbank_flood.terrain.inflows import Inflow
+from overbank_flood.terrain.surroundings import Surroundings, drained
 
 type Results = dict[tuple[Hashable, ...], Any]
 
@@ -24,7 +26,8 @@ class DemSite:
     dem: Dem
     water: Array | None
     drop: float
-    inflows: Sequence[Inflow] | None
+    inflows: list[Inflow] | None
+    surroundings: Surroundings | None
     stream_area: float
     layers: Mapping[str, Array]
     registered: Mapping[str, Factor]
@@ -52,11 +55,26 @@ class DemSite:
     def sea(self) -> Array | None:
         return self.dem.sea.mask() if self.dem.sea else None
 
+    @property
+    def sea_distance(self) -> Array | None:
+        ocean, distances = self.dem.ocean, []
+        if ocean and ocean.is_in_reach:
+            distances.append(np.maximum(ocean.distance(self.heights), 0))
+        if (sea := self.sea) is not None:
+            distances.append(DistanceTransform.of(sea, self.grid).distance)
+        return reduce(np.minimum, distances) if distances else None
+
     @cached_property
     def drainage(self) -> D8Drainage:
-        drainage = D8Drainage.of(self.dem, self.water, self.drop, self.inflows)
-        drainage.note_entering_rivers()
+        drainage = drained(self.dem, self.water, self.drop, self.inflows, self.surroundings)
+        # That factor shows just how much they matter.
+        if "entering_potential" not in self.wanted:
+            drainage.note_entering_rivers()
         return drainage
+
+    def river_beyond(self, least_area: float) -> list[Array] | None:
+        wider = self.surroundings
+        return wider.nearest_river(least_area, self.heights) if wider else None
 
     def factor(self, name: str) -> Array:
         return self.once(_compute, name)

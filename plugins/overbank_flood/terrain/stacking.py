@@ -22,6 +22,10 @@ from overbank_flood.terrain.inflows import read_inflows
 from overbank_flood.terrain.layers import align_layer
 from overbank_flood.terrain.site import DemSite
 from overbank_flood.terrain.surface import Shapes
+from overbank_flood.terrain.surroundings import Surroundings
+
+SEA_FACTORS = ("sea", "open_water")
+"""The only factors that have a value at sea."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Contents:
         """The layers themselves, and what it takes to derive them or to make a map from them."""
         names = set(self.names)
         parts = (
-            len(INDEX_PARTS.keys() - names) + 8 if names & {"floodplain_index", "floodplain"} else 0
+            len(set(INDEX_PARTS) - names) + 8 if names & {"floodplain_index", "floodplain"} else 0
         )
         return BYTES_PER_CELL + 4 * (self.size + parts) + min(4 * self.size, 25)
 
@@ -105,6 +109,7 @@ def derive(
     water: Raster | Features | None,
     drop: float,
     inflows: Raster | Features | None,
+    surroundings: Raster | None,
     stream_area: float,
     contents: Contents,
     context: Context,
@@ -122,6 +127,7 @@ def derive(
         wet,
         drop,
         read_inflows(inflows, dem),
+        None if surroundings is None else Surroundings.of(surroundings, dem),
         stream_area,
         arrays,
         context.factors,
@@ -176,14 +182,21 @@ def cut_out(
     outside: ConnectedComponents | None,
     own: Collection[str],
 ) -> None:
-    """Blank the cells outside the area. Call it last: factors use each other's values there."""
-    blank = outside or dem.missing
+    """Blank the sea and the cells outside the area.
+
+    Call it last: factors use each other's values there.
+    """
+    blank = unmapped = outside or dem.missing
+    if dem.sea:
+        unmapped = blank.joined(dem.sea)
+        blank = outside or blank.where(np.asarray, dem.sea.paint(blank.mask(), False))
     for name, layer in layers.items():
         # Slope and its kin already lack a value just where the DEM does.
-        if outside is None and name in Shapes._fields and name not in own:
+        if unmapped is dem.missing and name in Shapes._fields and name not in own:
             continue
-        layer.data = persist(blank.paint(layer.data, np.nan))
-        if name in own and (gaps := np.count_nonzero(np.isnan(layer.data)) - blank.lengths.sum()):
+        cells = blank if name in SEA_FACTORS else unmapped
+        layer.data = persist(cells.paint(layer.data, np.nan))
+        if name in own and (gaps := np.count_nonzero(np.isnan(layer.data)) - cells.lengths.sum()):
             dem.note(f"layers ({name}): it has no data in {gaps:,} of the cells to be mapped.")
 
 

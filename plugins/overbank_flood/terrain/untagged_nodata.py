@@ -46,7 +46,7 @@ def _shores(zeros: ConnectedComponents, heights: Layer) -> pd.DataFrame:
     columns = heights.shape[1]
     above = zeros.changes_southward()
     zero_above = zeros.runs_at(above) >= 0
-    firsts = zeros.rows * columns + zeros.starts
+    firsts = zeros.firsts
     sides = {
         (0, -1): firsts,
         (0, 1): firsts + zeros.lengths - 1,

@@ -86,7 +86,7 @@ class Site(Protocol):
 
     @property
     def bridged_heights(self) -> Array:
-        """`heights`, with each small void filled to the level of the lowest ground beside it."""
+        """`heights`, with a level for each small void, narrow gap and sea of no data."""
 
     @property
     def edge(self) -> Array:
@@ -98,7 +98,11 @@ class Site(Protocol):
 
     @property
     def sea(self) -> Array | None:
-        """True on the sea, or None if the DEM has none."""
+        """True on the sea, whether it has heights or not. None if the DEM has none."""
+
+    @property
+    def sea_distance(self) -> Array | None:
+        """Metres to the sea, which may lie beyond the DEM. None if there is none within 60 km."""
 
     @property
     def stream_area(self) -> float:
@@ -115,6 +119,13 @@ class Site(Protocol):
     @property
     def wanted(self) -> Collection[str]:
         """The names of the factors asked for, so that several can be computed in one pass."""
+
+    def river_beyond(self, least_area: float) -> list[Array] | None:
+        """Each cell's nearest river beyond the DEM that drains at least this many km².
+
+        That is its distance and its level in metres, and its area. None if the user gave no
+        surroundings, or they have no such river.
+        """
 
     def factor(self, name: str) -> Array:
         """Another registered factor's values, computed once."""

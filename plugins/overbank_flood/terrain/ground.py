@@ -1,0 +1,49 @@
+"""The ground under a surface model's roofs and trees, and how it lies to the land around."""
+
+import numpy as np
+
+from overbank.api import Array, Site
+from overbank.api.tiles import Layer, persist
+from overbank_flood.compute import by_neighbours, by_strips
+from overbank_flood.terrain import windows
+from overbank_flood.terrain.connected_components import ConnectedComponents
+
+# In metres. What is narrower than the first, and stands on walls as high as the second, is a
+# building, a tree or a bridge.
+CLUTTER, WALL = 100, 1.5
+AROUND = 2500
+
+
+def bare_ground(site: Site) -> Layer:
+    """The heights without what stands on them, and with the sea at 0 m.
+
+    Land that can be walked onto keeps its shape, however narrow it is.
+    """
+    heights, grid = site.bridged_heights, site.grid
+    if (sea := site.sea) is not None:
+        heights = by_strips(lambda own, wet: np.where(wet, 0, own), heights, sea)
+    heights = persist(heights)
+    if 2.5 * grid.spacing[0] > CLUTTER:
+        return heights
+    open_land = ConnectedComponents.where(
+        np.asarray,
+        by_neighbours(_has_no_drop, heights),
+        lambda patches: patches.areas(grid) >= (CLUTTER / 1000) ** 2,
+    )
+    radius = windows.radius(CLUTTER, grid)
+    opened = windows.extreme(np.fmax, windows.extreme(np.fmin, heights, radius), radius)
+    return persist(np.minimum(open_land.paint(opened, np.inf), heights))
+
+
+def relative_elevation(site: Site) -> Layer:
+    """Three means over a square weigh the ground nearly as a bell does, which is round."""
+    around = ground = site.once(bare_ground)
+    for _ in range(3):
+        around = persist(windows.mean(around, windows.radius(AROUND, site.grid)))
+    return by_strips(np.subtract, ground, around, out=around)
+
+
+def _has_no_drop(frame: Array) -> Array:
+    lowest = np.fmin(np.fmin(frame[:-2], frame[1:-1]), frame[2:])
+    lowest = np.fmin(np.fmin(lowest[:, :-2], lowest[:, 1:-1]), lowest[:, 2:])
+    return np.asarray(frame[1:-1, 1:-1] - lowest < WALL)

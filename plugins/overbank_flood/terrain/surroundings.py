@@ -1,0 +1,182 @@
+"""What lies beyond a DEM's edge, from a wider and coarser DEM around it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyproj
+from scipy.spatial import KDTree
+
+from overbank.api import Array, InputError, Raster
+from overbank.api.grid import Grid
+from overbank.api.tiles import Layer, marked_cells
+from overbank_flood.terrain.conditioning import Rim
+from overbank_flood.terrain.dem import Dem
+from overbank_flood.terrain.drainage import BYTES_PER_CELL, DISK_PER_CELL, D8Drainage
+from overbank_flood.terrain.inflows import BEYOND, SNAP, Inflow, bed_near
+from overbank_flood.terrain.neighbours import offsets
+from overbank_flood.terrain.pyramid import enlarged
+
+SMALLEST_KM2 = 0.5
+# The coarse DEM may misplace a river by this many of its cells.
+MISPLACED = 1.5
+# Rivers beyond the edge are measured from a lattice of at most this many points a side.
+LATTICE = 300
+# Ground that lies this many metres below the coarse DEM is a channel that it does not show.
+CHANNEL = 1.5
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    dem: Dem
+    wider: D8Drainage
+
+    @classmethod
+    def of(cls, raster: Raster, dem: Dem) -> Self:
+        try:
+            wider = Dem.of(
+                raster, None, dem.find_sea, lambda _: None, BYTES_PER_CELL, DISK_PER_CELL
+            )
+        except InputError as error:
+            raise InputError("surroundings", error.cause) from None
+        around = _around_edge(dem, wider.grid)
+        inside = _is_inside(around, wider.grid, dem)
+        if not inside.any() or np.isnan(wider.heights.take(around[~inside])).all():
+            raise InputError(
+                "surroundings",
+                "it must cover the DEM and reach beyond it, in cells that are much smaller than "
+                "the whole DEM",
+            )
+        return cls(dem, D8Drainage.of(wider))
+
+    @property
+    def inflows(self) -> list[Inflow]:
+        wider = self.wider
+        around = _around_edge(self.dem, wider.dem.grid)
+        outside = around[~self._inside(around) & (wider.area.take(around) >= SMALLEST_KM2)]
+        # Where the two DEMs end together, a river may enter both at once.
+        sources = np.array([river.path[0] for river in wider.entering_rivers], np.int64)
+        entries = outside[self._inside(self._next(outside))], sources[self._inside(sources)]
+        return [self._inflow(entry) for entry in np.concatenate(entries)]
+
+    @property
+    def rim(self) -> Rim:
+        """Where the flow is not outwards, water could leave only over the ground beyond.
+
+        A hollow that the edge cuts through also fills as it would whole, but not if only the DEM
+        shows a channel there.
+        """
+        (cells, coarse), wider = self._edge, self.wider
+        own, ground = self.dem.heights.take(cells), wider.dem.heights.take(coarse) - self._datum
+        levels = wider.conditioned.take(coarse) - self._datum
+        inward = self._inside(self._next(self._next(coarse)))
+        ponded = (levels > ground) & (ground - own < CHANNEL)
+        # It then spills where the most water does.
+        levels -= ~inward * 1e-3 * np.log1p(wider.area.take(coarse))
+        raised = (inward | ponded) & (levels > own)
+        return Rim(cells[raised], levels[raised])
+
+    def nearest_river(self, least_area: float, like: Layer) -> list[Layer] | None:
+        """Of those beyond the DEM that drain so many km²: its distance, level and area."""
+        places, levels, areas = self._rivers
+        if not (large := areas >= least_area).any():
+            return None
+        grid = self.dem.grid
+        block = -(-max(grid.shape) // LATTICE)
+        lattice = np.indices(-(-np.array(grid.shape) // block)) * block + (block - 1) / 2
+        metres, nearest = KDTree(places[large]).query(np.moveaxis(lattice, 0, -1) * grid.spacing)
+        found = metres, levels[large][nearest], areas[large][nearest]
+        return [enlarged(each, block, like, smooth=each is metres) for each in found]
+
+    @cached_property
+    def _rivers(self) -> tuple[Array, Array, Array]:
+        wider = self.wider
+        cells = marked_cells(wider.river_size >= SMALLEST_KM2)
+        levels = wider.dem.heights.take(cells) - self._datum
+        places = np.column_stack(_positions(cells, wider.dem.grid, self.dem.grid))
+        kept = ~self._inside(cells) & np.isfinite(places.sum(axis=1) + levels)
+        return (
+            places[kept] * self.dem.grid.spacing,
+            levels[kept],
+            wider.river_size.take(cells[kept]),
+        )
+
+    @cached_property
+    def _edge(self) -> tuple[Array, Array]:
+        """The cells on the DEM's edge that the wider one covers, and its own cells there."""
+        coarse = _cells_at(self.dem.edge, self.dem.grid, self.wider.dem.grid)
+        return self.dem.edge[coarse >= 0], coarse[coarse >= 0]
+
+    @cached_property
+    def _datum(self) -> float:
+        """How much higher the wider DEM puts the same ground."""
+        cells, coarse = self._edge
+        return float(
+            np.nanmedian(self.wider.dem.heights.take(coarse) - self.dem.heights.take(cells))
+        )
+
+    def _inflow(self, entry: int) -> Inflow:
+        dem, wider = self.dem, self.wider
+        path = wider.downstream(entry, int(4 * BEYOND / wider.dem.grid.spacing.min()) + 2)
+        inside = self._inside(path)
+        within = path[inside.argmax() :][np.logical_and.accumulate(inside[inside.argmax() :])]
+        first, last = np.column_stack(_positions(within[[0, -1]], wider.dem.grid, dem.grid))
+        edge = np.column_stack(np.divmod(dem.edge, dem.grid.shape[1]))
+        crossing = dem.edge[np.hypot(*((edge - first) * dem.grid.spacing).T).argmin()]
+        area, size = (float(each.take([entry])[0]) for each in (wider.area, wider.river_size))
+        return Inflow(
+            bed_near(crossing, dem, max(SNAP, MISPLACED * wider.dem.grid.spacing.max())),
+            area,
+            unknown=size - area,
+            inland=min(BEYOND, np.hypot(*((last - first) * dem.grid.spacing)) / 2),
+        )
+
+    def _inside(self, cells: Array) -> Array:
+        return _is_inside(cells, self.wider.dem.grid, self.dem)
+
+    def _next(self, cells: Array) -> Array:
+        pointers = self.wider.pointers
+        return np.asarray(cells + offsets(pointers.shape[1])[pointers.take(cells)])
+
+
+def drained(
+    dem: Dem,
+    water: Layer | None,
+    drop: float,
+    inflows: list[Inflow] | None,
+    surroundings: Surroundings | None,
+) -> D8Drainage:
+    """The flow over a DEM, with whatever is known to enter it."""
+    if surroundings is None:
+        return D8Drainage.of(dem, water, drop, inflows)
+    entering = [*(inflows or ()), *surroundings.inflows]
+    return D8Drainage.of(dem, water, drop, entering, surroundings.rim)
+
+
+def _around_edge(dem: Dem, wider: Grid) -> Array:
+    """The cells of a wider grid that are on or beside a DEM's edge."""
+    ring = np.unique(_cells_at(dem.edge, dem.grid, wider))
+    around = np.unique(np.add.outer(ring[ring >= 0], offsets(wider.shape[1])[:9]))
+    return around[(around >= 0) & (around < np.prod(wider.shape))]
+
+
+def _is_inside(cells: Array, wider: Grid, dem: Dem) -> Array:
+    """Whether the DEM has data at the centres of these cells of a wider grid."""
+    own = _cells_at(cells, wider, dem.grid)
+    return np.asarray((own >= 0) & (dem.outside.runs_at(own) < 0))
+
+
+def _cells_at(cells: Array, source: Grid, target: Grid) -> Array:
+    """The flat index on one grid of the centres of cells of another, or -1 if they are off it."""
+    rows, columns = np.floor(np.add(_positions(cells, source, target), 0.5))
+    on_grid = (rows >= 0) & (rows < target.shape[0]) & (columns >= 0) & (columns < target.shape[1])
+    return np.where(on_grid, rows * target.shape[1] + columns, -1).astype(np.int64)
+
+
+def _positions(cells: Array, source: Grid, target: Grid) -> tuple[Array, Array]:
+    centres = source.centres(*np.divmod(cells, source.shape[1]))
+    if source.crs != target.crs:
+        between = pyproj.Transformer.from_crs(source.crs, target.crs, always_xy=True)
+        centres = between.transform(*centres)
+    return target.positions(*centres)
