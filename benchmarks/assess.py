@@ -17,7 +17,7 @@ from rasterio.features import shapes
 from benchmarks.timing import Lap, print_table, race
 from overbank.api import Array, Features
 from overbank_flood import assess, classify, factors, polygons
-from overbank_flood.terrain.catalogue import INDEX_BREAKS
+from overbank_flood.terrain.potential import INDEX_BREAKS
 
 POINTS, BUILDINGS = 1_000_000, 100_000
 CODES = np.arange(1, 6)

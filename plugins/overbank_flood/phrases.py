@@ -17,3 +17,7 @@ def percent(share: float) -> str:
     if 0 < share < 0.005 or 0.995 <= share < 1:
         return "under 1%" if share < 0.5 else "over 99%"
     return f"{share:.0%}"
+
+
+def area(km2: float) -> str:
+    return f"{km2:,.1f} km²" if km2 >= 1 else f"{km2:.2g} km²"

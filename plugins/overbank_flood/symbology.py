@@ -117,6 +117,11 @@ UNRECORDED = {
     "labels": '{"0": "other land", "1": "floodplain with no record near"}',
     "colours": "#E4E7EB,#E69F00",
 }
+LOWERED = {
+    "kind": "categorical",
+    "labels": '{"0": "other land", "1": "two classes or more below terrain alone"}',
+    "colours": "#E4E7EB,#D55E00",
+}
 MISS_COLOUR, FALSE_ALARM_COLOUR = "#D55E00", "#F0C830"
 AGREEMENT = {
     "kind": "categorical",

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from overbank_flood import factors
-from overbank_flood.terrain.catalogue import INDEX_BREAKS, INDEX_PARTS
+from overbank_flood.terrain.catalogue import INDEX_PARTS
+from overbank_flood.terrain.potential import INDEX_BREAKS
 from tests.support import centre, features, raster
 
 ROWS, COLUMNS = np.indices((120, 101))

@@ -11,19 +11,17 @@ import pandas as pd
 
 from overbank.api.codes import code_text
 from overbank_flood.assessment import wording
-from overbank_flood.assessment.water_reasons import STRONG, WEAK
 from overbank_flood.sampling.encoding import Column
 from overbank_flood.symbology import COMPASS
-from overbank_flood.terrain.catalogue import INDEX_BREAKS, INDEX_PARTS
+from overbank_flood.terrain.catalogue import INDEX_PARTS
+from overbank_flood.terrain.potential import INDEX_BREAKS
 
 # The values at which one word gives way to the next, for factors that have no unit.
+EXPOSURES = INDEX_BREAKS, ("very slight", "slight", "moderate", "strong", "very strong")
 GRADES = {
-    "floodplain_index": (
-        INDEX_BREAKS,
-        ("very slight", "slight", "moderate", "strong", "very strong"),
-    ),
     "floodplain": ((0.5,), ("no", "yes")),
-    **dict.fromkeys(INDEX_PARTS, ((0, WEAK, STRONG), ("none", "slight", "moderate", "strong"))),
+    "floodplain_index": EXPOSURES,
+    **dict.fromkeys(INDEX_PARTS, ((0, *INDEX_BREAKS), ("none", *EXPOSURES[1]))),
 }
 UNITS = {"km/km2": " km in each km²", "degree": "°"}
 

@@ -85,7 +85,6 @@ def assessed(
         varied=(cover.areas + cover.lengths)[:, :-1].astype(bool).sum(axis=1) > 1,
         beside=_highest_beside(classes, cell),
         unmapped=_unmapped_share(measures),
-        depth=None,
         recorded=recorded,
     )
     if depth is not None:

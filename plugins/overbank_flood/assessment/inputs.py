@@ -7,7 +7,7 @@ from overbank_flood import groups
 from overbank_flood.terrain.catalogue import INDEX_PARTS
 
 REASON_FACTORS = (
-    *("floodplain_index", *INDEX_PARTS, "elevation", "hand"),
+    *("floodplain_index", *INDEX_PARTS, "elevation", "hand", "sea_distance"),
     *("main_river_height", "main_river_area", "main_river_distance"),
 )
 """The factors from which reasons are worded. All are among the default factors."""

@@ -19,7 +19,7 @@ from overbank_flood.sampling.encoding import Column
 WATER = (
     r"floodplain.*|.*_potential.*|hand.*|rivers|river_(area|distance|height).*|main_river_.*"
     r"|nearest_area.*|.*flood_index.*|(flow|outlet)_distance.*|largest_river.*|above_lowest.*"
-    r"|open_water|sea"
+    r"|open_water|sea|sea_distance"
 )
 # A factor is told if it has this share of the effect of the water's factors together.
 WORTH_TELLING = 0.5
@@ -41,7 +41,7 @@ GROUND = {
         "on steeper ground than most", "on flatter ground than most", False
     ),
     "twi|spi|sti|accumulation": Sides("where runoff gathers", "where little runoff gathers", True),
-    "relative_height.*|tpi": Sides(
+    "relative_height.*|relative_elevation|tpi": Sides(
         "higher than the land around", "lower than the land around", False, 0
     ),
     "curvature|plan_curvature": Sides("on ground that sheds water", "in a hollow", False, 0),
@@ -49,7 +49,7 @@ GROUND = {
     "fill_depth": Sides(
         "in a hollow where water would pond", "where water would not pond", True, 0
     ),
-    ".*elevation|routing_surface": Sides(
+    "(filled_)?elevation|routing_surface": Sides(
         "on high ground for the area", "on low ground for the area", False
     ),
     "drainage_density": Sides("among many streams", "among few streams", True),

@@ -141,7 +141,6 @@ def _rating(
         varied=np.array([False]),
         beside=np.array([around.max()]),
         unmapped=np.array([0.0]),
-        depth=None,
         recorded=recorded,
     )
     name = class_map.names[codes[0]]

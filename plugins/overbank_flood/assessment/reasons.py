@@ -11,10 +11,11 @@ from overbank.api import Array, Context, Table
 from overbank_flood.assessment import water_reasons
 from overbank_flood.assessment.class_map import ClassMap
 from overbank_flood.assessment.model_reasons import ModelReasons
-from overbank_flood.assessment.wording import Words, either, height, joined, percent, worded
+from overbank_flood.assessment.wording import Words, either, joined, worded
 from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.modelling.map_classes import CLASS_NAMES
-from overbank_flood.terrain.catalogue import INDEX_BREAKS
+from overbank_flood.phrases import percent
+from overbank_flood.terrain.potential import INDEX_BREAKS
 
 FACTORS = (*water_reasons.FACTORS, *water_reasons.STAND_INS)
 """Those that are used if they are given, besides a model's own."""
@@ -69,7 +70,6 @@ def sentences(
     varied: Array,
     beside: Array,
     unmapped: Array,
-    depth: Array | None,
     recorded: Array | None,
 ) -> Words:
     """Finish each asset's cause with whatever else its owner should know.
@@ -83,11 +83,6 @@ def sentences(
         flood = "a simulated flood" if classes.simulated else "a flood"
         link = either(prone | (codes < 0), "; ", "; but ")
         words = joined(words, either(recorded, f"{flood} is on record here"), link)
-    if depth is not None:
-        deep = either(depth < 0.05, "under 0.1 m", height(depth))
-        words = joined(
-            words, either(depth > 0, "the water is " + deep + " deep in the flood given")
-        )
     # An address that is placed a little wrongly, or a cell that is large, may hide a real risk.
     higher = np.where(~prone & (beside >= classes.high), beside, np.nan)
     words = joined(

@@ -14,7 +14,7 @@ from overbank.api import Array, Table
 from overbank_flood.assessment.inputs import REASON_FACTORS
 from overbank_flood.assessment.wording import Words, above, distance, either, height, joined
 from overbank_flood.terrain.derivation import Derivation
-from overbank_flood.terrain.floodplain import LARGEST_WATER, LOW
+from overbank_flood.terrain.potential import INDEX_BREAKS, potential, rise
 from overbank_flood.terrain.stream_network import MAIN_RIVER_AREA
 
 FACTORS = (*REASON_FACTORS, "river_distance")
@@ -34,11 +34,13 @@ NEAR = 100
 """Up to this many metres, the way that water takes is about as long as a straight line."""
 CLOSE_IN_HEIGHT = 2
 """Metres above a stream at which a reader would expect floods."""
-WEAK, STRONG = 0.3, 0.5
+WEAK, STRONG = INDEX_BREAKS[1:3]
 """The strengths of a cause on the fringe of a floodplain, and well within one."""
 SECOND = 0.5
 """A second cause is told if it has this share of the strength of the first."""
-LAST_RESORT = 1e-9
+NEAR_SEA = 2000
+"""In metres."""
+LAST_RESORT = 1e-30
 
 
 class Cause(NamedTuple):
@@ -52,7 +54,7 @@ def phrases(factors: Table, prone: Array) -> Words:
     if factors.empty:
         return either(prone, "")
     lie = Lie(factors, prone)
-    found = [lie.stream, lie.gully, lie.river, lie.tide, lie.sideways, lie.lowland, lie.distance]
+    found = [lie.stream, lie.gully, lie.river, lie.tide, lie.sideways, lie.upland, lie.distance]
     strengths = np.nan_to_num([cause.strength for cause in found])
     first, second = np.argsort(-strengths, axis=0, kind="stable")[:2]
     most, next_most = np.take_along_axis(strengths, np.array([first, second]), axis=0)
@@ -64,7 +66,7 @@ def phrases(factors: Table, prone: Array) -> Words:
         return words
 
     words = told(first, most > 0)
-    more = told(second, next_most > np.maximum(SECOND * most, LAST_RESORT))
+    more = told(second, next_most > np.maximum(SECOND * most, 2 * LAST_RESORT))
     # Land beside a small stream can be in a low class, which would puzzle without the rest.
     puzzling = ~prone & ((first == 0) & (lie["hand"] < CLOSE_IN_HEIGHT) | (first == 1)) & (most > 0)
     larger = either(
@@ -90,7 +92,7 @@ class Lie:
     def river(self) -> Cause:
         """The first main river on the way down. Without one, the factors are an outlet's."""
         metres, area, way = (self[f"main_river_{each}"] for each in ("height", "area", "distance"))
-        strength = _potential(area, metres + way / 2000) * ~under(area, MAIN_RIVER_AREA)
+        strength = potential(rise(area), metres, way) * ~under(area, MAIN_RIVER_AREA)
         name = either(area >= LARGE_RIVER, "a large river", "a river")
         straight = self[STRAIGHT]
         is_exact = (way <= NEAR) | (straight <= 1.01 * way)
@@ -105,7 +107,7 @@ class Lie:
         unmapped = either(np.isnan(self["main_river_height"]), "a river or stream", "a stream")
         name = "a mapped river or lake" if derivation and derivation.water else unmapped
         mapped = np.fmax(self["flood_potential_1km2"], self["flood_potential_5km2"])
-        strength = np.fmin(_potential(MAIN_RIVER_AREA, hand), mapped)
+        strength = np.fmin(potential(rise(MAIN_RIVER_AREA), hand), mapped)
         # A low class must not be put down to a far river, if a stream is nearer in height.
         strength = np.where(self.prone, strength, np.fmax(strength, 1.01 * self.river.strength))
         # Flow that meets no stream ends at the sea, or at the edge of the data.
@@ -116,38 +118,42 @@ class Lie:
     @cached_property
     def gully(self) -> Cause:
         strength = self["flood_potential_0.2km2"]
-        applies = strength > np.fmax(0.2, 1.3 * self["flood_potential_1km2"])
+        applies = strength > np.fmax(0.9 * INDEX_BREAKS[0], 1.3 * self["flood_potential_1km2"])
         return Cause(strength * applies, either(applies, "in a dip where runoff gathers"))
 
     @cached_property
     def tide(self) -> Cause:
-        strength, elevation = self["tidal_potential"], self["elevation"]
+        strength, elevation, metres = (
+            self["tidal_potential"],
+            self["elevation"],
+            self["sea_distance"],
+        )
         level = either(elevation > 0, " above sea level, ", " below sea level, ")
         level = either(
             np.abs(elevation) < 0.15, "at sea level, ", height(np.abs(elevation)) + level
         )
-        reach = either(strength > 1, "close to the sea", "within a few kilometres of tidal water")
-        return Cause(strength, either(~np.isnan(elevation), level) + reach)
+        reach = either(metres > NEAR_SEA, "about " + distance(metres) + " from the sea", "")
+        reach = either(metres <= NEAR_SEA, "close to the sea", reach)
+        reach = either(np.isnan(metres), "within reach of the sea", reach)
+        words = either(~np.isnan(elevation), level) + reach
+        return Cause(strength * (strength > INDEX_BREAKS[0]), words)
 
     @cached_property
     def sideways(self) -> Cause:
         """Floods also spread from water that the place does not drain to."""
         strength = np.fmax.reduce([self[f"flood_potential_{each}km2"] for each in (1, 5, 25, 125)])
         downhill = np.fmax(self.river.strength, self.stream.strength)
-        applies = (strength > np.fmax(STRONG, 1.5 * downhill)) & ~(self.tide.strength > 0)
+        applies = (strength > np.fmax(WEAK, 1.25 * downhill)) & ~(self.tide.strength > strength)
         words = either(applies, "little higher than the nearest river or lake")
         return Cause(strength * applies, words)
 
     @cached_property
-    def lowland(self) -> Cause:
-        potential = self["lowland_potential"]
-        metres = np.maximum(LOW / np.exp(potential) - 1, 0)
-        by_river = (self.river.strength > 0) & (self["main_river_height"] < metres + 2)
-        applies = (potential >= 0) & ~by_river & ~(self.tide.strength > WEAK)
-        words = either(self.prone & (metres < 5), "low-lying, ")
-        words += above(metres) + "the lowest water within a few kilometres"
-        words = either(potential > 0, words, "far above any stream, or far from one")
-        return Cause(np.maximum(0.3 * potential, LAST_RESORT) * applies, words)
+    def upland(self) -> Cause:
+        """For land whose flow meets no stream."""
+        applies = self["floodplain_index"] <= INDEX_BREAKS[0]
+        return Cause(
+            2 * LAST_RESORT * applies, either(applies, "far above any stream, or far from one")
+        )
 
     @cached_property
     def distance(self) -> Cause:
@@ -155,12 +161,6 @@ class Lie:
         metres = self["river_distance"]
         words = either(metres > 0, distance(metres) + " from ", "on or beside ")
         return Cause(LAST_RESORT * (metres >= 0), words + "a river or stream")
-
-
-def _potential(area: Array | float, metres: Array) -> Array:
-    """The flood potential of water that drains this area, at this height above it."""
-    rise = np.minimum(area, LARGEST_WATER) ** 0.25
-    return np.asarray(np.log1p(rise / (np.maximum(metres, 0) + 2)))
 
 
 def under(area: Array, least: float) -> Array:

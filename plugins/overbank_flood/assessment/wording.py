@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from overbank.api import Array
-from overbank_flood.phrases import percent as percent
 
 NO_DATA, OFF_THE_MAP, NO_COORDINATES = "no data", "off the map", "no coordinates"
 

@@ -88,7 +88,8 @@ def clock() -> float:
 
 def _key(name: str, training: Training) -> bytes:
     settings = training.task, training.parameters, training.seed, training.only_ranked
-    key = hashlib.sha256(repr((name, settings, training.names, training.features.shape)).encode())
+    about = training.names, training.features.shape, training.prevalence
+    key = hashlib.sha256(repr((name, settings, about)).encode())
     for rows in (training.features, training.target, training.groups):
         key.update(b"" if rows is None else rows.tobytes())
     return key.digest()

@@ -138,7 +138,7 @@ class ModelSpec:
         metadata = ModelMetadata(
             task=self.task,
             target=self.target,
-            units=self._units(samples),
+            units="index" if "odds" in arrays else self._units(samples),
             factors=encoder.names,
             encoder=encoder,
             parameters=parameters,
@@ -182,6 +182,7 @@ class ModelSpec:
             learners=self.context.learners,
             note=self.context.note,
             names=[encoder.names[owner] for owner in encoder.owners],
+            prevalence=samples.attrs.get("prevalence"),
         )
 
     def _units(self, samples: Table) -> str:

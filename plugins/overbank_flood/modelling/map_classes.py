@@ -11,11 +11,23 @@ from overbank.api.reductions import has_data
 from overbank.api.tiles import Layer, cellwise, layer_of, persist
 from overbank_flood import symbology
 from overbank_flood.breaks import assign, equal_intervals, natural, quantiles
+from overbank_flood.modelling.flood_classes import BREAKS
 
 CLASS_NAMES = ("very low", "low", "medium", "high", "very high")
-CLASS_MEANING = (
-    "The classes are drawn to hold these shares of floods in places that the model never saw: "
-    "very high 50%, high 30%, medium 15%, low 4% and very low 1%."
+CLASS_MEANINGS = (
+    "well above any water, or far from it",
+    "a little above a floodplain, or in a dip where runoff gathers",
+    "on the fringe of a floodplain, or on the bank of a brook",
+    "on the floodplain of a river, or within reach of the sea",
+    "on the lowest ground by a large river or the sea",
+)
+"""Those of an anchored model's classes: the land is as exposed as land that lies so."""
+LEGEND = (
+    "The classes rank land, and are not a chance of flooding. Each is as exposed as land that lies "
+    "like this. "
+) + " ".join(
+    f"{name.capitalize()}: {meaning}."
+    for name, meaning in zip(CLASS_NAMES[::-1], CLASS_MEANINGS[::-1], strict=True)
 )
 
 
@@ -43,7 +55,7 @@ def classify_map(
     codes = persist(cellwise(lambda part: _codes(part, found, floor), values, dtype=np.uint8))
     labels = ({} if floor is None else {0: "unclassed"}) | _labels(len(found) + 1)
     classes = Grid.of(raster).raster(codes, labels=json.dumps(labels))
-    meaning = {"description": CLASS_MEANING} if own and breaks == own else {}
+    meaning = {"description": LEGEND} if breaks == own == BREAKS else {}
     return classes.assign_attrs(symbology.CLASSES | meaning), found.tolist()
 
 

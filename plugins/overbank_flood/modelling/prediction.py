@@ -1,14 +1,15 @@
 """A model's prediction as a map or a table, with where the model applies."""
 
 import pandas as pd
+from scipy.special import expit, logit
 
 from overbank.api import Context, Features, InputError, Note, Raster, Stack, Table
 from overbank.api.grid import Grid
 from overbank.api.masks import mask
 from overbank.api.tiles import Layer, cellwise
 from overbank_flood import symbology
-from overbank_flood.modelling.fitting import FittedModel, ModelMetadata
-from overbank_flood.modelling.flood_classes import breaks_attribute
+from overbank_flood.modelling.fitting import FittedModel
+from overbank_flood.modelling.flood_classes import breaks_attribute, is_anchored
 from overbank_flood.modelling.mapping import note_unusable, predict_stack
 from overbank_flood.sampling.labels import first_layer
 
@@ -27,7 +28,7 @@ def predict_map(
     within = None if area is None else mask("area", area, grid, context.note, like)
     scores, applies = predict_stack(fitted, factors, within, context)
     if prevalence:
-        scores = at_prevalence(scores, metadata, prevalence)
+        scores = at_prevalence(scores, fitted, prevalence)
     units = "probability" if prevalence else metadata.units
     style = symbology.INDEX if metadata.task == "classification" else {}
     # The model's explanations and class breaks are of its index, and not of a probability.
@@ -47,17 +48,24 @@ def predict_table(
     scores = fitted.score(features)
     applies = (fitted.domain.covers(features) & ~unusable.any(axis=0)).astype(int)
     if prevalence:
-        scores = at_prevalence(scores, fitted.metadata, prevalence)
+        scores = at_prevalence(scores, fitted, prevalence)
     table = pd.DataFrame(factors.drop(columns="geometry", errors="ignore"))
     return table.assign(prediction=scores), table.assign(applicability=applies)
 
 
-def at_prevalence(scores: Layer, metadata: ModelMetadata, prevalence: float) -> Layer:
+def at_prevalence(scores: Layer, fitted: FittedModel, prevalence: float) -> Layer:
     """Turn scores into probabilities, given the share of the land that truly floods."""
+    metadata = fitted.metadata
     if metadata.flood_share is None or metadata.sampler not in (None, "random", "all-cells"):
         raise InputError(
             "prevalence",
             "it can correct only a classifier whose non-flood cells are an even draw",
+        )
+    if is_anchored(fitted.predictor):
+        intercept, slope = fitted.predictor.odds
+        start = intercept + logit(prevalence)
+        return cellwise(
+            lambda index: expit(start + slope * logit(index.clip(1e-30, 1 - 1e-7))), scores
         )
     odds = prevalence / (1 - prevalence) * (1 - metadata.flood_share) / metadata.flood_share
     return cellwise(lambda index: index * odds / (index * odds + 1 - index), scores)

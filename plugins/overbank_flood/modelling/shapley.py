@@ -9,7 +9,7 @@ from overbank.api import Array, Predictor
 from overbank_flood.compute import in_parallel, spans
 from overbank_flood.modelling import tree_shapley
 from overbank_flood.modelling.fitting import FittedModel
-from overbank_flood.modelling.learners.anchored import Anchored
+from overbank_flood.modelling.learners.anchored import Anchored, Floor
 from overbank_flood.modelling.learners.linear import Linear
 from overbank_flood.modelling.learners.margin import Margin
 from overbank_flood.modelling.learners.trees import Trees
@@ -75,14 +75,13 @@ def explain(fitted: FittedModel, features: Array, seed: int) -> Shapley:
 
 
 def _anchored(model: Anchored, features: Array) -> tuple[Array, float]:
-    """The parts of a sum add up. A lift to the floodplain's floor is credited to that factor."""
+    """The parts of a sum add up. A lift to a floor is credited to the factor that sets it."""
     values, base = tree_shapley.explain(model.trees, features)
     values, base = values.astype(float), base + float(model.centres.sum())
     for column in np.flatnonzero(model.weights).tolist():
         values[:, column] += model.term(features, column) - model.centres[column]
-    if model.floodplain >= 0:
-        lift = np.maximum(model.floor - base - values.sum(axis=1), 0)
-        values[:, model.floodplain] += lift * (features[:, model.floodplain] > 0.5)
+    for floor in map(Floor._make, model.floors):
+        values[:, int(floor.column)] += floor.lift(base + values.sum(axis=1), features)
     return values, base
 
 

@@ -186,11 +186,8 @@ def blocks_of(table: Table, size: float | None) -> Blocks | None:
 
 def own_scores(
     split: Split, spec: ModelSpec, progress: Callable[[float], None], *beside: Callable[[], object]
-) -> tuple[Document, Array]:
-    """Plain names are scores on held-out blocks; names ending in _random, on random folds.
-
-    Also gives each sample's value from the fold that held it out.
-    """
+) -> Document:
+    """Plain names are scores on held-out blocks; names ending in _random, on random folds."""
     splitters = {"": split.spatial, "_random": split.shuffled}
     runs = {suffix: Run(split, each, [spec]) for suffix, each in splitters.items() if each}
     scores: Document = {"samples": split.scored, "folds": split.headline.get_n_splits()}
@@ -206,4 +203,4 @@ def own_scores(
             "it. cross-validate scores on untouched cells."
         )
     values = outcomes[0][0].scores
-    return sample_scores.verdict(scores, split.samples, values) | scores, values
+    return sample_scores.verdict(scores, split.samples, values) | scores

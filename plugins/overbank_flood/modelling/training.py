@@ -2,8 +2,6 @@
 
 from functools import cache
 
-import pandas as pd
-
 from overbank.api import Context, Document, Model
 from overbank_flood.modelling.fitting import ModelSpec
 from overbank_flood.modelling.flood_classes import classed_by
@@ -21,13 +19,9 @@ def fit_and_score(
     context.progress(0, f"Fitting {spec.learner}")
     finish = cache(lambda: spec.finish(samples.table, blocks.groups if blocks else None))
     scores: Document = {}
-    held_out = None
     if split:
-        scores, predicted = own_scores(
-            split, spec, lambda done: context.progress(done, "Scoring"), finish
-        )
-        held_out = pd.DataFrame({"label": samples.values, "score": predicted})
+        scores = own_scores(split, spec, lambda done: context.progress(done, "Scoring"), finish)
     note_rain(fitted := finish(), context.note)
     if spec.search:
         scores |= {"parameters": fitted.metadata.parameters, "search": fitted.metadata.search}
-    return classed_by(None, fitted, held_out), scores
+    return classed_by(None, fitted), scores

@@ -117,7 +117,7 @@ class SamplingDesign:
             raise InputError("sampler", f"{self.sampler.name} leaves no non-flood cell to train on")
         chosen = floods.sample(count, random_state=generator).index.union(others.index.unique())
         samples = cells.loc[chosen.union(dry)]
-        samples.attrs["sampler"] = self.sampler.name
+        samples.attrs |= {"sampler": self.sampler.name, "prevalence": pool.prevalence}
         return samples
 
     def note_shortfall(self, pool: Pool, samples: Features, note: Note) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from overbank.api import Array, Factor, InputError, Kind, Table
 from overbank.api.codes import LARGEST_IN_FLOAT32
 from overbank.api.columns import require_clear_marks
-from overbank_flood.terrain.derivation import Derivation
+from overbank_flood.terrain.derivation import VERSION, Derivation
 
 MOST_CATEGORIES = 256
 
@@ -120,7 +120,18 @@ class Encoder(BaseModel):
     def require(self, name: str, available: Iterable[Any]) -> None:
         available = set(available)
         if missing := [factor for factor in self.names if factor not in available]:
-            raise InputError(name, f"the model needs {', '.join(missing)}, which it lacks")
+            cause = f"the model needs {', '.join(missing)}, which it lacks"
+            raise InputError(name, cause + self.outdated)
+
+    @property
+    def outdated(self) -> str:
+        """Words to follow the cause of a missing factor, if the model's age may explain it."""
+        if not self.derivation or self.derivation.version >= VERSION:
+            return ""
+        return (
+            ". The model learned from the factors of an older version of Overbank, which this one "
+            "no longer derives. Use the factors that were stored with it, or train it again"
+        )
 
     def encode(self, values: Mapping[str, Array]) -> tuple[Array, Array]:
         """The matrix, and for each factor and row whether it was missing or an unseen class.

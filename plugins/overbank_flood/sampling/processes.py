@@ -130,7 +130,7 @@ def sample(
     samples = design.choose(pool, np.random.default_rng(seed))
     design.note_shortfall(pool, samples, context.note)
     marks = fingerprints.fingerprints(pool.flooded[0], pool.grid, floods, floods_where, surveyed)
-    samples.attrs |= {fingerprints.KEY: marks, "prevalence": pool.prevalence}
+    samples.attrs[fingerprints.KEY] = marks
     return Sampled(samples.reset_index(drop=True))
 
 

@@ -6,10 +6,9 @@ import pandas as pd
 
 from overbank.api import Features, Table
 from overbank_flood.assessment.processes import Agreement
-from overbank_flood.assessment.wording import percent
 from overbank_flood.pages.maps import Canvas
 from overbank_flood.pages.parts import Part, Section, formatted
-from overbank_flood.phrases import counted
+from overbank_flood.phrases import counted, percent
 from overbank_flood.studies.findings import Findings
 
 MOST_DIFFERENCES = 10

@@ -59,7 +59,7 @@ def _refuse_unusable(given: dict[str, Any], basis: str) -> None:
         raise InputError("zones", "they are those of a reference. Give one, or leave them out.")
     unusable = [] if given["floods"] else ["floods_where", "surveyed"]
     if basis != "record":
-        unusable += [*OVERRIDES, "extra_names", "sampler_parameters", "recipe"]
+        unusable += [*OVERRIDES, "sampler_parameters", "recipe"]
     if basis == "terrain":
         unusable += ["layers", "distances"]
     for name in unusable:

@@ -65,7 +65,7 @@ class EventStudy(NamedTuple):
 
 @process(
     id="event-study",
-    version="2.1.0",
+    version="3.0.0",
     title="Study tested on other flood events",
     group=groups.STUDIES,
 )
@@ -136,6 +136,7 @@ def event_study(
     surveyed: Surveyed = None,
     water: terrain.Water = None,
     inflows: terrain.Inflows = None,
+    surroundings: terrain.Surroundings = None,
     layers: Annotated[
         dict[str, Raster | Features] | None,
         Field(
@@ -199,6 +200,7 @@ def event_study(
 
     context.progress(0, "Deriving factors", until=0.2)
     deriving = {"dem": dem, "water": water, "inflows": inflows, "z_unit": z_unit}
+    deriving |= {"surroundings": surroundings}
     deriving |= {"find_sea": find_sea, "layers": varying.fixed or None, "distances": distances}
     deriving |= {"categorical": varying.fixed_among(categorical)}
     deriving |= {"continuous": varying.fixed_among(continuous)}

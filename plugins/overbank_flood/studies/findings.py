@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from overbank.api import Array, Context, Document, Features, Raster
-from overbank.api.tiles import Layer
+from overbank.api import Context, Document, Features, Raster
+from overbank.api.tiles import Layer, persist
 from overbank_flood import breaks
 from overbank_flood.assessment.processes import Agreement, Assessed
 from overbank_flood.modelling import flood_classes
@@ -58,19 +58,35 @@ class Findings:
         return ShapResult.from_shap(self.fitted, self.explained.values)
 
     @property
+    def method(self) -> str:
+        """How the class breaks were found."""
+        return str(self.fitted.model.metadata["classing"]["method"])
+
+    @property
     def titles(self) -> dict[str, str]:
         return titles_of(self.land.names, self.context.factors)
 
     @cached_property
-    def unrecorded(self) -> Layer:
-        return self.recorded.far_from(self.land) if self.recorded else self.land.floodplain
+    def unrecorded(self) -> Layer | None:
+        return self.recorded.far_from(self.land) if self.recorded else None
+
+    @cached_property
+    def lowered(self) -> Layer | None:
+        """Only a map that has learned from floods, and has the usual classes, can say."""
+        if self.basis == "terrain" or len(self.classified.breaks) != len(flood_classes.BREAKS):
+            return None
+        return persist(self.land.lowered(self.classified.classes))
 
     def scores(self, recipe: str) -> Document:
         land, quality = self.land, self.recorded.quality if self.recorded else None
         scores = {"basis": self.basis} | self._skill(quality)
-        mapped, floodplain, very_low, unrecorded, *applicable = self._areas()
-        if applicable:
-            scores["applicable_share"] = applicable[0] / mapped
+        scores |= land.terrain_areas(self.classified.classes)
+        if self.applicability is not None:
+            inside = land.grid.area(land.values(self.applicability) == 1)
+            scores["applicable_share"] = inside / scores["mapped_km2"]
+        if self.lowered is not None:
+            scores["lowered_km2"] = land.grid.area(self.lowered)
+        unrecorded = land.floodplain if self.unrecorded is None else self.unrecorded
         if self.basis == "model":
             trained = self.fitted.metadata.encoder.derivation
             derived = Derivation.of(layer.attrs for layer in land.factors.values())
@@ -82,31 +98,15 @@ class Findings:
         if self.agreed:
             scores["agreement"] = self.agreed.scores
         settings = asdict(self.plan) | {"parameters": self.fitted.metadata.parameters}
+        settings["method"] = self.method
         return scores | {
             "record": quality,
-            "floodplain_km2": floodplain,
-            "floodplain_very_low_km2": very_low,
-            "unrecorded_km2": unrecorded,
+            "unrecorded_km2": land.grid.area(unrecorded),
             "breaks": self.classified.breaks,
             "coefficients": coefficients(self.fitted),
             "settings": settings | {"recipe": recipe, "names": land.names, "seed": self.seed},
             "notes": list(self.context.notes),
         }
-
-    def _areas(self) -> list[float]:
-        def masks(mapped: Array, plain: Array, far: Array, *codes: Array) -> list[Array]:
-            classes, *applicability = codes
-            return [
-                mapped,
-                plain,
-                plain & (classes <= 1),
-                far,
-                *(each == 1 for each in applicability),
-            ]
-
-        land, maps = self.land, (self.classified.classes, self.applicability)
-        codes = [land.values(each) for each in maps if each is not None]
-        return land.areas(masks, land.mapped, land.floodplain, self.unrecorded, *codes)
 
     def _skill(self, quality: Document | None) -> Document:
         classes, found = self.classified
@@ -119,7 +119,7 @@ class Findings:
         index, floor = cells["score"].to_numpy(np.float32), self.plan.floor
         codes = breaks.assign(index, np.array(found)) * (floor is None or index >= floor)
         table = held_out_table(classes, codes, cells["label"].to_numpy() == 1, scores["prevalence"])
-        if is_thin(quality) and self.plan.method == flood_classes.METHOD:
+        if is_thin(quality) and self.method in (flood_classes.ANCHORED, flood_classes.FLOOD_SHARES):
             table = claiming_at_most(table, flood_classes.CAUGHT)
         return scores | {"classes": table} | in_training
 
@@ -127,13 +127,9 @@ class Findings:
 def class_areas(land: Land, classes: Raster) -> Document:
     """The area of each class, and of the floodplain, for a map that has no other class table."""
     names = labels_of(classes)
-    floodplain, very_low, *areas = land.areas(
-        lambda plain, codes: [plain, plain & (codes <= 1), *(codes == code for code in names)],
-        land.floodplain,
-        land.values(classes),
-    )
+    areas = land.areas(lambda codes: [codes == code for code in names], land.values(classes))
     rows = [
         {"class": code, "name": name, "area_km2": area, "area_share": area / sum(areas)}
         for (code, name), area in zip(names.items(), areas, strict=True)
     ]
-    return {"classes": rows, "floodplain_km2": floodplain, "floodplain_very_low_km2": very_low}
+    return {"classes": rows} | land.terrain_areas(classes)

@@ -7,19 +7,25 @@ from typing import Any, Self
 
 import numpy as np
 
-from overbank.api import Array, Context, Features, Raster, Stack
+from overbank.api import Array, Context, Document, Features, Raster, Stack
 from overbank.api.align import resample
 from overbank.api.grid import NO_CODE, Grid
 from overbank.api.masks import mask
 from overbank.api.tiles import Layer, Window, layer_of, map_tiles, persist
 from overbank_flood.compute import by_strips
+from overbank_flood.terrain.potential import INDEX_BREAKS
 from overbank_flood.terrain.processes import factors
 
 # Derived in every study, for the baselines, the samples and the picture, and used only if named.
-SUPPORTING = ("elevation", "hand", "floodplain_index", "floodplain", "open_water", "sea")
+SUPPORTING = (
+    *("elevation", "hand", "floodplain_index", "floodplain", "entering_potential"),
+    *("open_water", "sea"),
+)
 
 # Bytes for each cell that a study needs besides its factors: as one tile, and on disk as many.
 MEMORY, DISK = 55, 30
+
+MEDIUM, HIGH = 3, 4
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,28 @@ class Land:
     def floodplain(self) -> Layer:
         return persist((self.values(self.layers["floodplain"]) == 1) & self.mapped)
 
+    def terrain_areas(self, classes: Raster) -> Document:
+        """How a map's classes stand to what terrain says, in km²."""
+
+        def masks(mapped: Array, plain: Array, codes: Array, entering: Array) -> list[Array]:
+            unsure = mapped & (codes < HIGH) & (entering > INDEX_BREAKS[HIGH - 2])
+            return [mapped, plain, plain & (codes <= 1), unsure]
+
+        layers = map(self.values, (classes, self.layers["entering_potential"]))
+        names = "mapped_km2", "floodplain_km2", "floodplain_very_low_km2", "unknown_river_km2"
+        found = self.areas(masks, self.mapped, self.floodplain, *layers)
+        return dict(zip(names, found, strict=True))
+
+    def lowered(self, classes: Raster) -> Layer:
+        """The land that is two classes or more below the one that terrain alone gives it."""
+
+        def is_lowered(mapped: Array, codes: Array, index: Array, plain: Array) -> Array:
+            alone = np.maximum(1 + sum(index > each for each in INDEX_BREAKS), MEDIUM * plain)
+            return np.asarray(mapped & (codes + 2.0 <= alone))
+
+        layers = map(self.values, (classes, self.layers["floodplain_index"]))
+        return by_strips(is_lowered, self.mapped, *layers, self.floodplain, dtype=bool)
+
     @cached_property
     def extent(self) -> Raster | None:
         """The land to be mapped, as a process's `area`. There is none if it is the whole grid."""
@@ -114,6 +142,11 @@ class Land:
     def without_rain(self) -> Stack:
         """What remap needs."""
         return self.factors.drop_vars("rain", errors="ignore").map(self.clip, keep_attrs=True)
+
+    def to_hand_on(self, unused: Sequence[str]) -> Stack | None:
+        """What remap needs if there is rain, and any layers that only the user can make use of."""
+        names = [*(name for name in self.names if "rain" in self.names and name != "rain"), *unused]
+        return self.layers[names].map(self.clip, keep_attrs=True) if names else None
 
     def _blanked(self, layer: Layer, blank: np.generic) -> Layer:
         return by_strips(

@@ -7,8 +7,11 @@ import pandas as pd
 
 from overbank.api import Context, Document, Raster, Table
 from overbank_flood.modelling.fitting import FittedModel
+from overbank_flood.modelling.flood_classes import BREAKS
+from overbank_flood.modelling.map_classes import CLASS_MEANINGS
 from overbank_flood.pages.maps import Canvas
 from overbank_flood.pages.parts import Bars, Part, Strong, formatted, titles_of
+from overbank_flood.phrases import area
 from overbank_flood.studies.land import Land
 from overbank_flood.studies.verdict import baselines, kind_of_floods, lowest
 from overbank_flood.terrain.processes import factors
@@ -57,7 +60,10 @@ def meaning(scores: Document, learner: str, *, with_floods: bool) -> list[Part]:
         text += " The darker a place, the more readily a river, a lake or the sea could reach it."
     else:
         text += " The darker a place, the more it is like the flooded places that the model saw."
-    table = pd.DataFrame({"Class": rows["name"], "Area, km²": areas(rows["area_km2"])})
+    table = pd.DataFrame({"Class": rows["name"]})
+    if scores["breaks"] == BREAKS:
+        table["As exposed as land that is"] = CLASS_MEANINGS[::-1]
+    table["Area, km²"] = areas(rows["area_km2"])
     table["Share of the land"] = formatted(rows["area_share"], ".1%")
     if with_floods:
         title = f"Share of the {kind_of_floods(scores)} floods"
@@ -67,10 +73,6 @@ def meaning(scores: Document, learner: str, *, with_floods: bool) -> list[Part]:
 
 def areas(km2: pd.Series) -> pd.Series:
     return formatted(km2, ",.1f" if km2.max() >= 50 else ".2f" if km2.max() >= 1 else ".4f")
-
-
-def area(km2: float) -> str:
-    return f"{km2:,.1f} km²" if km2 >= 1 else f"{km2:.2g} km²"
 
 
 def floodplain(scores: Document) -> str:
@@ -89,6 +91,9 @@ def models(scores: Document) -> dict[str, str]:
 
 def capture_bars(scores: Document) -> Bars:
     shares = [(name, each["capture_top_10"]) for name, each in _by_model(scores).items()]
+    # Where over a tenth of the land flooded, no map could put all of it there.
+    if (most := 0.1 / scores["prevalence"]) < 1:
+        shares.insert(0, ("the most possible", most))
     return Bars(
         "How much of the flooding lay in the tenth of the land that each method rated highest",
         [*((name.capitalize(), share) for name, share in shares), ("Chance", 0.1)],

@@ -73,10 +73,7 @@ class Recipe:
         if self.ratio or plan.learner != "anchored" or self.sampler == "all-cells" or not floods:
             return plan
         ratio = min(max(BACKGROUND / min(floods, self.max_floods), RATIO), 1000)
-        # Weighted back to the usual ratio, so that the index reads alike whatever the record.
-        return replace(
-            plan, ratio=ratio, parameters={"scale_pos_weight": ratio / RATIO} | self.parameters
-        )
+        return replace(plan, ratio=ratio)
 
 
 # The paper states no settings for its learners. These keep its sixteen models to a few minutes.

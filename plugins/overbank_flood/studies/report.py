@@ -12,6 +12,7 @@ from overbank_flood.pages.maps import Canvas
 from overbank_flood.pages.parts import Gallery, Part, Section, formatted
 from overbank_flood.pages.report import Report
 from overbank_flood.pages.sources import sources
+from overbank_flood.phrases import area
 from overbank_flood.sampling.record import Record
 from overbank_flood.studies import assessment_sections, charts, map_sections, paper_sections
 from overbank_flood.studies.coefficients import coefficient_sections
@@ -87,16 +88,19 @@ def _trust(scores: Document, study: Findings) -> Iterator[Part]:
         yield "A record of more floods, in more places, would both improve this map and test it."
     elif study.fitted.model.learner == "anchored":
         yield (
-            "In ten other landscapes, such classes held about 50%, 30%, 15%, 4% and 1% of the "
-            "floods, from very high down to very low. Here the shares may be quite different."
+            "Nothing here has tested this map. Compare it with what is known of floods here before "
+            "you plan on it."
         )
     unrecorded = (
-        f" Of the floodplain, {map_sections.area(scores['unrecorded_km2'])} is unrecorded: it lies "
+        f" Of the floodplain, {area(scores['unrecorded_km2'])} is unrecorded: it lies "
         "over 1 km from anything in the record, which cannot say whether it floods."
     )
     yield map_sections.floodplain(scores) + unrecorded * bool(
         scores["record"] and scores["unrecorded_km2"]
     )
+    if "lowered_km2" in scores:
+        lowered = area(scores["lowered_km2"]) if scores["lowered_km2"] else "no land"
+        yield f"The record has put {lowered} two classes or more below what terrain alone gives."
 
 
 def _scores(scores: Document, study: Findings) -> Iterator[Section]:
@@ -118,7 +122,9 @@ def _classes(scores: Document, study: Findings) -> Section:
     table = pd.DataFrame({"Class": rows["name"]})
     table["Index up to"] = formatted(rows["class"].map(tops.__getitem__), ".3g")
     text = ["The classes are cut from an index, which runs from 0 to 1."]
-    by_shares = study.plan.method == flood_classes.METHOD
+    by_shares = study.method == flood_classes.FLOOD_SHARES
+    if study.method == flood_classes.ANCHORED:
+        text.append("The breaks are the same on every map of this kind.")
     if study.basis == "model":
         text.append("The breaks are the model's own, from where it was trained.")
     elif study.cross_validation:
@@ -152,7 +158,10 @@ def _doubts(scores: Document, study: Findings, canvas: Canvas, draws: int) -> It
             "land that the model was trained on, or lacks a factor, and no score speaks for it."
         )
         gallery.append(canvas.small("The area of applicability", study.applicability))
-    if study.recorded and scores["unrecorded_km2"]:
+    if study.lowered is not None and scores["lowered_km2"]:
+        lowered = study.land.raster(study.lowered).assign_attrs(symbology.LOWERED)
+        gallery.append(canvas.small("Lowered by the record", lowered))
+    if study.unrecorded is not None and scores["unrecorded_km2"]:
         unrecorded = study.land.raster(study.unrecorded).assign_attrs(symbology.UNRECORDED)
         gallery.append(canvas.small("Unrecorded floodplain", unrecorded))
     if study.spread is not None:

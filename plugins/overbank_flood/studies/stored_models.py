@@ -10,7 +10,7 @@ from overbank.api import Context, InputError, Model
 from overbank_flood.modelling.fitting import FittedModel, ModelSpec
 from overbank_flood.modelling.flood_classes import classed_by
 from overbank_flood.studies.recipes import Recipe
-from overbank_flood.terrain.catalogue import INDEX_BREAKS
+from overbank_flood.terrain.potential import INDEX_BREAKS
 
 
 def terrain_model(context: Context) -> Model:
@@ -18,7 +18,7 @@ def terrain_model(context: Context) -> Model:
     index = np.geomspace(0.02, 3, 100)
     rows = pd.DataFrame({"floodplain_index": index, "floodplain": 1.0 * (index > INDEX_BREAKS[1])})
     spec = ModelSpec("anchored", {}, list(rows), 0, context)
-    return classed_by(None, spec.finish(rows.assign(label=0), None), None)
+    return classed_by(None, spec.finish(rows.assign(label=0), None))
 
 
 def requirements(
@@ -32,11 +32,9 @@ def requirements(
     own = {*layers, *(f"{name}_distance" for name in given["distances"] or ())}
     names = [name for name in metadata.factors if name not in own]
     if missing := [name for name in names if name not in context.factors]:
-        raise InputError(
-            "model",
-            f"it needs {', '.join(missing)}, which cannot be derived from a DEM. Give each under "
-            "layers or distances, as when the model was trained.",
-        )
+        advice = ". Give each under layers or distances, as when the model was trained"
+        cause = f"it needs {', '.join(missing)}, which cannot be derived from a DEM"
+        raise InputError("model", f"{cause}{metadata.encoder.outdated or advice}.")
     inputs = dict(given)
     for kind in ("categorical", "continuous"):
         trained = [each.name for each in metadata.encoder.columns if each.kind == kind]

@@ -41,7 +41,7 @@ from overbank_flood.validation.processes import cross_validate, spread, validate
 
 @process(
     id="study",
-    version="2.0.0",
+    version="3.0.0",
     title="Flood susceptibility study",
     group=groups.STUDIES,
     tiled=True,
@@ -67,6 +67,7 @@ def study(
     zones: Zones = None,
     water: terrain.Water = None,
     inflows: terrain.Inflows = None,
+    surroundings: terrain.Surroundings = None,
     layers: terrain.Layers = None,
     categorical: terrain.Categorical = None,
     continuous: terrain.Continuous = None,
@@ -128,6 +129,7 @@ def study(
     from overbank_flood.modelling.fitting import FittedModel
     from overbank_flood.modelling.folds import OneBlockError
     from overbank_flood.pages.shading import hillshade
+    from overbank_flood.phrases import listed
     from overbank_flood.sampling.record import Record
     from overbank_flood.studies import stored_models
     from overbank_flood.studies.early_checks import check_inputs
@@ -145,9 +147,16 @@ def study(
         **{name: given[name] for name in OVERRIDES}, variants=None if compare else {}
     )
     deriving = {name: given[name] for name in DERIVING}
+    unused: list[str] = []
     if basis != "record":
         model = model or stored_models.terrain_model(context)
         plan, deriving = stored_models.requirements(model, deriving, context)
+        unused = [name for name in deriving.pop("extra_names") or () if name not in plan.names]
+    if unused:
+        context.note(
+            f"extra_names: no model is trained here, so the map makes no use of {listed(unused)}. "
+            "See the output factors."
+        )
     simulated = simulated or bool(model and model.metadata.get("simulated"))
     stages = Schedule(dem.size, _skipped(given, basis, bool(plan.variants)), context)
 
@@ -158,7 +167,7 @@ def study(
     stages.start("factors")
     # With terrain alone, the model's own factors are too few to say why a place has its class.
     for_reasons = REASON_FACTORS if assets is not None or basis == "terrain" else ()
-    land = Land.derive(plan.names, deriving, area, surveyed, context, for_reasons)
+    land = Land.derive(plan.names, deriving, area, surveyed, context, [*for_reasons, *unused])
 
     recorded = flooded = None
     if floods:
@@ -284,6 +293,7 @@ def study(
     scores |= verdict(scores)
     report = study_report(title, scores, found, given)
     context.progress(0.99, "Finishing")
+    unrecorded = None if found.unrecorded is None else land.raster(found.unrecorded)
 
     return Study(
         susceptibility=labelled(susceptibility),
@@ -296,11 +306,11 @@ def study(
         importance=explained.importance,
         report=report,
         comparison=comparison.table if comparison else None,
-        factors=land.without_rain() if "rain" in land.names else None,
+        factors=land.to_hand_on(unused),
         flooded=flooded,
         hillshade=hillshade(land.values(dem), grid),
         floodplain=land.raster(land.floodplain).assign_attrs(symbology.FLOODPLAIN),
-        unrecorded=labelled(land.raster(found.unrecorded), **symbology.UNRECORDED),
+        unrecorded=labelled(unrecorded, **symbology.UNRECORDED),
         polygons=outlines,
         assets=assessed.assets if assessed else None,
         assets_table=assessed.table if assessed else None,
@@ -313,8 +323,8 @@ HIGH = 4
 # Specks are most of a large map's polygons, so a patch under this share of the grid is merged.
 SMALLEST_PATCH = 5e-7
 DERIVING = (
-    *("dem", "water", "inflows", "z_unit", "find_sea", "depressions", "extra_names"),
-    *("layers", "distances", "categorical", "continuous", "counts"),
+    *("dem", "water", "inflows", "surroundings", "z_unit", "find_sea", "depressions"),
+    *("extra_names", "layers", "distances", "categorical", "continuous", "counts"),
 )
 
 

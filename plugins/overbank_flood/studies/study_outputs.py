@@ -45,8 +45,8 @@ class Study(NamedTuple):
     factors: Annotated[
         Stack | None,
         Field(
-            description="The factors to pass to remap. Present only if a layer named rain was "
-            "given."
+            description="The factors to pass to remap, if a layer named rain was given; or any "
+            "extra factors that no model was trained on."
         ),
     ]
     flooded: Annotated[
@@ -57,8 +57,11 @@ class Study(NamedTuple):
         Raster, Field(description="1 where terrain says that the land is floodplain, and else 0.")
     ]
     unrecorded: Annotated[
-        Raster,
-        Field(description="1 on floodplain that is over 1 km from any record, and else 0."),
+        Raster | None,
+        Field(
+            description="1 on floodplain that is over 1 km from any record, and else 0. Absent if "
+            "no record was given."
+        ),
     ]
     polygons: Annotated[
         Features,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from overbank.api import Document
-from overbank_flood.modelling.learners.anchored import FEW_FLOODS
+from overbank_flood.phrases import area
 
 BASELINES = {
     "without_rain": "the same model without rain",
@@ -14,18 +14,22 @@ BASELINES = {
 }
 # A score on fewer flooded cells than this is luck, and no report shows it.
 FEWEST_SCORED = 20
+# A record of fewer cells than this is small.
+FEW_FLOODS = 200
 # A lead in AUC that is smaller than this changes no map, however sure it is.
 LEAST_LEAD = 0.001
 # Scores on events have no interval, so there a lead must be larger.
 LEAST_LEAD_ON_EVENTS = 0.005
 LEAST_APPLICABLE = 0.8
 MOST_FLOODPLAIN_VERY_LOW = 0.05
+# The share of the floodplain that may hang on a guessed river before the verdict says so.
+MOST_UNKNOWN = 0.1
 
 UNRELIABLE = "This map cannot be relied on to tell flooded land from the rest. Do not plan on it."
 
 
 def verdict(scores: Document) -> Document:
-    return {"summary": _summary(scores), "warnings": [*_warnings(scores), *_floodplain(scores)]}
+    return _with_terrain(scores, _summary(scores), list(_warnings(scores)))
 
 
 def event_verdict(scores: Document) -> Document:
@@ -35,7 +39,7 @@ def event_verdict(scores: Document) -> Document:
     if cells < FEWEST_SCORED:
         summary = "This map could not be tested: the floods that were held back are too small."
     else:
-        summary = f"Tested on {events} that it had never seen, the method {_capture(scores)}"
+        summary = f"Tested on {events} that it had never seen, the method {_ranking(scores)}"
         ahead = {
             name: baseline["auc"]
             for name, baseline in scores["baselines"].items()
@@ -47,7 +51,7 @@ def event_verdict(scores: Document) -> Document:
             f"The floods that were held back mark only {cells:,} of the map's cells. The test says "
             "little about the rest of the land."
         )
-    return {"summary": summary, "warnings": [*warnings, *_floodplain(scores)]}
+    return _with_terrain(scores, summary, warnings)
 
 
 def is_thin(record: Document | None) -> bool:
@@ -69,10 +73,26 @@ def kind_of_floods(scores: Document) -> str:
     return "simulated" if scores.get("simulated") else "recorded"
 
 
-def _capture(scores: Document) -> str:
+def _with_terrain(scores: Document, summary: str, warnings: list[str]) -> Document:
+    warnings += _floodplain(scores)
+    if (unknown := scores["unknown_river_km2"]) > MOST_UNKNOWN * scores["floodplain_km2"]:
+        summary += (
+            " The size of a river that enters across the DEM's edge is unknown, and the class of "
+            f"{area(unknown)} hangs on it."
+        )
+        warnings.append(
+            "The size of a river from beyond the DEM is only a guess. If it is much larger, "
+            f"another {unknown / scores['mapped_km2']:.1%} of the land should be rated high. Give "
+            "surroundings, or inflows."
+        )
+    return {"summary": summary, "warnings": warnings}
+
+
+def _ranking(scores: Document) -> str:
+    """The AUC. The share of floods in the top tenth would mark down a place that floods widely."""
     return (
-        f"put {scores['capture_top_10']:.0%} of the {kind_of_floods(scores)} flooding in the tenth "
-        "of the land that it rated highest. Chance would put 10% there."
+        f"rated a place with {kind_of_floods(scores)} flooding above one without it "
+        f"{min(scores['auc'], 0.999):.1%} of the time. Chance would do so half of the time."
     )
 
 
@@ -89,7 +109,7 @@ def _summary(scores: Document) -> str:
         if record["flood_cells"] < FEWEST_SCORED:
             return f"{applies} The {kind} floods are too few to score it."
         return (
-            f"{applies} It {_capture(scores)} That is a fair test only if it was not trained on "
+            f"{applies} It {_ranking(scores)} That is a fair test only if it was not trained on "
             "these floods."
         )
     if record is None:
@@ -104,7 +124,7 @@ def _summary(scores: Document) -> str:
             "The record is too thin to say how well this map ranks the land as a whole. Its "
             f"scores speak only for the few places with {kind} floods, and may well be too kind."
         )
-    return f"Tested on land that it had never seen, the method {_capture(scores)}"
+    return f"Tested on land that it had never seen, the method {_ranking(scores)}"
 
 
 def _warnings(scores: Document) -> Iterator[str]:

@@ -139,6 +139,8 @@ class Training:
     """Whether only the order of the scores will count, so that calibrating them can be skipped."""
     names: Sequence[str] = ()
     """The factor of each column, if known. A bearing or a category has several columns."""
+    prevalence: float | None = None
+    """The share of the surveyed land that flooded, if known. The samples overstate it."""
 
     def rows(self, which: Array) -> Training:
         """The same, with only some of the samples."""

@@ -22,11 +22,11 @@ LEARNERS = [
     _learner(
         "anchored",
         "Terrain-anchored boosted trees",
-        "anchored.fit",
+        "correction.fit",
         "anchored.load",
-        "The floodplain index, corrected by boosted trees as far as the record allows.",
+        "The floodplain index, as corrected by the record wherever that holds on other land.",
         max_depth=[3, 4, 6],
-        learning_rate=[0.05, 0.1, 0.2],
+        learning_rate=[0.1, 0.3, 0.5],
     ),
     Learner(
         "logistic",
