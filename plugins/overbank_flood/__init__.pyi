@@ -120,9 +120,9 @@ class DemoResult(NamedTuple):
 @type_check_only
 class DepthResult(NamedTuple):
     depth: DataArray
-    """The depth of water in metres. It is 0 outside the outline, and has no value where the land was not seen."""
+    """The depth of water in metres. It is 0 outside the outline, and has no value where the land was not seen or the shore fixes no level."""
     level: DataArray
-    """The height of the water's surface on the DEM's datum, in metres. Dry land has no value."""
+    """The height of the water's surface on the DEM's datum, in metres. Only flooded land has a value."""
     reliable: DataArray
     """Within the outline: 1 where there is enough shore to fix the level, and 0 where there is too little, or it follows no level."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
@@ -244,13 +244,13 @@ class InterpolateResult(NamedTuple):
 @type_check_only
 class InundateResult(NamedTuple):
     depth: DataArray
-    """The depth of water in metres, which is 0 on dry land."""
+    """The depth of water in metres. It is 0 on dry land, and has no value at sea or on land that is not modelled."""
     extent: DataArray
-    """The flood: 1 under water, and 0 on dry land."""
+    """The flood: 1 under water, 0 on dry land, and no value at sea or on land that is not modelled."""
     level: DataArray
-    """The height of the water's surface on the DEM's datum, in metres. Dry land has no value."""
+    """The height of the water's surface on the DEM's datum, in metres. Only flooded land has a value."""
     reliable: DataArray | None
-    """Within the flood: 1 where its river has points both upstream and downstream, and 0 beyond them. Present only if levels were given."""
+    """Within the flood: 1 where its river has points both upstream and downstream, or a level of the sea is near, and 0 beyond them. Present only if levels were given."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -355,15 +355,15 @@ class StudyResult(NamedTuple):
     comparison: DataFrame | None
     """The scores of the models that a paper's recipe compares."""
     factors: Dataset | None
-    """The factors to pass to remap. Present only if a layer named rain was given."""
+    """The factors to pass to remap, if a layer named rain was given; or any extra factors that no model was trained on."""
     flooded: DataArray | None
     """1 where the record has a flood, and else 0."""
     hillshade: DataArray
     """The shaded DEM, to lay under the map."""
     floodplain: DataArray
     """1 where terrain says that the land is floodplain, and else 0."""
-    unrecorded: DataArray
-    """1 on floodplain that is over 1 km from any record, and else 0."""
+    unrecorded: DataArray | None
+    """1 on floodplain that is over 1 km from any record, and else 0. Absent if no record was given."""
     polygons: GeoDataFrame
     """A polygon for each patch of the high and very high classes. A map with very many patches is drawn in blocks of cells, and a note says so."""
     assets: GeoDataFrame | None
@@ -382,7 +382,7 @@ class TrainResult(NamedTuple):
     model: Model
     """The model, fitted to all the samples."""
     scores: dict[str, Any]
-    """The model's scores in cross-validation on these samples, and the results of any search."""
+    """The model's scores in cross-validation, and the results of any search. They are of these samples, and not of the land."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the files that `overbank run --out` writes, and return the outputs' paths."""
 
@@ -398,7 +398,7 @@ class TransferResult(NamedTuple):
 @type_check_only
 class ValidateResult(NamedTuple):
     scores: dict[str, Any]
-    """The scores over all the surveyed cells."""
+    """A verdict, any warnings, and the scores over all the surveyed cells."""
     curves: DataFrame
     """The ROC and success-rate curves."""
     def save(self, folder: str | PathLike[str]) -> list[Path]:
@@ -490,7 +490,8 @@ def assess(
     susceptibility : DataArray or path, optional
         The index that the classes were made from. It gives the column index.
     depth : DataArray or path, optional
-        A flood's depth, as depth or inundate gives it. It gives that column.
+        A flood's depth, as depth or inundate gives it. It gives the columns depth and
+        depth_status.
     factors : Dataset or path, optional
         The factor layers, as the factors process gives them. With them, a reason says how
         the place lies to rivers and the sea.
@@ -896,7 +897,8 @@ def depth(
     *,
     floods_where: Sequence[str] | None = None,
     surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
 ) -> DepthResult:
     """Estimate a flood's depth and water level from its outline.
 
@@ -917,7 +919,10 @@ def depth(
     surveyed : DataArray, GeoDataFrame or path, optional
         The area that was seen, as polygons or a raster with 1 inside. Its edge is not taken
         for a shore. By default it is all of the DEM.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    water : DataArray, GeoDataFrame or path, optional
+        Permanent rivers and lakes that the outline leaves out, as lines, polygons, or a
+        raster with 1 for water. Those that it touches are part of the flood.
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
 
@@ -925,10 +930,10 @@ def depth(
     -------
     depth : DataArray
         The depth of water in metres. It is 0 outside the outline, and has no value where
-        the land was not seen.
+        the land was not seen or the shore fixes no level.
     level : DataArray
-        The height of the water's surface on the DEM's datum, in metres. Dry land has no
-        value.
+        The height of the water's surface on the DEM's datum, in metres. Only flooded land
+        has a value.
     reliable : DataArray
         Within the outline: 1 where there is enough shore to fix the level, and 0 where
         there is too little, or it follows no level.
@@ -955,11 +960,12 @@ def event_study(
     surveyed: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surroundings: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
     layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
     categorical: Sequence[str] | None = None,
     continuous: Sequence[str] | None = None,
     distances: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     find_sea: bool = True,
     recipe: Literal['default', 'seoul'] = 'default',
     names: Sequence[str] | None = None,
@@ -1013,24 +1019,28 @@ def event_study(
         The rivers that enter across the DEM's edge, as points with a column area_km2 or as
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
+    surroundings : DataArray or path, or a list of them, optional
+        A DEM that covers the whole catchment, such as a national one. The rivers that enter
+        the DEM, and their true sizes, are found from it.
     layers : dict from name to DataArray, GeoDataFrame or path, optional
         Your own layers, each under a name, as rasters or features in any CRS. One that
         differs between events is given for each as NAME.EVENT, such as pumps.2011.
     categorical : Sequence[str], optional
         The names of the layers that hold class codes. By default these are the layers of
-        text, and those with at most 32 whole values. Example: ['landcover'].
+        text, and those with at most 32 whole values or named like landcover or soil.
+        Example: ['landcover'].
     continuous : Sequence[str], optional
         The names of the layers that hold amounts, but have so few whole values that they
         would be taken for class codes. Example: ['curve_number'].
     distances : dict from name to DataArray, GeoDataFrame or path, optional
         Features to measure the distance to, such as manholes, each under a name. Each gives
         a factor NAME_distance, in metres.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     recipe : Literal['default', 'seoul'], default 'default'
         The set of defaults to start from: our own, or a paper's.
     names : Sequence[str], optional
@@ -1200,11 +1210,13 @@ def exposure(
     layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
     categorical: Sequence[str] | None = None,
     continuous: Sequence[str] | None = None,
+    counts: Sequence[str] | None = None,
 ) -> ExposureResult:
     """Add up the land, and whatever is on it, in each class and zone.
 
     A layer's total is kept, whatever the size of its cells. A layer of categories gives the
-    area of each, and a continuous layer gives its mean.
+    area of each, and a continuous layer gives its mean as well as its total. Points and the
+    footprints of buildings are counted.
 
     Parameters
     ----------
@@ -1218,10 +1230,14 @@ def exposure(
         or polygon.
     categorical : Sequence[str], optional
         The names of the layers that hold class codes. By default these are the layers of
-        text, and those with at most 32 whole values. Example: ['landcover'].
+        text, and those with at most 32 whole values or named like landcover or soil.
+        Example: ['landcover'].
     continuous : Sequence[str], optional
         The names of the layers that hold amounts, but have so few whole values that they
         would be taken for class codes. Example: ['curve_number'].
+    counts : Sequence[str], optional
+        The names of the layers that hold counts, such as of people. Their totals are kept
+        when they are resampled. Example: ['population'].
 
     Returns
     -------
@@ -1247,18 +1263,19 @@ def factors(
     distances: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surroundings: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
     area: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     stream_area: float = 1.0,
     drop: float = 5.0,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     find_sea: bool = True,
     depressions: Literal['breach', 'fill'] | None = None,
 ) -> FactorsResult:
     """Derive flood factors from a DEM, and align your own layers with them.
 
-    Water is routed over the whole DEM before the area is cut out. The rivers of hand,
-    river_distance and river_direction are the water given, or else the streams of the
-    stream area.
+    Water is routed over the whole DEM before the sea and the land beyond the area are cut
+    out. The rivers of hand, river_distance and river_direction are the water given, or else
+    the streams of the stream area.
 
     Parameters
     ----------
@@ -1276,7 +1293,8 @@ def factors(
         or features, in any CRS.
     categorical : Sequence[str], optional
         The names of the layers that hold class codes. By default these are the layers of
-        text, and those with at most 32 whole values. Example: ['landcover'].
+        text, and those with at most 32 whole values or named like landcover or soil.
+        Example: ['landcover'].
     continuous : Sequence[str], optional
         The names of the layers that hold amounts, but have so few whole values that they
         would be taken for class codes. Example: ['curve_number'].
@@ -1292,6 +1310,9 @@ def factors(
         The rivers that enter across the DEM's edge, as points with a column area_km2 or as
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
+    surroundings : DataArray or path, or a list of them, optional
+        A DEM that covers the whole catchment, such as a national one. The rivers that enter
+        the DEM, and their true sizes, are found from it.
     area : DataArray, GeoDataFrame or path, optional
         The area to map, as polygons or a raster with 1 inside. By default it is wherever
         there is data.
@@ -1299,12 +1320,12 @@ def factors(
         The upstream area at which a stream begins, in km².
     drop : float, default 5.0
         How far the mapped water is lowered so that the flow follows it, in metres.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     depressions : Literal['breach', 'fill'], optional
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left. By default, a DEM is breached if its
@@ -1325,9 +1346,10 @@ def factors(
 def flow(
     dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
     *,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surroundings: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
     drop: float = 5.0,
     find_sea: bool = True,
     depressions: Literal['breach', 'fill'] = 'fill',
@@ -1342,7 +1364,7 @@ def flow(
     dem : DataArray or path, or a list of them
         The digital elevation model: one raster of the land's height, or several tiles of
         one grid, or a folder or zip of them.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     water : DataArray, GeoDataFrame or path, optional
@@ -1351,11 +1373,14 @@ def flow(
         The rivers that enter across the DEM's edge, as points with a column area_km2 or as
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
+    surroundings : DataArray or path, or a list of them, optional
+        A DEM that covers the whole catchment, such as a national one. The rivers that enter
+        the DEM, and their true sizes, are found from it.
     drop : float, default 5.0
         How far the mapped water is lowered so that the flow follows it, in metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     depressions : Literal['breach', 'fill'], default 'fill'
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left.
@@ -1436,7 +1461,7 @@ def gauge_features(
     columns: Sequence[str] | None = None,
     units: Mapping[str, Literal['m', 'cm', 'ft', 'mm', 'in', 'km2', 'mi2', 'm/s', 'km/h', 'mph', 'kt']] | None = None,
     dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     layers: Mapping[str, DataArray | str | PathLike[str]] | None = None,
     stations: Mapping[str, GeoDataFrame | str | PathLike[str]] | None = None,
     tracks: GeoDataFrame | str | PathLike[str] | None = None,
@@ -1471,7 +1496,7 @@ def gauge_features(
         'mph'}.
     dem : DataArray or path, or a list of them, optional
         A DEM. If it is given, each gauge's watershed is outlined and described too.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     layers : dict from name to DataArray or path, optional
@@ -1509,7 +1534,7 @@ def gauge_study(
     columns: Sequence[str] | None = None,
     units: Mapping[str, Literal['m', 'cm', 'ft', 'mm', 'in', 'km2', 'mi2', 'm/s', 'km/h', 'mph', 'kt']] | None = None,
     dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     layers: Mapping[str, DataArray | str | PathLike[str]] | None = None,
     stations: Mapping[str, GeoDataFrame | str | PathLike[str]] | None = None,
     tracks: GeoDataFrame | str | PathLike[str] | None = None,
@@ -1552,7 +1577,7 @@ def gauge_study(
         'mph'}.
     dem : DataArray or path, or a list of them, optional
         A DEM. If it is given, each gauge's watershed is outlined and described too.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     layers : dict from name to DataArray or path, optional
@@ -1616,9 +1641,10 @@ def hand(
     dem: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]],
     *,
     stream_area: float | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surroundings: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
     drop: float = 5.0,
     find_sea: bool = True,
     depressions: Literal['breach', 'fill'] | None = None,
@@ -1637,7 +1663,7 @@ def hand(
     stream_area : float, optional
         The upstream area at which a stream begins, in km². By default the streams are the
         water given, or without water they begin at 1 km².
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     water : DataArray, GeoDataFrame or path, optional
@@ -1646,11 +1672,14 @@ def hand(
         The rivers that enter across the DEM's edge, as points with a column area_km2 or as
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
+    surroundings : DataArray or path, or a list of them, optional
+        A DEM that covers the whole catchment, such as a national one. The rivers that enter
+        the DEM, and their true sizes, are found from it.
     drop : float, default 5.0
         How far the mapped water is lowered so that the flow follows it, in metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     depressions : Literal['breach', 'fill'], optional
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left. By default, a DEM is breached if its
@@ -1713,20 +1742,23 @@ def inundate(
     levels: GeoDataFrame | str | PathLike[str] | None = None,
     value: str | None = None,
     above: Literal['datum', 'gauge', 'ground', 'river'] | None = None,
-    level_unit: Literal['m', 'cm', 'ft', 'us-ft'] | None = None,
+    level_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
+    source: Literal['river', 'sea'] | None = None,
     event: str | None = None,
     stream_area: float | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surroundings: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
     drop: float = 5.0,
     depressions: Literal['breach', 'fill'] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     find_sea: bool = True,
 ) -> InundateResult:
     """Estimate a flood's extent and depth from a stage, or from levels at points.
 
-    Levels are carried along their rivers, never across a divide, and only land that the
-    water can reach floods. This is an estimate from terrain, not a hydraulic model.
+    A river's levels are carried along it, never across a divide, and the sea's along its
+    coast. Only land that the water can reach floods. This is an estimate from terrain, not
+    a hydraulic model.
 
     Parameters
     ----------
@@ -1746,9 +1778,12 @@ def inundate(
         What the levels are measured from: the DEM's datum, each gauge's own datum (in a
         column named datum), the ground, or the river's surface in the DEM. By default the
         column's name must say: level or elevation, stage, depth, or rise.
-    level_unit : Literal['m', 'cm', 'ft', 'us-ft'], optional
+    level_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the levels. By default it is the one that ends the column's name, as in
-        level_ft, or else metres if the DEM is in metres.
+        level_ft, or that in a column named unit, or else metres if the DEM is in metres.
+    source : Literal['river', 'sea'], optional
+        Whether the levels are of rivers or of the sea. By default those on the coast are of
+        the sea, with any inland that are no higher.
     event : str, optional
         The event to map, if the levels are of several.
     stream_area : float, optional
@@ -1760,31 +1795,36 @@ def inundate(
         The rivers that enter across the DEM's edge, as points with a column area_km2 or as
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
+    surroundings : DataArray or path, or a list of them, optional
+        A DEM that covers the whole catchment, such as a national one. The rivers that enter
+        the DEM, and their true sizes, are found from it.
     drop : float, default 5.0
         How far the mapped water is lowered so that the flow follows it, in metres.
     depressions : Literal['breach', 'fill'], optional
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left. By default, a DEM is breached if its
         cells are under 12 m.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
 
     Returns
     -------
     depth : DataArray
-        The depth of water in metres, which is 0 on dry land.
+        The depth of water in metres. It is 0 on dry land, and has no value at sea or on
+        land that is not modelled.
     extent : DataArray
-        The flood: 1 under water, and 0 on dry land.
+        The flood: 1 under water, 0 on dry land, and no value at sea or on land that is not
+        modelled.
     level : DataArray
-        The height of the water's surface on the DEM's datum, in metres. Dry land has no
-        value.
+        The height of the water's surface on the DEM's datum, in metres. Only flooded land
+        has a value.
     reliable : DataArray | None
-        Within the flood: 1 where its river has points both upstream and downstream, and 0
-        beyond them. Present only if levels were given.
+        Within the flood: 1 where its river has points both upstream and downstream, or a
+        level of the sea is near, and 0 beyond them. Present only if levels were given.
 
     Examples
     --------
@@ -1799,7 +1839,7 @@ def nhand(
     *,
     drop: float = 5.0,
     drops: Sequence[float] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     find_sea: bool = True,
     depressions: Literal['breach', 'fill'] | None = None,
 ) -> NhandResult:
@@ -1821,12 +1861,12 @@ def nhand(
     drops : Sequence[float], optional
         The values of drop to compare in flow_change, in metres. The default is 5, 10, 15,
         20, 50 and 100. Example: [5, 20].
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     depressions : Literal['breach', 'fill'], optional
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left. By default, a DEM is breached if its
@@ -1853,7 +1893,7 @@ def nhand_study(
     *,
     drop: float = 5.0,
     drops: Sequence[float] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     find_sea: bool = True,
     depressions: Literal['breach', 'fill'] | None = None,
     cells: int = 1500,
@@ -1880,12 +1920,12 @@ def nhand_study(
     drops : Sequence[float], optional
         The values of drop to compare in flow_change, in metres. The default is 5, 10, 15,
         20, 50 and 100. Example: [5, 20].
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     depressions : Literal['breach', 'fill'], optional
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left. By default, a DEM is breached if its
@@ -2254,12 +2294,13 @@ def study(
     zones: Sequence[str] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surroundings: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
     layers: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
     categorical: Sequence[str] | None = None,
     continuous: Sequence[str] | None = None,
     counts: Sequence[str] | None = None,
     distances: Mapping[str, DataArray | GeoDataFrame | str | PathLike[str]] | None = None,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     find_sea: bool = True,
     depressions: Literal['breach', 'fill'] | None = None,
     recipe: Literal['default', 'zijiang', 'yunnan', 'seoul'] = 'default',
@@ -2326,12 +2367,16 @@ def study(
         The rivers that enter across the DEM's edge, as points with a column area_km2 or as
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
+    surroundings : DataArray or path, or a list of them, optional
+        A DEM that covers the whole catchment, such as a national one. The rivers that enter
+        the DEM, and their true sizes, are found from it.
     layers : dict from name to DataArray, GeoDataFrame or path, optional
         Your own layers, such as rain or land cover, each under a name. They may be rasters
         or features, in any CRS.
     categorical : Sequence[str], optional
         The names of the layers that hold class codes. By default these are the layers of
-        text, and those with at most 32 whole values. Example: ['landcover'].
+        text, and those with at most 32 whole values or named like landcover or soil.
+        Example: ['landcover'].
     continuous : Sequence[str], optional
         The names of the layers that hold amounts, but have so few whole values that they
         would be taken for class codes. Example: ['curve_number'].
@@ -2341,12 +2386,12 @@ def study(
     distances : dict from name to DataArray, GeoDataFrame or path, optional
         Features to measure the distance to, such as manholes, each under a name. Each gives
         a factor NAME_distance, in metres.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     depressions : Literal['breach', 'fill'], optional
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left. By default, a DEM is breached if its
@@ -2423,15 +2468,17 @@ def study(
     comparison : DataFrame | None
         The scores of the models that a paper's recipe compares.
     factors : Dataset | None
-        The factors to pass to remap. Present only if a layer named rain was given.
+        The factors to pass to remap, if a layer named rain was given; or any extra factors
+        that no model was trained on.
     flooded : DataArray | None
         1 where the record has a flood, and else 0.
     hillshade : DataArray
         The shaded DEM, to lay under the map.
     floodplain : DataArray
         1 where terrain says that the land is floodplain, and else 0.
-    unrecorded : DataArray
-        1 on floodplain that is over 1 km from any record, and else 0.
+    unrecorded : DataArray | None
+        1 on floodplain that is over 1 km from any record, and else 0. Absent if no record
+        was given.
     polygons : GeoDataFrame
         A polygon for each patch of the high and very high classes. A map with very many
         patches is drawn in blocks of cells, and a note says so.
@@ -2512,8 +2559,8 @@ def train(
     model : Model
         The model, fitted to all the samples.
     scores : dict[str, Any]
-        The model's scores in cross-validation on these samples, and the results of any
-        search.
+        The model's scores in cross-validation, and the results of any search. They are of
+        these samples, and not of the land.
 
     Examples
     --------
@@ -2595,7 +2642,7 @@ def validate(
     Returns
     -------
     scores : dict[str, Any]
-        The scores over all the surveyed cells.
+        A verdict, any warnings, and the scores over all the surveyed cells.
     curves : DataFrame
         The ROC and success-rate curves.
 
@@ -2657,9 +2704,10 @@ def watersheds(
     counts: Sequence[str] | None = None,
     water: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
     inflows: DataArray | GeoDataFrame | str | PathLike[str] | None = None,
+    surroundings: DataArray | str | PathLike[str] | Sequence[DataArray | str | PathLike[str]] | None = None,
     stream_area: float = 1.0,
     drop: float = 5.0,
-    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'] | None = None,
+    z_unit: Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'] | None = None,
     find_sea: bool = True,
     depressions: Literal['breach', 'fill'] | None = None,
 ) -> WatershedsResult:
@@ -2691,7 +2739,8 @@ def watersheds(
         The farthest that a gauge may be moved to reach its river, in metres.
     categorical : Sequence[str], optional
         The names of the layers that hold class codes. By default these are the layers of
-        text, and those with at most 32 whole values. Example: ['landcover'].
+        text, and those with at most 32 whole values or named like landcover or soil.
+        Example: ['landcover'].
     continuous : Sequence[str], optional
         The names of the layers that hold amounts, but have so few whole values that they
         would be taken for class codes. Example: ['curve_number'].
@@ -2704,16 +2753,19 @@ def watersheds(
         The rivers that enter across the DEM's edge, as points with a column area_km2 or as
         a raster of upstream area in km². By default they are looked for, and their size is
         guessed.
+    surroundings : DataArray or path, or a list of them, optional
+        A DEM that covers the whole catchment, such as a national one. The rivers that enter
+        the DEM, and their true sizes, are found from it.
     stream_area : float, default 1.0
         The upstream area at which a stream begins, in km².
     drop : float, default 5.0
         How far the mapped water is lowered so that the flow follows it, in metres.
-    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm'], optional
+    z_unit : Literal['m', 'ft', 'us-ft', 'dm', 'cm', 'mm', 'in'], optional
         The unit of the DEM's heights. By default it is read from the file, or else is
         metres.
     find_sea : bool, default True
-        Whether to look for the sea: 1 km² or more of level water, at 0 m or at low tide,
-        that reaches the DEM's edge.
+        Whether to look for the sea. It may be drawn as level water, as its bed or as no
+        data, or lie beyond the DEM.
     depressions : Literal['breach', 'fill'], optional
         How water gets out of a depression. To breach is to cut through the road or bridge
         that dams it, and to fill only what is left. By default, a DEM is breached if its

@@ -30,8 +30,8 @@ def reason(code, model=None, **values):
         (3, FAR_RIVER | {"hand": 0.4}, "0.4 m above a stream"),
         (
             1,
-            FAR_RIVER | {"hand": 24},
-            "24 m above a stream; 31 m above a river, at most 2.4 km away",
+            FAR_RIVER | {"hand": 28},
+            "28 m above a stream; 31 m above a river, at most 2.4 km away",
         ),
         (
             2,
@@ -40,17 +40,17 @@ def reason(code, model=None, **values):
         ),
         (
             5,
-            NO_RIVER | {"tidal_potential": 1.3, "elevation": -0.8},
+            NO_RIVER | {"tidal_potential": 1.3, "elevation": -0.8, "sea_distance": 900},
             "0.8 m below sea level, close to the sea",
         ),
         (
             4,
-            NO_RIVER | {"lowland_potential": np.log(15 / 2.5)},
-            "Low-lying, 1.5 m above the lowest water within a few kilometres",
+            NO_RIVER | {"tidal_potential": 0.8, "elevation": 0.5, "sea_distance": 12_300},
+            "0.5 m above sea level, about 12 km from the sea",
         ),
         (
             1,
-            NO_RIVER | {"lowland_potential": 0},
+            NO_RIVER | {"floodplain_index": 0.01},
             "Far above any stream, or far from one",
         ),
         (

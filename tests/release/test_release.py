@@ -1,4 +1,4 @@
-"""What version 0.1.0 wrote still opens. Its land and floods are simulated."""
+"""What each release wrote still opens. Its land and floods are simulated."""
 
 import io
 import json
@@ -9,15 +9,25 @@ import numpy as np
 import pytest
 
 import overbank_flood
+from overbank.api import InputError
 from tests.server.harness import Server
-from tests.support import eventually, read_tif
+from tests.support import eventually, raster, read_tif, valleys
 
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture(scope="module", params=["0.1.0", "0.2.0"])
+def release(request):
+    return request.param
+
+
+def only(release):
+    return pytest.mark.parametrize("release", [release], indirect=True)
+
+
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    with ZipFile(Path(__file__).with_name("0.1.0.zip")) as archive:
+def folder(release, tmp_path_factory):
+    with ZipFile(Path(__file__).with_name(f"{release}.zip")) as archive:
         archive.extractall(folder := tmp_path_factory.mktemp("release"))
     return folder
 
@@ -28,9 +38,9 @@ def jobs(folder):
 
 
 @pytest.fixture(scope="module")
-def server(folder):
-    """With no room in its cache, since nothing of the release's may go there."""
-    with Server(folder, workers=1, max_cache_mb=0) as server:
+def server(release, folder):
+    """Version 0.1.0 had no cache, so nothing that it wrote may be evicted from one."""
+    with Server(folder, workers=1, max_cache_mb=0 if release == "0.1.0" else 2048) as server:
         yield server
 
 
@@ -99,6 +109,7 @@ def test_a_model_file_predicts_the_same_in_python(server, folder, jobs):
     np.testing.assert_allclose(predicted, read_tif(folder / "prediction.tif"), atol=1e-6)
 
 
+@only("0.1.0")
 def test_a_replay_finds_its_uploads_and_leaves_the_old_steps_alone(server, folder, jobs):
     results = folder / "overbank-workspace/store/results"
     old = server.get(f"/jobs/{jobs['predict']}/provenance").json()
@@ -107,3 +118,25 @@ def test_a_replay_finds_its_uploads_and_leaves_the_old_steps_alone(server, folde
     new = server.get(f"{job}/provenance").json()
     eventually(lambda: not (results / new["steps"][0]["key"] / "factors.zarr").exists())
     assert (results / old["steps"][0]["key"] / "factors.zarr").exists()
+
+
+@only("0.2.0")
+def test_an_anchored_model_keeps_its_classes_and_knows_newer_factors(server, folder, jobs):
+    model, stored = folder / "study-model.json", folder / "study-factors.tif"
+    stored.write_bytes(download(server, f"/jobs/{jobs['study']}/results/2.factors"))
+    classes = overbank_flood.classify(overbank_flood.predict(model, stored).prediction).classes
+    np.testing.assert_array_equal(classes, read_tif(folder / "study-classes.tif"))
+    dem = raster(valleys(50, 60)[0], 100)
+    with pytest.raises(InputError, match=r"older version of Overbank.*train it again"):
+        overbank_flood.predict(model, overbank_flood.factors(dem).factors)
+    with pytest.raises(InputError, match=r"older version of Overbank.*train it again"):
+        overbank_flood.study(dem, model=model)
+
+
+@only("0.2.0")
+def test_a_model_says_when_its_factors_are_of_a_newer_version(folder, caplog):
+    newer = overbank_flood.factors(
+        raster(valleys(50, 60)[0], 100), names=["slope", "hand", "aspect"]
+    )
+    overbank_flood.predict(folder / "model.json", newer.factors)
+    assert "from a newer version of Overbank than the model's" in caplog.text

@@ -22,7 +22,7 @@ def run_jobs(server, folder):
     factors = {"process": "factors", "inputs": {"dem": dem, "names": ["slope", "hand", "aspect"]}}
     samples = {"process": "sample", "inputs": {"factors": factors, "floods": floods}}
     training = {"samples": samples, "folds": 0, "parameters": {"value": {"n_estimators": 8}}}
-    study = {"learner": "logistic", "names": ["slope", "hand"], "draws": 0, "folds": 2}
+    study = {"draws": 0, "folds": 2, "ratio": 3}
     requests = {
         "study": {"dem": dem, "floods": floods, "simulated": True, "max_floods": 60} | study,
         "predict": {"model": {"process": "train", "inputs": training}, "factors": factors},
@@ -34,6 +34,7 @@ def run_jobs(server, folder):
         "model.json": f"{jobs['predict']}/results/3.model",
         "study-model.json": f"{jobs['study']}/results/model",
         "study-susceptibility.tif": f"{jobs['study']}/results/susceptibility",
+        "study-classes.tif": f"{jobs['study']}/results/classes",
     }
     files = {
         name: server.get(f"/jobs/{path}").raise_for_status().content for name, path in sent.items()

@@ -49,7 +49,8 @@ def test_no_map_is_lost_to_its_polygons_or_to_a_reference_beyond_the_area(monkey
     monkeypatch.setattr(blocks, "MOST_RUNS", 3)
     monkeypatch.setattr(blocks, "RUNS_PER_ROW", 0)
     north, south = features(cell_box(0, 0, 20, 60, 100)), raster(np.eye(9), 100, north=5_536_000)
-    result = study(DEM, area=north, reference=south)
+    river = features(centre(0, 30, 100), area_km2=[500.0])
+    result = study(DEM, area=north, reference=south, inflows=river)
     assert result.agreement is None
     assert result.polygons["block_cells"].min() > 1
     assert result.susceptibility.count() == 20 * 60

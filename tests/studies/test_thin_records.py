@@ -123,9 +123,8 @@ def test_a_baseline_is_warned_of_only_when_it_leads_by_more_than_noise(lead, war
     scores = {
         "basis": "record",
         "record": {"flood_cells": 900, "small": False, "clustered": False},
-        "capture_top_10": 0.9,
     }
-    scores |= {"floodplain_km2": 9, "floodplain_very_low_km2": 0}
+    scores |= {"floodplain_km2": 9, "floodplain_very_low_km2": 0, "unknown_river_km2": 0}
     scores |= {"auc": 0.95, "auc_interval": [0.9, 0.97]}
     scores |= {"baselines": {"floodplain_index": {"auc": 0.96, "lead_interval": lead}}}
     assert bool(verdict(scores)["warnings"]) == warned
@@ -178,3 +177,15 @@ def test_the_torridges_unsurveyed_valleys_are_floodplain_however_the_dem_is_cut(
         other = study(**inputs | change).classes.to_numpy()
         above = (classes != 255) & (np.maximum(classes, other) > 1)
         assert np.mean(classes[above] != other[above]) < most
+
+
+def test_with_no_record_the_legend_claims_nothing_and_extra_factors_are_only_derived():
+    result = study(DEM, extra_names=["curvature"])
+    legend = result.classes.attrs["description"]
+    assert "%" not in legend
+    assert "not a chance of flooding" in legend
+    assert result.unrecorded is None
+    assert "Nothing here has tested this map" in result.report
+    assert list(result.factors) == ["curvature"]
+    assert any("makes no use of curvature" in note for note in result.scores["notes"])
+    assert result.classes.equals(study(DEM).classes)

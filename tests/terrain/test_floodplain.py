@@ -17,17 +17,22 @@ def derived(heights, cell=100, **inputs):
 
 def test_the_index_beside_a_large_river_is_as_worked_by_hand():
     place = derived(200 - 0.01 * ROWS + 2 * np.abs(COLUMNS - 50), inflows=RIVER).isel(y=60, x=52)
-    # 4 m above and 200 m from a river that counts as 1,000 km², and so rises 5.62 m.
-    potential = np.log(1 + 1000**0.25 / (4 + 2 + 0.1))
-    # The river is 0.25 m lower at the end of the 5 km square.
-    lowland = np.log(15 / (4.25 + 1))
-    assert place["flood_potential_125km2"] == pytest.approx(potential, rel=1e-4)
-    assert place["lowland_potential"] == pytest.approx(lowland, rel=1e-4)
+    # 4 m above and 200 m from a river of 5,000 km², which has gathered 61 km² more by here.
+    assert place["floodplain_index"] == pytest.approx(50.61**0.25 * np.exp(-4.1 / 8), rel=2e-3)
+    assert place["flood_potential_125km2"] == place["floodplain_index"]
     assert place["tidal_potential"] == 0
-    # The hillside's own rill is the nearest stream of 0.2 km².
-    rill = place["flood_potential_0.2km2"]
-    assert rill == pytest.approx(np.log(1 + 0.49**0.25 / 2), rel=1e-3)
-    assert place["floodplain_index"] == pytest.approx(0.1 * rill + 0.9 * potential + 0.3 * lowland)
+
+
+def test_a_river_of_100000_km2_rises_as_one():
+    heights = 200 - 0.01 * ROWS + 0.5 * np.abs(COLUMNS - 50)
+    reaches = [
+        (heights[60] - heights[60, 50])[
+            derived(heights, inflows=river)["floodplain"][60] == 1
+        ].max()
+        for river in (features(centre(0, 50, 100), area_km2=[each]) for each in (1e3, 1e5))
+    ]
+    # 2 ln(A / 5) m, less a tenth for the distance.
+    assert reaches == [9.5, 18]
 
 
 @pytest.mark.parametrize("sea", [0, np.nan])
@@ -35,7 +40,7 @@ def test_a_low_coast_is_floodplain_and_a_cliff_is_not(sea):
     land = np.where(ROWS < 60, 1.5 + 0.01 * COLUMNS, 140 - 2.0 * np.abs(COLUMNS - 40))
     found = derived(np.where(COLUMNS < 20, sea, land))
     assert (found["floodplain_index"][:55, 21:40] > INDEX_BREAKS[2]).all()
-    assert (found["tidal_potential"][65:, 21:] == 0).all()
+    assert (found["tidal_potential"][65:, 21:] < INDEX_BREAKS[0]).all()
     assert (found["floodplain_index"][65:, 21:38] < INDEX_BREAKS[1]).all()
 
 
@@ -45,8 +50,8 @@ def test_the_shore_of_a_wide_lake_is_as_exposed_as_its_outflow():
     heights = np.where(lake, 298.2, heights)
     heights[60, 24:26] = 298.7
     potential = derived(heights, inflows=RIVER)["flood_potential_125km2"][60, 25]
-    # Measured from the middle of the lake, 2.5 km off, it would be 0.92.
-    assert potential == pytest.approx(np.log(1 + 1000**0.25 / (0.5 + 2 + 0.1)), abs=0.07)
+    # Measured from the middle of the lake, 2.5 km off, it would be 1.8.
+    assert potential == pytest.approx(50.9**0.25 * np.exp(-0.6 / 8), rel=0.05)
 
 
 def test_a_roof_on_a_surface_model_is_rated_as_the_ground_beneath_it():

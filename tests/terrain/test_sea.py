@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from overbank_flood import factors
+from overbank_flood import factors, flow, hand
 from tests.support import raster, shared
 
 ROWS, COLUMNS = np.indices((80, 120))
@@ -46,3 +46,51 @@ def test_the_sea_off_the_torridge_is_found_and_lincolnshires_fens_are_not():
     east_fen = found.isel(y=slice(1350, 1520), x=slice(1120, 1330))
     assert (east_fen["elevation"] <= 0).sum() > 2000
     assert not east_fen["sea"].any()
+
+
+DUTCH_COAST = {"crs": "EPSG:32631", "west": 607_000, "north": 5_838_000}
+DEAD_SEA = {"crs": "EPSG:32636", "west": 735_000, "north": 3_530_000}
+BED = -1 - 0.5 * (50 - COLUMNS) + TEXTURE
+
+
+@pytest.mark.parametrize("offshore", [BED, BED / 8 - 0.2, np.nan], ids=["bed", "shallow", "blank"])
+def test_every_process_has_the_same_sea_however_it_is_drawn(offshore):
+    dem = raster(coast(offshore), 50, **DUTCH_COAST)
+    found = factors(dem, names=["sea", "slope"]).factors
+    np.testing.assert_array_equal(found["sea"], COLUMNS < 50)
+    np.testing.assert_array_equal(found["slope"].isnull(), COLUMNS < 50)
+    assert (flow(dem).direction[:, :50] == 0).all()
+    assert hand(dem, stream_area=0.1).hand[:, 50:].notnull().mean() > 0.95
+
+
+def test_a_desert_below_sea_level_is_land():
+    dem = raster(coast(BED) - 300, 50, **DEAD_SEA)
+    found = factors(dem, names=["sea", "tidal_potential"]).factors
+    assert not found["sea"].any()
+    assert found["tidal_potential"].max() < 0.01
+
+
+def test_a_fen_that_is_clipped_far_inland_has_no_shore():
+    fen = np.where(np.hypot(ROWS - 40, COLUMNS - 60) < 35, 2 + TEXTURE, np.nan)
+    found = factors(raster(fen, 50, 27700, 515_000, 360_000), names=["sea", "sea_distance"]).factors
+    assert found["sea"].max() == 0
+    assert 20_000 < found["sea_distance"].min() < 30_000
+
+
+def test_a_sea_that_is_only_assumed_is_said_to_be(caplog):
+    assert sea_of(coast(np.nan))[:, :50].all()
+    assert "are assumed to be sea" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("crs", "west", "north", "cell", "inland_km"),
+    [
+        (4326, 179.9, -16.55, 0.002, (0, 1)),  # Vanua Levu, across the antimeridian
+        (4326, 264.6, 29.8, 0.0002, (25, 45)),  # Houston, counted from 0 to 360
+        (3413, 0, -1_500_000, 50, (60, 60)),  # the Greenland ice sheet
+    ],
+)
+def test_the_ocean_is_found_on_any_grid(crs, west, north, cell, inland_km):
+    dem = raster(20 + TEXTURE, cell, crs, west, north)
+    nearest = float(factors(dem, names=["sea_distance"]).factors["sea_distance"].min())
+    assert inland_km[0] <= nearest / 1000 <= inland_km[1]

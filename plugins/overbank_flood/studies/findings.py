@@ -79,7 +79,7 @@ class Findings:
 
     def scores(self, recipe: str) -> Document:
         land, quality = self.land, self.recorded.quality if self.recorded else None
-        scores = {"basis": self.basis} | self._skill(quality)
+        scores: Document = {"basis": self.basis} | self._skill(quality)
         scores |= land.terrain_areas(self.classified.classes)
         if self.applicability is not None:
             inside = land.grid.area(land.values(self.applicability) == 1)

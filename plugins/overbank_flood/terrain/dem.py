@@ -152,7 +152,7 @@ class Dem:
 
     @cached_property
     def sea(self) -> ConnectedComponents | None:
-        """Every process's one answer to where the sea is. Its cells may have any height, or none."""
+        """Where the sea is, for every process. Its cells may have any height, or none."""
         if not self._sea_parts:
             return None
         for drawing, part in self._sea_parts.items():

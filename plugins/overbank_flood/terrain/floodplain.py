@@ -122,7 +122,8 @@ def _waters(site: Site, least_area: float) -> Layer | None:
 
 def _large_sizes(site: Site, least_area: float) -> list[float]:
     """From this area up, but only one of any that have the same waters."""
-    size, sizes, last = least_area, [], None
+    sizes: list[float] = []
+    size, last = least_area, None
     while True:
         waters, beyond = _waters(site, size), site.river_beyond(size)
         if waters is None and beyond is None:

@@ -6,8 +6,9 @@ from overbank.api import Array
 
 # A flood stands this many metres higher on a river that drains e times the area.
 RISE = 2
-# It loses a metre of height in this many metres as it spreads.
-SPREAD = 2000
+# It loses a metre of height in this many metres as it spreads. A water that drains under so many
+# km² has too little to fill a plain, and spreads less far in proportion.
+SPREAD, FULL_SPREAD_AREA = 2000, 25
 # The sea counts as a river that drains this many km².
 SEA_AREA = 1000
 
@@ -25,7 +26,8 @@ def rise(area: Array | float) -> Array:
 
 def potential(flood_rise: Array, height: Array | float, distance: Array | float = 0) -> Array:
     """Of land this high above a water, and this far from it."""
-    metres = np.minimum(np.maximum(height, 0) + distance / SPREAD, HIGHEST)
+    shortfall = np.exp(np.maximum(rise(FULL_SPREAD_AREA) - flood_rise, 0) / RISE)
+    metres = np.minimum(np.maximum(height, 0) + distance / SPREAD * shortfall, HIGHEST)
     return np.asarray(np.exp((flood_rise - metres) / FADE))
 
 

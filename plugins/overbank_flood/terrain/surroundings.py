@@ -1,5 +1,6 @@
 """What lies beyond a DEM's edge, from a wider and coarser DEM around it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -58,7 +59,11 @@ class Surroundings:
         # Where the two DEMs end together, a river may enter both at once.
         sources = np.array([river.path[0] for river in wider.entering_rivers], np.int64)
         entries = outside[self._inside(self._next(outside))], sources[self._inside(sources)]
-        return [self._inflow(entry) for entry in np.concatenate(entries)]
+        by_bed: dict[int, dict[int, Inflow]] = defaultdict(dict)
+        for entry in np.concatenate(entries):
+            inflow = self._inflow(entry)
+            by_bed[inflow.cell][entry] = inflow
+        return list(map(self._joined, by_bed.values()))
 
     @property
     def rim(self) -> Rim:
@@ -118,7 +123,7 @@ class Surroundings:
 
     def _inflow(self, entry: int) -> Inflow:
         dem, wider = self.dem, self.wider
-        path = wider.downstream(entry, int(4 * BEYOND / wider.dem.grid.spacing.min()) + 2)
+        path = self._path(entry)
         inside = self._inside(path)
         within = path[inside.argmax() :][np.logical_and.accumulate(inside[inside.argmax() :])]
         first, last = np.column_stack(_positions(within[[0, -1]], wider.dem.grid, dem.grid))
@@ -131,6 +136,20 @@ class Surroundings:
             unknown=size - area,
             inland=min(BEYOND, np.hypot(*((last - first) * dem.grid.spacing)) / 2),
         )
+
+    def _joined(self, by_entry: dict[int, Inflow]) -> Inflow:
+        """Streams that enter at one place add up, but one that weaves in and out counts once."""
+        last = [
+            inflow
+            for entry, inflow in by_entry.items()
+            if not by_entry.keys() & set(self._path(entry)[1:])
+        ]
+        cells, areas, unknown, inland = zip(*last, strict=True)
+        return Inflow(cells[0], sum(areas), sum(unknown), inland[np.argmax(areas)])
+
+    def _path(self, entry: int) -> Array:
+        steps = 4 * BEYOND / self.wider.dem.grid.spacing.min()
+        return self.wider.downstream(entry, int(steps) + 2)
 
     def _inside(self, cells: Array) -> Array:
         return _is_inside(cells, self.wider.dem.grid, self.dem)

@@ -39,7 +39,8 @@ FALLING = (*HEIGHTS, *DISTANCES, "elevation", "main_river_distance")
 # These also have a term each, on a scale in their own unit.
 SCALES = dict.fromkeys(INDEX_PARTS, 0.5) | dict.fromkeys(HEIGHTS, 2) | dict.fromkeys(DISTANCES, 400)
 
-ROOM = 0.2
+# Lifted land keeps its order, within this much of the margin.
+ROOM = 0.02
 FLOORS = {
     "floodplain": (0.5, MEDIUM, ROOM),
     # A short record, or a defence, is no safety from the sea.
@@ -50,13 +51,13 @@ FLOORS = {
 DRY_WEIGHT = 3
 # The cells of one flood say much the same, so a record counts as at most this many.
 MOST_EVIDENCE = 1000
-PENALTY = 2
+PENALTY, BLOCK_PENALTY = 2, 6
 # The log-odds rise at least this fast with the margin of terrain.
 LEAST_SLOPE = 0.25
 FOLDS = 3
 # The correction's full share. It keeps that until it raises the held-out error by the tolerance,
 # which is about the noise in that error, and it has none at three times as much.
-SHARE, TOLERANCE = 0.8, 0.1
+SHARE, TOLERANCE = 0.85, 0.1
 
 DEFAULTS = xgboost.DEFAULTS | {
     "n_estimators": 20,
@@ -149,7 +150,7 @@ class Evidence:
         # a layer such as rain may differ only between districts.
         if training.groups is not None and signs.all() and "rain" not in training.names:
             few = _as_evidence(counts, flooded[kept])
-            expected += group_offsets(training.groups, flooded[kept], few, expected, PENALTY)
+            expected += group_offsets(training.groups, flooded[kept], few, expected, BLOCK_PENALTY)
         return cls(training, terms[kept], signs, counts, terrain[kept], slope, expected)
 
     def correction(self) -> Correction:
@@ -223,13 +224,18 @@ def _as_evidence(counts: Array, flooded: Array) -> Array:
 
 
 def _shift(margins: Array, training: Training) -> float:
-    """What raises the map until all land that more likely flooded than not is at least high."""
-    if not training.prevalence:
-        return 0
+    """How far to raise the map, so that the record's floods are not rated as safer land is.
+
+    Land that more likely flooded than not must be at least high. Points say nothing of how widely
+    a place floods, so half of the recorded floods must be too.
+    """
     flooded, order = training.target == 1, np.argsort(-margins)
-    shares = training.prevalence / flooded.sum(), (training.prevalence - 1) / (~flooded).sum()
-    surplus = np.cumsum(np.where(flooded, *shares)[order])
-    return max(HIGH - float(margins[order[surplus.argmax()]]), 0) if surplus.max() > 0 else 0
+    least = float(np.median(margins[flooded]))
+    if prevalence := training.prevalence:
+        shares = prevalence / flooded.sum(), (prevalence - 1) / (~flooded).sum()
+        surplus = np.cumsum(np.where(flooded, *shares)[order])
+        least = min(least, float(margins[order[surplus.argmax()]]))
+    return max(HIGH - least + 1e-3, 0)
 
 
 def _likelihood_ratio(margins: Array, flooded: Array) -> Array:

@@ -1,0 +1,90 @@
+"""Simulated valleys with gaps in them, closed basins, and what lies beyond their edges."""
+
+import numpy as np
+import pytest
+
+from benchmarks.surroundings import coarsened
+from overbank.api import InputError
+from overbank_flood import factors, flow, hand, inundate, study, watersheds
+from tests.support import centre, features, in_tiles, raster, tiled
+
+ROWS, COLUMNS = np.indices((300, 201))
+V = 100 - 0.01 * ROWS + 0.1 * np.abs(COLUMNS - 100)
+WIDE = raster(500 - 0.05 * ROWS + 0.8 * np.abs(COLUMNS - 100), 100)
+WINDOW = np.s_[200:260, 70:130]
+
+
+def test_a_river_goes_on_across_a_row_that_is_missing_between_two_tiles(caplog):
+    whole = raster(V, 10)
+    area = flow([whole[:150], whole[151:]]).area
+    assert area[160, 100] == pytest.approx(float(flow(whole).area[160, 100]), rel=0.01)
+    assert "flow is carried across 1 void of 201 cells" in caplog.text
+
+
+def test_gauges_on_a_river_that_is_left_blank_are_on_that_river():
+    rows, columns = np.indices((60, 80))
+    heights = 100 + 0.3 * (60 - rows) + np.abs(columns - 40)
+    blank = raster(np.where(np.abs(columns - 40) <= 1, np.nan, heights))
+    gauges = features(centre(30, 40), centre(55, 40))
+    found, expected = (watersheds(each, gauges).watersheds for each in (blank, raster(heights)))
+    np.testing.assert_allclose(found["area_km2"], expected["area_km2"], rtol=0.1)
+    flood = inundate(blank, levels=gauges.assign(level=[112.0, 104.5]))
+    assert flood.depth[40, 42] == pytest.approx(1, abs=0.2)
+
+
+def test_a_basin_that_no_flood_could_fill_is_a_sink():
+    from_middle = np.hypot(*(np.indices((300, 300)) - 150))
+    roughness = np.random.default_rng(0).normal(0, 0.5, from_middle.shape)
+    heights = -80 + 2 * np.maximum(from_middle - 40, 0) + roughness
+    result = study(raster(heights))
+    slopes = (heights > 20) & (heights < 120)
+    gullies = flow(raster(heights)).area.to_numpy() > 0.1
+    assert np.mean(result.classes.to_numpy()[slopes & ~gullies] == 1) > 0.95
+    assert result.classes.to_numpy()[from_middle < 38].min() >= 3
+    assert result.scores["notes"] == ["dem: the flow ends in 1 basin that no flood could fill."]
+
+
+@pytest.mark.parametrize("change", ["coarser", "another datum", "feet", "degrees"])
+def test_surroundings_give_the_true_size_of_the_river(change):
+    wider = {
+        "coarser": lambda: coarsened(WIDE, 3),
+        "another datum": lambda: WIDE + 47,
+        "feet": lambda: (WIDE / 0.3048).assign_attrs(units="ft"),
+        "degrees": lambda: WIDE.rio.write_nodata(np.nan).rio.reproject(4326),
+    }[change]()
+    given = {"dem": WIDE[WINDOW], "surroundings": wider}
+    assert flow(**given).area[30, 30] == pytest.approx(231 * 201 * 0.01, rel=0.1)
+    assert hand(**given, stream_area=300).streams[:, 30].all()
+    assert (
+        watersheds(gauges=features(centre(230, 100, 100)), **given).watersheds["area_km2"][0] > 400
+    )
+    found, whole = (
+        factors(**each, names=["floodplain_index"]).factors["floodplain_index"]
+        for each in (given, {"dem": WIDE, "inflows": features(centre(0, 100, 100), area_km2=[0])})
+    )
+    np.testing.assert_allclose(found[:, 20:40], whole[WINDOW][:, 20:40], rtol=0.1)
+
+
+def test_surroundings_work_by_tile():
+    given = {"names": ["floodplain_index", "hand", "accumulation"]}
+    whole = factors(WIDE[WINDOW], surroundings=coarsened(WIDE, 3), **given).factors
+    with in_tiles(32):
+        parts = factors(
+            tiled(WIDE[WINDOW]), surroundings=tiled(coarsened(WIDE, 3)), **given
+        ).factors
+        for name in whole:
+            np.testing.assert_allclose(parts[name], whole[name], rtol=1e-6)
+
+
+@pytest.mark.parametrize("wider", [WIDE[:100], WIDE[WINDOW]], ids=["elsewhere", "no wider"])
+def test_surroundings_that_show_nothing_beyond_the_dem_are_refused(wider):
+    with pytest.raises(InputError, match="surroundings: it must cover the DEM and reach beyond"):
+        flow(WIDE[WINDOW], surroundings=wider)
+
+
+@pytest.mark.parametrize(("metres", "km2"), [(50, 1250), (150, 11_250)])
+def test_a_rivers_size_is_guessed_from_the_width_of_its_water(metres, km2):
+    across = 10 * np.abs(COLUMNS - 100)
+    heights = 100 - 0.002 * ROWS + np.where(across < metres / 2, 0, 4 + 0.01 * across)
+    found = factors(raster(heights, 10), names=["floodplain_index"]).factors["floodplain_index"]
+    assert 100 * float(found[150, 100]) ** 4 == pytest.approx(km2, rel=0.1)
