@@ -14,6 +14,8 @@ SUITES = (
     "study",
     "recipes",
     "records",
+    "maps",
+    "surroundings",
     "skill",
     "breaching",
     "events",

@@ -1,38 +1,43 @@
-"""The default study on whole, half-erased, clustered and absent records, beside the release's."""
+"""The default study on whole, half-erased, clustered and absent records."""
 
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from benchmarks import released
 from benchmarks.cases import Case, cases
+from benchmarks.skill import FOREST
 from benchmarks.timing import print_table
 from overbank.api import Array
 from overbank_flood import factors, study
 from overbank_flood.modelling.flood_classes import CAUGHT
-from overbank_flood.terrain.catalogue import INDEX_PARTS
-from overbank_flood.terrain.factor_families import STREAM_AREAS
+from overbank_flood.terrain import floodplain, potential
 
 type Row = dict[str, Any]
+
+TITLES = {
+    "whole": "Whole record, scored on held-out blocks",
+    "erased": "Record erased on half of the land, and scored there",
+    "clustered": "20 to 150 clustered points, scored on the whole extent",
+    "reports": "Real reports, scored on the whole extent",
+    "none": "No record",
+}
+# The index's three constants are chosen among these, and the built-in ones are in the middle.
+RISES, SPREADS, SEA_AREAS = (1.5, 2, 2.5), (1000, 2000, 4000), (300, 1000, 3000)
+CELLS = 200_000
 
 
 def run(data: Path) -> None:
     every = cases(data)
     found = pd.DataFrame(row for case in every for row in trials(case))
-    for record, title in {
-        "erased": "Record erased on half of the land, and scored there",
-        "clustered": "20 to 150 clustered points, scored on the whole extent",
-        "reports": "Real reports, scored on the whole extent",
-        "whole": "Whole record, scored on held-out blocks",
-    }.items():
+    for record, title in TITLES.items():
         report(title, found[found["record"] == record].drop(columns="record").dropna(axis=1))
-    report("No record, with the constants refitted without each case", without_records(every))
-    print_table("Torridge: the share of land above very low that changes class", changes(every[0]))
+    report("No record, with the constants and breaks chosen without each case", left_out(every))
 
 
 def report(title: str, trials: pd.DataFrame) -> None:
@@ -42,8 +47,7 @@ def report(title: str, trials: pd.DataFrame) -> None:
     table = trials.groupby("Case", sort=False).mean()
     table.loc["mean"] = table.mean()
     table[errors] = np.exp(table[errors])
-    table.insert(2, "Ratio", table[errors[1]] / table[errors[0]])
-    forms = dict.fromkeys(table, ".1%") | dict.fromkeys(errors, ".4f") | {"Ratio": ".2f"}
+    forms = dict.fromkeys(table, ".1%") | dict.fromkeys(errors, ".4f")
     rows = table.to_dict("index").items()
     print_table(
         title,
@@ -52,91 +56,82 @@ def report(title: str, trials: pd.DataFrame) -> None:
 
 
 def trials(case: Case) -> Iterator[Row]:
-    before = released.maps(case)
-    whole = study(floods=case.floods, **case.land, draws=0).scores
-    errors = {"Release's error": 1 - before["held_out_auc"], "Error": 1 - whole["auc"]}
-    yield {"record": "whole", "Case": case.name} | errors
-    for name, record in case.records.items():
-        result = study(floods=record, **case.land, draws=0)
-        kind, *details = name.split("-")
-        cells = scored(case) & (case.erased(int(details[0]))[1] if kind == "erased" else True)
-        flooded, classes = case.extent[cells] == 1, result.classes.to_numpy()[cells]
-        row = {
-            "record": kind,
-            "Case": case.name,
-            "Release's error": error(before[name][cells], flooded),
-            "Error": error(result.susceptibility.to_numpy()[cells], flooded),
-            "Release's floods very low": np.mean(before[f"{name}-classes"][cells][flooded] == 1),
-        }
-        row |= class_shares(classes, flooded)
-        if kind != "erased":
-            row["Floods very high"] = np.mean(classes[flooded] == 5)
-            row["Claimed"] = result.scores["classes"][-1].get("flood_share", 1 - CAUGHT[-1])
-        yield row
+    alone = study(**case.land)
+    known = ~np.isnan(case.extent) & alone.susceptibility.notnull().to_numpy()
 
+    def scored(result: Any, cells: Array) -> Row:
+        flooded = case.extent[cells] == 1
+        found = {"Error": error(result.susceptibility.to_numpy()[cells], flooded)}
+        return {"Case": case.name} | found | class_shares(result.classes.to_numpy()[cells], flooded)
 
-def without_records(every: list[Case]) -> pd.DataFrame:
-    """The weights of the index's parts, and the class breaks, are chosen on the other cases."""
-    rows, parts, floods = [], [], []
-    for case in every:
-        cells = np.random.default_rng(0).choice(np.flatnonzero(scored(case)), 300_000)
-        stack = factors(**case.land, names=list(INDEX_PARTS)).factors
-        parts.append(np.column_stack([each.to_numpy().flat[cells] for each in stack.values()]))
-        floods.append(case.extent.flat[cells] == 1)
-        rows.append(
-            {
-                "Case": case.name,
-                "Error of flood_index_25km2": error(
-                    released.maps(case)["flood_index_25km2"].flat[cells], floods[-1]
-                ),
-                "Error, left out": None,
-                "Error, as built": error(
-                    study(**case.land).susceptibility.to_numpy().flat[cells], floods[-1]
-                ),
-            }
-        )
-    choices = [
-        np.append(np.power(STREAM_AREAS, tilt) / np.power(STREAM_AREAS, tilt).sum(), others)
-        for tilt, *others in product((0, 0.2, 0.4), (0.25, 0.5, 1), (0.15, 0.3, 0.6))
-    ]
-    errors = np.array(
-        [[error(x @ w, y) for x, y in zip(parts, floods, strict=True)] for w in choices]
+    (simple,) = factors(**case.land, names=["flood_index_25km2"]).factors.values()
+    baseline = error(simple.to_numpy()[known], case.extent[known] == 1)
+    yield {"record": "none", "Error of the flood index": baseline} | scored(alone, known)
+
+    whole, papers = (
+        study(floods=case.floods, **case.land, **each, draws=0) for each in ({}, FOREST)
     )
-    for place, row in enumerate(rows):
-        others = np.delete(np.arange(len(rows)), place)
-        best = np.log(errors[:, others]).mean(axis=1).argmin()
-        pooled = [np.resize(parts[each][floods[each]] @ choices[best], 10_000) for each in others]
-        classes = 1 + np.searchsorted(np.quantile(pooled, 1 - CAUGHT), parts[place] @ choices[best])
-        row |= {"Error, left out": errors[best, place]} | class_shares(classes, floods[place])
+    one, other = whole.classes, study(floods=case.floods, **case.land, draws=0, seed=1).classes
+    above = ((one <= 5) & (np.maximum(one, other) > 1)).to_numpy()
+    yield {
+        "record": "whole",
+        "Case": case.name,
+        "Error": 1 - whole.scores["auc"],
+        "Error of terrain alone": 1 - whole.scores["baselines"]["floodplain_index"]["auc"],
+        "Error of the papers' recipe": 1 - papers.scores["auc"],
+        "Reclassed by another seed": (one != other).to_numpy()[above].mean(),
+    }
+    for name, record in case.records.items():
+        kind, *details = name.split("-")
+        cells = known & (case.erased(int(details[0]))[1] if kind == "erased" else True)
+        yield {"record": kind} | scored(study(floods=record, **case.land, draws=0, folds=2), cells)
+
+
+def left_out(every: list[Case]) -> pd.DataFrame:
+    """The breaks are then at the shares `CAUGHT` of the other cases' floods."""
+    choices = list(product(RISES, SPREADS, SEA_AREAS))
+    indices, floods = zip(*(sampled(case, choices) for case in every), strict=True)
+    errors = np.array(
+        [[error(x, y) for x in each] for each, y in zip(indices, floods, strict=True)]
+    )
+    rows = []
+    for place, case in enumerate(every):
+        others = np.delete(np.arange(len(every)), place)
+        best = np.log(errors[others]).mean(axis=0).argmin()
+        pooled = [np.resize(indices[each][best][floods[each]], 10_000) for each in others]
+        classes = 1 + np.searchsorted(np.quantile(pooled, 1 - CAUGHT), indices[place][best])
+        print(f"Without {case.name}, the rise, spread and sea are {choices[best]}.")
+        row = {"Case": case.name, "Error": errors[place, best]}
+        rows.append(row | class_shares(classes, floods[place]))
     return pd.DataFrame(rows)
 
 
-def changes(case: Case) -> Iterator[Row]:
-    inputs = {"floods": case.floods, "draws": 0} | case.land
-    usual = study(**inputs).classes.to_numpy()
-    cropped = case.dem.where(~np.isnan(case.extent))
-    for name, change in {
-        "The DEM cut to the catchment": {"dem": cropped},
-        "Another seed": {"seed": 1},
-    }.items():
-        other = study(**inputs | change).classes.to_numpy()
-        above = (np.maximum(usual, other) > 1) & (np.maximum(usual, other) <= 5)
-        yield {"Change": name, "Reclassed": f"{np.mean(usual[above] != other[above]):.1%}"}
+def sampled(case: Case, choices: list[tuple[float, ...]]) -> tuple[list[Array], Array]:
+    """The index by each choice of constants at some cells of land, and which of them flooded."""
 
+    def index(rise: float, spread: float, sea: float) -> Array:
+        with (
+            patch.multiple(potential, RISE=rise, SPREAD=spread),
+            patch.multiple(floodplain, SEA_AREA=sea),
+        ):
+            (found,) = factors(**case.land, names=["floodplain_index"]).factors.values()
+        return found.to_numpy()
 
-def scored(case: Case) -> Array:
-    return ~np.isnan(case.extent) & ~np.isnan(released.maps(case)["erased-0"])
+    land = np.flatnonzero(~np.isnan(case.extent + index(*choices[0])))
+    cells = np.random.default_rng(0).choice(land, CELLS)
+    return [index(*each).flat[cells] for each in choices], case.extent.flat[cells] == 1
 
 
 def error(scores: Array, flooded: Array) -> float:
-    """1 - AUC. A cell that was left off the map counts as the lowest."""
-    step = len(scores) // 400_000 + 1
-    return float(1 - roc_auc_score(flooded[::step], np.nan_to_num(scores[::step], nan=-99)))
+    """1 - AUC."""
+    step = len(scores) // (2 * CELLS) + 1
+    return float(1 - roc_auc_score(flooded[::step], scores[::step]))
 
 
 def class_shares(classes: Array, flooded: Array) -> Row:
     return {
         "Floods very low": np.mean(classes[flooded] == 1),
         "Floods low or less": np.mean(classes[flooded] <= 2),
+        "Floods high or more": np.mean(classes[flooded] >= 4),
         "Land low or less": np.mean(classes <= 2),
     }

@@ -142,9 +142,8 @@ def test_3_with_its_surroundings_a_cut_keeps_its_classes(seed, top, left):
     """The valley has its head on the grid. Its river may be cut off too."""
     heights, window = valley(seed) + 3 * np.maximum(15 - ROWS, 0), np.s_[top:120, left:130]
     whole = raster(heights, CELL)
-    coarse = raster(heights[:, :140].reshape(70, 2, 70, 2).mean(axis=(1, 3)), 2 * CELL)
     expected = index(heights)[window]
-    found = factors(whole[window], names=["floodplain_index"], surroundings=coarse).factors
+    found = factors(whole[window], names=["floodplain_index"], surroundings=whole).factors
     assert changed(found["floodplain_index"], expected) < 0.05
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import maximum_filter
 
 from benchmarks.surroundings import coarsened
 from overbank.api import InputError
@@ -38,7 +39,7 @@ def test_a_basin_that_no_flood_could_fill_is_a_sink():
     heights = -80 + 2 * np.maximum(from_middle - 40, 0) + roughness
     result = study(raster(heights))
     slopes = (heights > 20) & (heights < 120)
-    gullies = flow(raster(heights)).area.to_numpy() > 0.1
+    gullies = maximum_filter(flow(raster(heights)).area.to_numpy(), 5) > 0.2
     assert np.mean(result.classes.to_numpy()[slopes & ~gullies] == 1) > 0.95
     assert result.classes.to_numpy()[from_middle < 38].min() >= 3
     assert result.scores["notes"] == ["dem: the flow ends in 1 basin that no flood could fill."]
@@ -50,7 +51,7 @@ def test_surroundings_give_the_true_size_of_the_river(change):
         "coarser": lambda: coarsened(WIDE, 3),
         "another datum": lambda: WIDE + 47,
         "feet": lambda: (WIDE / 0.3048).assign_attrs(units="ft"),
-        "degrees": lambda: WIDE.rio.write_nodata(np.nan).rio.reproject(4326),
+        "degrees": lambda: WIDE.rio.write_nodata(np.nan).rio.reproject(4326, resampling=1),
     }[change]()
     given = {"dem": WIDE[WINDOW], "surroundings": wider}
     assert flow(**given).area[30, 30] == pytest.approx(231 * 201 * 0.01, rel=0.1)

@@ -48,7 +48,7 @@ class Profile(NamedTuple):
 
 def along_rivers(network: RiverNetwork, points: Table, dem: Dem) -> Profile:
     """`points` is as `snapping.snap` gives it."""
-    heights, sea, grid, note = dem.heights, dem.sea, dem.grid, dem.note
+    heights, sea, grid, note = dem.bridged(), dem.sea, dem.grid, dem.note
     points = points.assign(node=network.nodes_at(points["cell"].to_numpy()))
     levels, parts, outliers = np.full(len(network.cells), np.nan), [], []
     for nodes, joins in network.stems(points["node"].to_numpy()):

@@ -47,7 +47,7 @@ def snap(readings: Readings, drainage: D8Drainage, sizes: Layer, source: str | N
     if source == "sea" and sea is None:
         cause = "a rise is above a river" if dem.sea else "no sea was found in the DEM"
         raise InputError("source", f"it is sea, but {cause}")
-    one = partial(_snap, dem.heights, sizes, sea, dem.grid.spacing, readings.above)
+    one = partial(_snap, dem.bridged(), sizes, sea, dem.grid.spacing, readings.above)
     found = pd.DataFrame(run_tasks(one, list(zip(readings.cells, readings.metres, strict=True))))
     found = found.reindex(columns=["cell", "level", "ground", "bed", "sea", "fault"])
     found = found.assign(row=readings.rows, of_sea=False)

@@ -101,7 +101,7 @@ def _is_unknown(ground: Array, tops: Array, levels: Array, beside: Array) -> Arr
 
 
 def _surface(drainage: D8Drainage, profile: Profile) -> _Surface:
-    heights = drainage.dem.heights
+    heights = drainage.dem.bridged()
     blank = full_like(heights, np.nan)
     on_rivers = updated(blank, profile.cells, profile.levels)
     floors = updated(blank, profile.cells, 2 * profile.beds - profile.levels)
@@ -169,7 +169,7 @@ def _or_else(levels: Layer, others: Layer) -> Layer:
 
 def land_of(dem: Dem) -> Layer:
     """The heights, with none at sea, where a river's flood ends."""
-    return dem.sea.paint(dem.heights.copy(), np.nan) if dem.sea else dem.heights
+    return dem.sea.paint(dem.bridged().copy(), np.nan) if dem.sea else dem.bridged()
 
 
 def connected(levels: Layer, ground: Layer, sources: Layer, dem: Dem) -> Layer:

@@ -51,7 +51,7 @@ Ratio = Annotated[
         le=1000,
         title="Dry cells for each flooded cell",
         description="How many non-flood cells to take for each flood cell. The default recipe "
-        "takes enough to make 30,000, and at least 3.",
+        "takes enough to make 45,000, and at least 3.",
     ),
     Form(groups.SAMPLING, default="As in the recipe"),
 ]

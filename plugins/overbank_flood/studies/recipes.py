@@ -10,7 +10,7 @@ from overbank_flood.terrain.catalogue import DEFAULT_NAMES
 from overbank_flood.validation.inputs import Variant
 
 # With so many non-flood cells, another draw of them gives nearly the same map.
-BACKGROUND = 30_000
+BACKGROUND = 45_000
 
 OVERRIDES = ("names", "sampler", "ratio", "max_floods", "learner", "parameters", "search", "space")
 """The inputs of a study that replace their parts of its recipe."""

@@ -36,7 +36,7 @@ def across_gaps(missing: ConnectedComponents, heights: Layer, grid: Grid) -> tup
         firsts, lengths = (lines + starts * stride)[narrow], lengths[narrow]
         ends = np.array([firsts - stride, firsts + lengths * stride])
         shores = heights.take(ends)
-        behind = heights.take((ends + [[-stride], [stride]]).clip(0, heights.size - 1))
+        behind = heights.take((ends + stride * np.array([[-1], [1]])).clip(0, heights.size - 1))
         depths = CHANNEL_DEPTH * (behind > shores).all(axis=0)
         runs, steps = expand(np.zeros_like(lengths), lengths)
         from_middle = np.abs(2 * (steps + 1) / (lengths[runs] + 1) - 1)

@@ -19,7 +19,9 @@ from overbank_flood.terrain.inflows import BEYOND, SNAP, Inflow, bed_near
 from overbank_flood.terrain.neighbours import offsets
 from overbank_flood.terrain.pyramid import enlarged
 
-SMALLEST_KM2 = 0.5
+SMALLEST_RIVER_KM2 = 1
+# Of the flows that cross the edge, only so many of the largest are let in.
+MOST_ENTRIES = 1000
 # The coarse DEM may misplace a river by this many of its cells.
 MISPLACED = 1.5
 # Rivers beyond the edge are measured from a lattice of at most this many points a side.
@@ -55,12 +57,12 @@ class Surroundings:
     def inflows(self) -> list[Inflow]:
         wider = self.wider
         around = _around_edge(self.dem, wider.dem.grid)
-        outside = around[~self._inside(around) & (wider.area.take(around) >= SMALLEST_KM2)]
+        crossing = around[~self._inside(around) & self._inside(self._next(around))]
+        largest = crossing[np.argsort(-wider.area.take(crossing), kind="stable")[:MOST_ENTRIES]]
         # Where the two DEMs end together, a river may enter both at once.
         sources = np.array([river.path[0] for river in wider.entering_rivers], np.int64)
-        entries = outside[self._inside(self._next(outside))], sources[self._inside(sources)]
         by_bed: dict[int, dict[int, Inflow]] = defaultdict(dict)
-        for entry in np.concatenate(entries):
+        for entry in np.append(largest, sources[self._inside(sources)]):
             inflow = self._inflow(entry)
             by_bed[inflow.cell][entry] = inflow
         return list(map(self._joined, by_bed.values()))
@@ -97,7 +99,7 @@ class Surroundings:
     @cached_property
     def _rivers(self) -> tuple[Array, Array, Array]:
         wider = self.wider
-        cells = marked_cells(wider.river_size >= SMALLEST_KM2)
+        cells = marked_cells(wider.river_size >= SMALLEST_RIVER_KM2)
         levels = wider.dem.heights.take(cells) - self._datum
         places = np.column_stack(_positions(cells, wider.dem.grid, self.dem.grid))
         kept = ~self._inside(cells) & np.isfinite(places.sum(axis=1) + levels)
@@ -129,12 +131,13 @@ class Surroundings:
         first, last = np.column_stack(_positions(within[[0, -1]], wider.dem.grid, dem.grid))
         edge = np.column_stack(np.divmod(dem.edge, dem.grid.shape[1]))
         crossing = dem.edge[np.hypot(*((edge - first) * dem.grid.spacing).T).argmin()]
+        across = np.hypot(*((last - first) * dem.grid.spacing))
         area, size = (float(each.take([entry])[0]) for each in (wider.area, wider.river_size))
         return Inflow(
             bed_near(crossing, dem, max(SNAP, MISPLACED * wider.dem.grid.spacing.max())),
             area,
             unknown=size - area,
-            inland=min(BEYOND, np.hypot(*((last - first) * dem.grid.spacing)) / 2),
+            inland=min(BEYOND, across / 2) * (size >= SMALLEST_RIVER_KM2),
         )
 
     def _joined(self, by_entry: dict[int, Inflow]) -> Inflow:

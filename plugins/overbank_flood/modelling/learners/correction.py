@@ -197,8 +197,10 @@ class Evidence:
         }
         part = self.training.rows(rows)
         estimator = configured(XGBClassifier(), part, DEFAULTS | own, xgboost.FIXED)
+        # Higher ground may have less of this, so a step in it could rate that ground higher.
+        features = part.features * (np.array(part.names) != "relative_elevation")
         estimator.fit(
-            part.features, part.target, sample_weight=self.counts[rows], base_margin=expected[rows]
+            features, part.target, sample_weight=self.counts[rows], base_margin=expected[rows]
         )
         return xgboost.trees_of(json.loads(estimator.get_booster().save_raw("json"))["learner"])
 
