@@ -9,6 +9,7 @@ from overbank.api import InputError
 from overbank.api.columns import is_identifier
 from overbank.server.viewer.coordinates import locate
 from overbank.server.viewer.extent import Extent
+from overbank_flood.events.peaks import join
 from overbank_flood.events.readings import readings, value_column
 from overbank_flood.sampling.columns import Samples
 from tests.host.test_tables import read
@@ -66,3 +67,15 @@ def test_an_angle_is_the_same_in_a_table_and_on_the_map(tmp_path, angle, degrees
         else:
             with pytest.raises(InputError):
                 latitude()
+
+
+def peaks_in(column, level_unit):
+    peaks = pd.DataFrame({"gauge": ["a"], "event": ["Ida"], column: [10.0]})
+    return join(features(centre(0, 0), gauge=["a"]), peaks, level_unit, {}, None, print)["peak"][0]
+
+
+@pytest.mark.parametrize("column", ["peak_ft", "PEAKFT", "Crest height (feet)", "peakStageFt"])
+def test_the_unit_that_ends_a_peak_s_name_is_used_and_may_not_be_contradicted(column):
+    assert [peaks_in(column, unit) for unit in (None, "ft")] == pytest.approx([3.048] * 2)
+    with pytest.raises(InputError, match=r"level_unit: it is m, but the column .* says ft"):
+        peaks_in(column, "m")

@@ -79,7 +79,7 @@ def test_levels_and_declared_units_become_metric_and_hindsight_is_left_out(caplo
     )
     assert "peak_flow, climb not used" in caplog.text
     with pytest.raises(InputError, match="level_unit: gauge-features needs this input"):
-        gauge_features(GAUGES, PEAKS)
+        gauge_features(GAUGES, PEAKS.rename(columns={"peak_stage_ft": "peak"}))
     with pytest.raises(InputError, match="units: rain is not one of"):
         gauge_features(GAUGES, PEAKS, level_unit="ft", units={"rain": "in"})
 
@@ -95,7 +95,7 @@ def test_a_track_may_be_a_line_or_positions_in_any_order():
     coast = {"coast": features(shapely.LineString([centre(11, 0), centre(11, 20)]))}
     for tracks, tolerance in ((line, 0.002), (positions, 0.8)):
         table = gauge_features(
-            GAUGES, PEAKS, level_unit="m", tracks=tracks, distances=coast
+            GAUGES, PEAKS, level_unit="ft", tracks=tracks, distances=coast
         ).samples
         assert table["track_distance"][:2].tolist() == pytest.approx([3000, 3000], rel=tolerance)
         assert table["track_distance"][2:].isna().all()
@@ -114,7 +114,7 @@ def test_watershed_features_by_hand():
     gauges = GAUGES.assign(area=[15 * 0.0009, 30 * 0.0009])
     inputs = {"dem": dem, "layers": layers, "stations": {"wind": wind}}
     units = {"rain": "in", "wind": "kt", "area": "km2"}
-    table = gauge_features(gauges, PEAKS, level_unit="m", units=units, **inputs).samples
+    table = gauge_features(gauges, PEAKS, level_unit="ft", units=units, **inputs).samples
     expected = {"area_km2": 0.0135, "elevation_outlet": 88, "elevation_mean": 114, "rain": 50.8}
     expected |= {"soil": 4, "soil_mean": 2, "soil_max": 4, "rain_mean": 50.8}
     expected |= {"wind_total": 30 * 1852 / 3600, "wind_highest_mean": 20 * 1852 / 3600}

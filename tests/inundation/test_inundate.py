@@ -40,6 +40,16 @@ def test_a_stage_on_a_dem_too_small_for_a_stream_is_above_its_main_river():
     np.testing.assert_allclose(found[:, 10:], under(BED + 1.5)[:, 10:], atol=1e-4)
 
 
+def test_a_stage_does_not_pond_behind_a_ridge_that_blocks_the_valley():
+    valley = BED + 2 * np.abs(ROWS - 20)
+    found = depths(
+        np.where(COLUMNS == 70, np.maximum(valley, 120), valley), stage=3, stream_area=0.03
+    )
+    assert found.max() == pytest.approx(3 + 1, abs=1e-3)
+    np.testing.assert_allclose(found[20, 50:69], 4, atol=1e-3)
+    np.testing.assert_allclose(found[20, 75:], 3, atol=1e-3)
+
+
 def test_a_sloping_river_between_and_beyond_two_levels():
     result = inundate(raster(VALLEY), levels=at([30, 70], level=[99.4 + 3, 98.6 + 2]))
     level = BED + np.interp(COLUMNS, [30, 70], [3, 2])
@@ -167,6 +177,10 @@ def test_water_that_would_spill_into_another_basin_is_noted(caplog):
         (at([30, 70], row=24, depth_in=[0.4 / 0.0254] * 2), {}),
         (at([30, 70], row=24, **{'Depth (")': [0.4 / 0.0254] * 2}), {}),
         (at([30, 70], row=24, **{"Depth in metres": [0.4, 0.4]}), {}),
+        (at([30, 70], row=24, **{"Water depth (cm)": [40, 40]}), {}),
+        (at([30, 70], row=24, DEPTHCM=[40, 40]), {}),
+        (at([30, 70], gauge_height_cm=[240, 360], datum_m=[99, 97]), {}),
+        (at([30, 70], stn_id=[1, 2], mid=[101.4, 100.6]), {"above": "datum"}),
         (at([30, 70], row=24, depthCm=[40, 40]), {}),
         (at([30, 70], row=24, depth=[40, 40], unit=["cm", None]), {}),
         (at([30, 70], row=24, depth=[0.4 / 0.3048, 40], Units=["Feet", "cm"]), {}),

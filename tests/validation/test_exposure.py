@@ -148,3 +148,57 @@ def test_the_codes_of_polygons_are_not_added_up(column):
     strips = [cell_box(10 * step, 0, 10 * step + 10, 50) for step in range(4)]
     table = exposure(FLAT, layers={"a": features(*strips, **{column: [112, 211, 211, 211]})}).table
     assert table.iloc[0, 3:].to_dict() == pytest.approx({"a_112_km2": 0.45, "a_211_km2": 1.35})
+
+
+@pytest.mark.parametrize("suffix", ["geojson", "shp"])
+def test_numbers_saved_as_text_are_added_up(tmp_path, suffix):
+    homes = features(centre(0, 0), centre(0, 2), centre(2, 0), people=["3", " 4", None])
+    homes.to_file(path := tmp_path / f"homes.{suffix}")
+    assert exposure(CLASSES, layers={"people": path}).table["people"].tolist() == [0, 7]
+
+
+def test_a_chosen_column_is_used_though_it_is_named_like_an_identifier(tmp_path, caplog):
+    points = features(centre(0, 0), centre(0, 2), centre(2, 0), number=[2, 3, 9], street=[*"aab"])
+    points.to_file(tmp_path / "points.gpkg")
+    features(cell_box(0, 0, 3, 2), cell_box(0, 2, 3, 3), code=[211, 312]).to_file(
+        tmp_path / "a.gpkg"
+    )
+    layers = {"n": f"{tmp_path}/points.gpkg#column=number", "a": f"{tmp_path}/a.gpkg#column=code"}
+    points.rename(columns={"number": "index"}).to_file(tmp_path / "b.gpkg")
+    layers |= dict.fromkeys(("summed", "counted"), f"{tmp_path}/b.gpkg#column=index")
+    table = exposure(CLASSES, layers=layers, counts=["summed"]).table
+    assert table["n"].tolist() == table["summed"].tolist() == [9, 5]
+    assert table["counted"].tolist() == [1, 2]
+    assert "layers (counted): index holds identifiers" in caplog.text
+    assert table["a_211_km2"].sum() == pytest.approx(6 * 0.0009)
+
+
+@pytest.mark.parametrize("radius", [0, 5])
+@pytest.mark.parametrize("column", ["Shape_Area", "housenumber", "elevation", "type"])
+def test_homes_are_counted_though_their_only_column_describes_them(column, radius):
+    shapes = [each.buffer(radius) if radius else each for each in (centre(0, 0), centre(0, 2))]
+    homes = features(*shapes, **{column: [71, 72]})
+    assert exposure(CLASSES, layers={"homes": homes}).table["homes"].tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("columns", [{"DN": [11, 42]}, {"kind": ["11", "42"]}])
+def test_the_codes_of_two_polygons_are_not_added_up(columns):
+    cover = features(cell_box(0, 0, 3, 2), cell_box(0, 2, 3, 3), **columns)
+    table = exposure(CLASSES, layers={"a": cover}).table
+    assert table["a_42_km2"].sum() == pytest.approx(3 * 0.0009)
+
+
+@pytest.mark.parametrize(
+    ("codes", "kept"),
+    [
+        ([1110, 2300, 9999], True),
+        ([31000, 99999, 100001], True),
+        ([111000, 242000, 999999], True),
+        ([11, 42, 9999], False),
+        ([5001, 5002, 9999], False),
+    ],
+)
+def test_nines_are_a_code_only_among_codes_like_them(tmp_path, codes, kept):
+    layer = write_tif(tmp_path / "a.tif", np.int32([codes] * 3))
+    table = exposure(CLASSES, layers={"a": layer}, categorical=["a"]).table
+    assert list(table)[3:] == [f"a_{code}_km2" for code in codes[: 2 + kept]]

@@ -186,7 +186,7 @@ class Agreement(NamedTuple):
 
 @process(
     id="agreement",
-    version="1.0.0",
+    version="1.1.0",
     title="Agreement with an official map",
     group=groups.CHECKING_MAPS,
     tiled=True,

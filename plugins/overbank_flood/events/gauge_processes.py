@@ -59,9 +59,10 @@ def gauge_features(
         Literal["m", "cm", "ft"] | None,
         Field(
             title="Unit of the levels",
-            description="The unit of the peaks and the levels before. Needed if there are any.",
+            description="The unit of the peaks and the levels before. Needed unless it ends their "
+            "columns' names, as in peak_ft.",
         ),
-        Form(default="No levels are given", choices=UNIT_TITLES),
+        Form(default="As the columns' names say", choices=UNIT_TITLES),
     ] = None,
     roles: Roles = None,
     columns: OwnColumns = None,

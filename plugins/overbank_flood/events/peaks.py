@@ -11,7 +11,14 @@ from overbank.api import Features, InputError, Note, Table
 from overbank.api.columns import GAUGE, is_fill_value
 from overbank.api.units import METRES
 from overbank_flood.events.inverse_distance import places_of
-from overbank_flood.events.readings import find_column, gauge_datums, one_spelling, readings
+from overbank_flood.events.readings import (
+    find_column,
+    fits,
+    gauge_datums,
+    one_spelling,
+    readings,
+    unit_of,
+)
 from overbank_flood.names import plain
 from overbank_flood.sampling.columns import places_or_labels, text_among_numbers
 from overbank_flood.terrain.gauges import KM2
@@ -19,8 +26,8 @@ from overbank_flood.terrain.gauges import KM2
 ROLES = {
     "gauge": GAUGE,
     "event": r"(flood)?(event|storm)(name|id)?",
-    "peak": r"(peak|crest|max)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
-    "before": r"(pre|before|initial|antecedent)(stage|level|height|depth|waterlevel)?(m|cm|ft)?",
+    "peak": r"(peak|crest|max)(stage|level|height|depth|waterlevel)?",
+    "before": r"(pre|before|initial|antecedent)(stage|level|height|depth|waterlevel)?",
 }
 KEYS = ("gauge", "event", "peak", "before", "rise", "gauge_zero", "geometry")
 
@@ -28,7 +35,7 @@ METRIC = {
     **{unit: ("m", METRES[unit]) for unit in ("m", "cm", "ft")},
     **{unit: ("km2", KM2[unit]) for unit in ("km2", "mi2")},
     "mm": ("mm", 1.0),
-    "in": ("mm", 25.4),
+    "in": ("mm", METRES["in"] / METRES["mm"]),
     "m/s": ("m/s", 1.0),
     "km/h": ("m/s", 1 / 3.6),
     "mph": ("m/s", 0.44704),
@@ -46,7 +53,7 @@ HINDSIGHT = r".*(peak|crest|rise|flow|discharge|stage|flood|year|covered).*"
 def in_events(gauges: Features, events: Sequence[str]) -> Table:
     """A row for each gauge in each of some events that have no peaks yet."""
     sites = _sites(gauges, "gauge")
-    own = [name for name in sites if re.fullmatch(ROLES["before"], plain(name))]
+    own = [name for name in sites if fits(name, ROLES["before"])]
     rows = pd.DataFrame(sites[own]).rename_axis(_identifiers(gauges, "gauge")).reset_index()
     return rows.merge(pd.DataFrame({"event": events}), "cross")
 
@@ -74,17 +81,18 @@ def join(
         raise InputError("peaks", f"{found['event']} names no event")
     table["peak"] = np.nan
     for role in ("peak", "before"):
-        if found[role] and peaks[found[role]].notna().any():
-            if level_unit is None:
-                raise InputError("level_unit", f"gauge-features needs this input for {found[role]}")
-            table[role] = readings("peaks", peaks[found[role]], note) * METRES[level_unit]
+        if (column := found[role]) and peaks[column].notna().any():
+            if not (unit := unit_of(column, level_unit)):
+                raise InputError("level_unit", f"gauge-features needs this input for {column}")
+            table[role] = readings("peaks", peaks[column], note) * METRES[unit]
     table["rise"] = table["peak"] - table.get("before", 0)
 
     sites = _sites(gauges, str(found["gauge"]))
     own = peaks.drop(columns=[column for column in found.values() if column])
     static = sites.drop(columns=[*peaks.columns, *(set(KEYS) - {"gauge_zero"})], errors="ignore")
     own = own.join(static.reindex(table["gauge"]).set_axis(own.index))
-    if (datums := gauge_datums("gauges", own, level_unit, note)) is not None:
+    unit = unit_of(found["peak"] or "", level_unit)
+    if (datums := gauge_datums("gauges", own, unit, note)) is not None:
         table["gauge_zero"] = datums
     table = pd.concat([table, _features(own, table, columns, note)], axis=1)
     table = gpd.GeoDataFrame(

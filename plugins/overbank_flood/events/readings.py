@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from math import isclose
 
 import pandas as pd
 
 from overbank.api import InputError, Note, Table
 from overbank.api.columns import is_fill_value, is_identifier, require_clear_marks
-from overbank.api.units import METRES, height_unit
+from overbank.api.units import METRES, name_and_unit
 from overbank_flood.names import folded, plain
 
 DATUM = r"(gauge|gage|station)?(datum|zero)(elev|elevation|level|height)?"
@@ -21,14 +22,18 @@ def one_spelling(names: pd.Series) -> pd.Series:
     return text.groupby(folded(text)).transform("first").take(places).set_axis(names.index)
 
 
+def fits(column: str, pattern: str) -> bool:
+    """Whether a column's name fits a pattern, with or without a unit of height at its end."""
+    return any(re.fullmatch(pattern, name) for name in (plain(column), without_unit(column)))
+
+
 def find_column(label: str, table: Table, name: str | None, pattern: str) -> str | None:
     """The column that is named, or else the one whose name fits the pattern, if any."""
     columns = [column for column in table if column != "geometry"]
-    found = [
-        column
-        for column in columns
-        if re.fullmatch(re.escape(plain(name)) if name else pattern, plain(column))
-    ]
+    if name:
+        found = [column for column in columns if plain(column) == plain(name)]
+    else:
+        found = [column for column in columns if fits(column, pattern)]
     if name in columns:
         return name
     if len(found) > 1 or (name and not found):
@@ -36,13 +41,21 @@ def find_column(label: str, table: Table, name: str | None, pattern: str) -> str
     return next(iter(found), None)
 
 
-def words_and_unit(column: str) -> tuple[str, str]:
-    """A name's words, and the unit of height that ends it, if any: `Level (ft)` is level and ft."""
-    words = re.findall(r"[^\W_]+", column)
-    for start in range(1, len(words)):
-        if (unit := height_unit("".join(words[start:]))) in METRES:
-            return plain("".join(words[:start])), unit
-    return plain(column), ""
+def without_unit(column: str) -> str:
+    """A column's plain name, less any unit of height: `Level (ft)` is level."""
+    return plain(name_and_unit(str(column))[0])
+
+
+def unit_of(column: str, level_unit: str | None) -> str:
+    """A column's unit, by `level_unit` or by its name, which must agree; or else empty."""
+    named = name_and_unit(column)[1]
+    if named and level_unit and units_differ(named, level_unit):
+        raise InputError("level_unit", f"it is {level_unit}, but the column {column} says {named}")
+    return level_unit or named
+
+
+def units_differ(unit: str, other: str) -> bool:
+    return not isclose(METRES[unit], METRES[other], rel_tol=1e-4)
 
 
 def gauge_datums(label: str, table: Table, unit: str | None, note: Note) -> pd.Series | None:
@@ -50,9 +63,9 @@ def gauge_datums(label: str, table: Table, unit: str | None, note: Note) -> pd.S
 
     It is in `unit`, unless its name gives another.
     """
-    named = [name for name in table if re.fullmatch(DATUM, words_and_unit(str(name))[0])]
+    named = [name for name in table if re.fullmatch(DATUM, without_unit(name))]
     found = [name for name in named if _has_numbers(table[name])]
-    if len(found) != 1 or not (unit := words_and_unit(found[0])[1] or unit):
+    if len(found) != 1 or not (unit := name_and_unit(found[0])[1] or unit):
         return None
     return readings(label, table[found[0]], note) * METRES[unit]
 

@@ -10,10 +10,20 @@ import shapely
 
 from overbank.api import Array, Features, InputError, Note, Table
 from overbank.api.align import locate
+from overbank.api.columns import is_identifier
 from overbank.api.grid import Grid
-from overbank.api.units import METRES, height_unit, name_and_unit
+from overbank.api.units import METRES, height_unit
 from overbank_flood.events.peaks import ROLES
-from overbank_flood.events.readings import find_column, gauge_datums, one_spelling, readings
+from overbank_flood.events.readings import (
+    find_column,
+    fits,
+    gauge_datums,
+    one_spelling,
+    readings,
+    unit_of,
+    units_differ,
+    without_unit,
+)
 from overbank_flood.events.records import match
 from overbank_flood.names import plain
 
@@ -25,7 +35,7 @@ NAMES = {
     "ground": r"(water|flood)?depth|heightaboveg(rou)?nd",
     "river": r"(estimated)?rise|rise(low|high)",
 }
-NOT_LEVELS = r"x|y|lon|lng|long(itude)?|lat(itude)?|(east|north)ing|.*id|.*datum|year"
+NOT_LEVELS = r"x|y|lon|lng|long(itude)?|lat(itude)?|(east|north)ing|.*datum|year"
 # These are as often of the ground as of the water. So they are asked about if another column may
 # hold the water: by its name, or by lying up to this many metres above them.
 GROUND, WATER, NEAR = r"elev(ation)?", r"hwm|water|mark|flood|peak|crest|max|tide|surge|height", 30
@@ -129,7 +139,7 @@ def _value_column(points: Features, value: str | None, above: str | None) -> str
     found = [name for name in found if _reference(name) == above] or found
     if not found and len(numeric := _numeric(points[columns])) == 1:
         return numeric[0]
-    if len(found) == 1 and re.fullmatch(GROUND, _words(found[0])):
+    if len(found) == 1 and re.fullmatch(GROUND, without_unit(found[0])):
         found += _rivals(points[columns], found[0])
     if len(found) != 1:
         choices = ", ".join(found or columns) or "none"
@@ -141,7 +151,7 @@ def _value_column(points: Features, value: str | None, above: str | None) -> str
 def _numeric(table: Table) -> list[str]:
     """The columns of numbers that are not plainly coordinates, datums or identifiers."""
     names = table.select_dtypes("number").columns
-    return [name for name in names if not re.fullmatch(NOT_LEVELS, _words(name))]
+    return [name for name in names if not (is_identifier(name) or fits(name, NOT_LEVELS))]
 
 
 def _rivals(table: Table, elevation: str) -> list[str]:
@@ -156,10 +166,6 @@ def _rivals(table: Table, elevation: str) -> list[str]:
     ]
 
 
-def _words(column: str) -> str:
-    return plain(name_and_unit(column)[0])
-
-
 def _from_transfer(estimates: Features) -> str:
     """A peak can be placed only by its gauge's datum. A rise needs none."""
     datums = gauge_datums("levels", estimates, "m", lambda _: None)
@@ -168,7 +174,7 @@ def _from_transfer(estimates: Features) -> str:
 
 
 def _reference(column: str) -> str | None:
-    words = _words(column)
+    words = without_unit(column)
     return next((above for above, names in NAMES.items() if re.fullmatch(names, words)), None)
 
 
@@ -181,10 +187,7 @@ def _named_reference(column: str) -> str:
 
 def _units(points: Features, column: str, declared: str | None, dem_in_metres: bool) -> pd.Series:
     """Each row's unit: by `level_unit`, the column's name or a column of units. They must agree."""
-    named = "m" if column in FROM_TRANSFER else name_and_unit(column)[1]
-    if named and declared and _differ(named, declared):
-        raise InputError("level_unit", f"it is {declared}, but the column {column} says {named}")
-    given = declared or named
+    given = unit_of(f"{column} (m)" if column in FROM_TRANSFER else column, declared)
     if (units := _stated_units(points, column, given)) is not None:
         return units
     if not (given or dem_in_metres):
@@ -196,7 +199,7 @@ def _units(points: Features, column: str, declared: str | None, dem_in_metres: b
 
 def _stated_units(points: Features, column: str, given: str) -> pd.Series | None:
     """Those in a column such as `unit` or `depth_unit`, if there is one."""
-    own = re.escape(_words(column))
+    own = re.escape(without_unit(column))
     name = find_column("levels", points, None, f"({own})({UNITS})") or find_column(
         "levels", points, None, f"(value|reading|measurement|level)?({UNITS})"
     )
@@ -213,16 +216,12 @@ def _stated_units(points: Features, column: str, given: str) -> pd.Series | None
             f"{name} has {unknown[0]!r}, which is not one of {', '.join(METRES)}. Correct it; or, "
             "if that column holds no units, set level_unit.",
         )
-    if given and (others := [unit for unit in stated if _differ(unit, given)]):
+    if given and (others := [unit for unit in stated if units_differ(unit, given)]):
         raise InputError("levels", f"{column} is said to be in {given}, but {name} has {others[0]}")
     units = units[units != ""].reindex(points.index)
     if len(stated) > 1 and (blank := units.isna() & points[column].notna()).any():
         raise InputError("levels", f"{name} is blank in {listed(points.index[blank] + 1)}")
     return units.fillna(stated[0])
-
-
-def _differ(unit: str, other: str) -> bool:
-    return not np.isclose(METRES[unit], METRES[other], 1e-4)
 
 
 def _datums(points: Features, stages: str, units: pd.Series, note: Note) -> pd.Series:

@@ -28,6 +28,9 @@ CUT_OFF = 0.01
 DEEPENING = 0.3
 # Land is called dry only if it is above this many times that depth on a stream with no level.
 MARGIN = 2
+# A river that must fill by over this many metres to flow on is dammed only by the DEM, as where a
+# gorge is narrower than a cell.
+DAMMED = 1.0
 
 
 class Flood(NamedTuple):
@@ -53,10 +56,13 @@ class _Surface(NamedTuple):
 def from_stage(drainage: D8Drainage, rivers: Layer, stage: float) -> Flood:
     """The flood if every river rises by `stage`."""
     dem, nan = drainage.dem, np.float32(np.nan)
-    levels = np.where(rivers, drainage.conditioned + np.float32(stage), nan)
-    floors = drainage.conditioned - np.float32(stage)
-    own, nearest, beside = _carried(drainage, rivers, levels, floors)
-    levels = _or_else(own, nearest)
+    rise, highest = np.float32(stage), dem.heights + np.float32(DAMMED)
+    beds = np.minimum(drainage.conditioned, highest)
+    levels = np.where(rivers, beds + rise, nan)
+    own, nearest, beside = _carried(drainage, rivers, levels, beds - rise)
+    # Behind a dam the flow need not follow the valley's floor, so any lower land is the bed too.
+    is_dammed = drainage.at_first_stream(drainage.conditioned, rivers) == drainage.conditioned
+    levels = _or_else(np.where(is_dammed, np.minimum(own, highest + rise), own), nearest)
     unknown = np.isnan(levels) & (dem.heights < beside)
     return Flood(connected(levels, land_of(dem), rivers, dem), unknown)
 

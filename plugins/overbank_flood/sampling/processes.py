@@ -164,7 +164,7 @@ class Screened(NamedTuple):
     ]
 
 
-@process(id="screen", version="1.0.0", title="Select factors", group=groups.BUILDING_MODELS)
+@process(id="screen", version="1.1.0", title="Select factors", group=groups.BUILDING_MODELS)
 def screen(
     samples: SampleTable,
     *,

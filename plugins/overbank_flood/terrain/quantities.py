@@ -17,7 +17,7 @@ MOST_CODES = 256
 # These are matched in lower case, without spaces or punctuation.
 CODES = (
     r".*(landcover|landuse|lulc|nlcd|corine|worldcover|class(es)?|codes?|types?|zones?|mukey)\d*"
-    r"|(lc|lu|clc|cover|use|soils?|soilgroup|geology|lithology)\d*"
+    r"|(lc|lu|clc|cover|use|soils?|soilgroup|geology|lithology|legend|dn)\d*"
 )
 THINGS = r"(building|footprint|home|house|dwelling|propert(y|ie)|structure|addresse?)s?"
 AMOUNTS = (

@@ -8,7 +8,7 @@ import shapely
 
 from overbank.api import Features, InputError, Note, Raster
 from overbank.api.align import Quantity, locate
-from overbank.api.columns import is_identifier, require_clear_marks
+from overbank.api.columns import is_identifier, parse_column, require_clear_marks
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer
 from overbank_flood.names import plain
@@ -29,6 +29,11 @@ EQUAL_AREA = "EPSG:6933"
 LARGEST_FOOTPRINT = 20_000
 # Columns that describe a thing, and whose sum is not a number of things.
 DESCRIBES = r"(building|num|no)?(levels|floors|stor(ey|ie)s|height|year(built)?)m?"
+# These do so too, unless they are of polygons that cover the ground.
+TRAITS = (
+    r"(shape|st)?(area|length|leng|perimeter)(m2?|sqm)?|(elev(ation)?|ele|z)m?"
+    r"|.*(house|street)(number|no)"
+)
 
 
 def tally(
@@ -38,7 +43,11 @@ def tally(
     label = f"layers ({name})"
     dimensions = shapely.get_dimensions(features.geometry.to_numpy())
     own = list(features.columns.drop("geometry"))
-    column = _amounts(label, name, features, guess=(dimensions != 1).all())
+    has_areas = (dimensions == 2).any()
+    # The text of polygons that cover the ground is a class, even if it is written in digits.
+    if not has_areas or declared or any(map(names_amounts, [name, *own])):
+        features = features.assign(**{each: _as_numbers(features[each]) for each in own})
+    column = _amounts(label, name, features, declared, guess=(dimensions != 1).all())
     if (dimensions == 1).any():
         if not (dimensions == 1).all():
             raise InputError(label, "it mixes lines with other shapes; give them as two layers")
@@ -46,7 +55,6 @@ def tally(
         given = None if column is None else lines[column].to_numpy(float)
         totals = along_lines(lines.geometry.to_numpy(), given, grid, like)
         return name if column else f"{name}_km", grid.raster(totals)
-    has_areas = (dimensions == 2).any()
     if column is not None:
         chosen = features[[column, "geometry"]]
         if has_areas and not declared and (count := _count_codes(name, features[column])):
@@ -58,23 +66,33 @@ def tally(
     if has_areas and not (_only_references(name, features[own]) or _are_footprints(name, features)):
         return None
     numbers = features.select_dtypes("number")
-    if (own and has_areas) or not all(_labels_rows(numbers[each]) for each in numbers):
+    if is_identifier(chosen_name := features.attrs.get("column", "")):
+        note(
+            f"{label}: {chosen_name} holds identifiers, so each counts as one. To add it up, name "
+            "the layer under counts."
+        )
+    elif (own and has_areas) or not all(_labels_rows(numbers[each]) for each in numbers):
         note(f"{label}: each counts as one. To use a column, add #column=NAME to its path.")
     ones = features[["geometry"]]
     ones = ones.explode(ignore_index=True) if (dimensions == 0).all() else ones
     return name, align_layer(name, ones.assign(count=1), "count", grid, note, like)
 
 
-def _amounts(label: str, name: str, features: Features, *, guess: bool) -> str | None:
+def _amounts(
+    label: str, name: str, features: Features, declared: Quantity | None, *, guess: bool
+) -> str | None:
     """The column to add up: the one chosen, or named as the layer, or else the only one."""
-    own = [each for each in features.columns.drop("geometry") if not is_identifier(each)]
+    own, chosen = features.columns.drop("geometry"), features.attrs.get("column")
     named = [
-        each for each in own if each == features.attrs.get("column") or plain(each) == plain(name)
+        each
+        for each in own
+        if (each == chosen or plain(each) == plain(name))
+        and (declared == "count" or not _is_reference(each))
     ]
     only = [
         each
         for each in (own if guess and len(features.columns) == 2 else ())
-        if not (_labels_rows(features[each]) or re.fullmatch(DESCRIBES, plain(each)))
+        if not (_labels_rows(features[each]) or _describes(each, name, features))
     ]
     for column in (named or only)[:1]:
         require_clear_marks(label, features[column])
@@ -85,9 +103,28 @@ def _amounts(label: str, name: str, features: Features, *, guess: bool) -> str |
     return None
 
 
+def _describes(column: str, name: str, features: Features) -> bool:
+    """Whether a column tells of each thing, so that its sum would be no number of things."""
+    are_things = names_things(name) or (features.geom_type == "Point").all()
+    is_trait = re.fullmatch(TRAITS, plain(column)) or names_codes(column)
+    return bool(re.fullmatch(DESCRIBES, plain(column)) or (are_things and is_trait))
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    """Numbers that were saved as text, such as "3", read as they would be in a table."""
+    if not isinstance(column.dtype, pd.StringDtype) or _is_reference(str(column.name)):
+        return column
+    return parse_column(column.fillna("").str.strip(), {".": True})
+
+
+def _is_reference(column: str) -> bool:
+    """Whether a column is plainly of identifiers. One named only `number` may be of amounts."""
+    return is_identifier(column) and plain(column) not in ("number", "no", "nr")
+
+
 def _count_codes(name: str, column: pd.Series) -> int:
     """How many codes a column of polygons holds, or 0 if its numbers are amounts."""
-    names, values = (name, str(column.name)), np.array([column], float)
+    names, values = (name, str(column.name)), column.to_numpy(float, na_value=np.nan)[np.newaxis]
     if any(map(names_codes, names)) and not names_amounts(names[1]):
         return count_codes(values, len(column))
     if any(names_amounts(each) or names_things(each) for each in names):

@@ -12,6 +12,7 @@ from overbank.core.columns import (
     require_clear_marks,
 )
 from overbank.core.fill_values import is_fill_value
+from overbank.core.numbers import parse_column
 
 __all__ = [
     "DEGREES",
@@ -23,5 +24,6 @@ __all__ = [
     "is_identifier",
     "is_named",
     "parse_angle",
+    "parse_column",
     "require_clear_marks",
 ]

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+NINES = (9999, 99999, 999999)
 FILL_VALUES = (
     *(-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -32767, -32768, -99999, -999999, -(2**31)),
-    *(9999, 99999, 999999),
+    *NINES,
 )
 HUGE = 1e30
 """Every value as large as this is a fill value."""

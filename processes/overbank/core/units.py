@@ -23,16 +23,23 @@ SPELLINGS = {
     # A level "in NAVD88" is not in inches.
     "in": r"ins?$|inch(es)?",
 }
-QUANTITY = r"(elevation|height|altitude|depth)?(in)?"
+QUANTITY = r"elevation|height|altitude|depth"
+# Where a name's words meet with no space, as in depthCm and PEAKFT.
+JOINS = (
+    r"(?<=[a-z])(?=[A-Z])"
+    rf"|(?i:({QUANTITY}|elev|level|stage|rise|peak|crest|max|before|pre|initial|antecedent|wse)"
+    r"(?=(?:[cm]?m|ft|in)$))"
+)
 DATUM = r"((above|below|relativeto|a?msl|asl|a?od|ahd|nap|nhn|navd|ngvd|cgvd|egm|wgs).*)?"
 UNSTATED = r"|unknown|unspecified|undefined|none|na"
 
 
 def name_and_unit(column: str) -> tuple[str, str]:
     """Split a column's name from the unit that ends it, if any: `Level (ft)` is Level and ft."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _spelled_out(column)))
+    words = re.findall(r"[^\W_]+", re.sub(JOINS, r"\1 ", _spelled_out(column)))
     for start in range(1, len(words)):
-        if (unit := height_unit("".join(words[start:]))) in METRES:
+        unit = height_unit("".join(words[start:]))
+        if unit in METRES and not re.fullmatch(QUANTITY, words[start].lower()):
             return " ".join(words[:start]), unit
     return " ".join(words), ""
 
@@ -45,7 +52,7 @@ def height_unit(text: object) -> str:
     """
     plain = re.sub(r"[\W_]", "", _spelled_out(str(text)).lower())
     for unit, pattern in SPELLINGS.items():
-        if re.fullmatch(f"{QUANTITY}({pattern}){DATUM}", plain):
+        if re.fullmatch(f"({QUANTITY})?(in)?({pattern}){DATUM}", plain):
             return unit
     return "" if re.fullmatch(UNSTATED, plain) else str(text)
 

@@ -1,4 +1,4 @@
-"""Writing a run's outputs to the user's folder, all or nothing, without replacing their files."""
+"""Writing a run's outputs to the user's folder, each one whole, without replacing their files."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence

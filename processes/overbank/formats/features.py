@@ -174,6 +174,8 @@ def _require_index(source: Source) -> None:
 
 
 def _read_layer(source: Source) -> Features:
+    if source.path.suffix.lower() in (".geojson", ".json"):
+        source.require_room(geojson.BYTES_PER_BYTE * source.path.stat().st_size)
     with _opened(source) as (path, info, options):
         if source.verbatim:
             features = verbatim.read_layer(source, path, info, **options)

@@ -6,9 +6,10 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from overbank.core.context import Note
-from overbank.core.fill_values import FILL_VALUES, HUGE
+from overbank.core.fill_values import FILL_VALUES, HUGE, NINES
 from overbank.core.tiles.layers import cellwise, map_tiles
 from overbank.core.tiles.tiled_array import Layer
 from overbank.core.tiles.windows import Window, grown, within
@@ -16,6 +17,8 @@ from overbank.core.types import Array
 
 # A cell continues its surroundings if it lies between its neighbours, give or take this share.
 NEAR = 0.02
+# Class codes are no more than this many. Unlike heights, they average this share of 9999 apart.
+MOST_CODES, CODES_APART = 100, 0.01
 
 type Fills = Counter[float]
 """The number of cells that hold each fill value."""
@@ -30,6 +33,8 @@ class _Survey(NamedTuple):
     low: float
     high: float
     """The range of the values that are not suspect."""
+    codes: set[float]
+    """Those values, up to just over `MOST_CODES` of them, if a suspect could be one of them."""
 
 
 def without_fill_values(values: Layer, stored: np.dtype[Any]) -> tuple[Layer, Fills]:
@@ -90,7 +95,8 @@ def _survey(layer: Layer, present: list[float], tile: Window) -> _Survey:
     huge, counts = np.unique(values[np.abs(values) >= HUGE], return_counts=True)
     cells = Counter(dict(zip(huge.tolist(), counts.tolist(), strict=True)))
     ends = np.fmin.reduce(around[4], None), np.fmax.reduce(around[4], None)
-    survey = _Survey(cells, Counter(), Counter(), *ends)
+    codes = pd.unique(around[4][around[4] > 0]) if set(present) & set(NINES) else np.empty(0)
+    survey = _Survey(cells, Counter(), Counter(), *ends, set(codes[: MOST_CODES + 1].tolist()))
     for value in set(present) - {HUGE}:
         survey.cells[value] = int(np.count_nonzero(holding := values == value))
         places, near = np.nonzero(holding & beside_data), NEAR * abs(value)
@@ -98,6 +104,14 @@ def _survey(layer: Layer, present: list[float], tile: Window) -> _Survey:
         continuing = (rises >= -near).any(axis=0) & (rises <= near).any(axis=0)
         survey.beside_data[value], survey.continuing[value] = len(continuing), int(continuing.sum())
     return survey
+
+
+def _is_code(value: float, others: set[float]) -> bool:
+    """Whether it is one of a few class codes that are all as long, as in 1110, 2300 and 9999."""
+    if value not in NINES or not 1 < len(others) <= MOST_CODES:
+        return False
+    are_alike = min(others) > value / 10 and all(each.is_integer() for each in others)
+    return are_alike and max(others) - min(others) > CODES_APART * value * (len(others) - 1)
 
 
 def _is_measured(value: float, surveys: list[_Survey]) -> bool:
@@ -109,6 +123,8 @@ def _is_measured(value: float, surveys: list[_Survey]) -> bool:
     """
     low = np.fmin.reduce([each.low for each in surveys])
     high = np.fmax.reduce([each.high for each in surveys])
+    if _is_code(value, set().union(*(each.codes for each in surveys))):
+        return True
     if sum(each.cells[value] for each in surveys) == 1 and low < value < high:
         return True
     continuing = sum(each.continuing[value] for each in surveys)

@@ -13,6 +13,8 @@ from overbank.formats import paging
 from overbank.formats.source import Source
 from overbank.formats.text import decode
 
+# Reading takes this much memory for each byte of the file.
+BYTES_PER_BYTE = 6
 ISO_DATE = r"\d{4}-\d\d-\d\d"
 TYPES = {"integer": "Int64", "boolean": "boolean", "string": "str", "empty": "str"} | dict.fromkeys(
     ("floating", "mixed-integer-float"), "float64"

@@ -18,8 +18,8 @@ from overbank.core.columns import (
     require_clear_marks,
 )
 from overbank.core.errors import FormatError
+from overbank.core.numbers import parse_column
 from overbank.core.types import Array, Features, Table
-from overbank.formats.numbers import parse_column
 from overbank.formats.shapes import from_wkt
 from overbank.formats.source import Source
 

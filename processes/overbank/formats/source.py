@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
 from overbank.core.errors import FormatError
+from overbank.core.memory import require_bytes
 from overbank.formats.suffixes import ARCHIVE, FOLDER, PROVENANCE, RASTERS, SIDECARS, suffix_of
 
 if TYPE_CHECKING:
@@ -69,6 +70,11 @@ class Source:
             raise FormatError(f"there is no file {self.path}")
         if self.path.is_file() and not self.path.stat().st_size:
             raise FormatError(f"{self.path.name} is empty. Save or download it again.")
+
+    def require_room(self, needed: float) -> None:
+        """Refuse a file that is read whole, if these bytes would not fit in memory."""
+        advice = "Split the file, leave out some columns, or allow more memory."
+        require_bytes(self.path.name, needed, f"the rows of {self.path.name}", advice)
 
     def files(self) -> list[Path]:
         """Return every file that is read: a folder's data, or a file and its sidecars."""

@@ -11,10 +11,10 @@ from pyarrow import parquet
 from overbank.core.columns import is_identifier, is_place
 from overbank.core.context import Note
 from overbank.core.errors import FormatError
+from overbank.core.numbers import OTHER, likely_decimal_marks, parse_column, parse_identifiers
 from overbank.core.types import Table
 from overbank.formats import table_cells
 from overbank.formats.layer_names import unused_name
-from overbank.formats.numbers import OTHER, likely_decimal_marks, parse_column, parse_identifiers
 from overbank.formats.source import Source
 from overbank.formats.suffixes import PARQUET, SHEETS
 from overbank.formats.table_cells import NUMERIC

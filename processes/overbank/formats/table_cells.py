@@ -22,6 +22,9 @@ from overbank.formats.text import read_text
 SEPARATORS = ";\t|,"
 SPARE_COLUMNS = 3
 SAMPLE_CHARACTERS = 100_000
+# Reading takes this much memory for each byte of text, and for each cell besides.
+BYTES_PER_BYTE, BYTES_PER_CELL = 5, 30
+BYTES_PER_SHEET_CELL = 150
 NUMERIC = r" *[+-]?\d[\d.,]* *"
 
 
@@ -49,8 +52,11 @@ class Cells:
 
 def of_text(source: Source) -> Cells:
     """Return a text file's cells, by the separator that splits its first lines most evenly."""
+    source.require_room(BYTES_PER_BYTE * source.path.stat().st_size)
     text = read_text(source.path, source.options.get("encoding"))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    cell_count = max(map(text.count, SEPARATORS)) + (1 + SPARE_COLUMNS) * text.count("\n")
+    source.require_room(BYTES_PER_BYTE * len(text) + BYTES_PER_CELL * cell_count)
     lines = text[:SAMPLE_CHARACTERS].split("\n")[:50]
     try:
         widths = {
@@ -59,7 +65,7 @@ def of_text(source: Source) -> Cells:
         separator = max(SEPARATORS, key=lambda each: _regularity(widths[each]))
         width = max(widths[separator], default=1)
         rows = pd.read_csv(
-            io.StringIO(text or "\n"),
+            io.BytesIO((text or "\n").encode()),
             sep=separator,
             names=range(width + SPARE_COLUMNS),
             dtype="str",
@@ -93,6 +99,7 @@ def of_sheet(source: Source) -> Cells:
             tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
             filled = {sheet.name: sheet for sheet in tables or sheets[:1]}
             name = source.choose("sheets", list(filled))
+            source.require_room(BYTES_PER_SHEET_CELL * filled[name].height * filled[name].width)
             rows = filled[name].to_python(skip_empty_area=False)
     except CalamineError as error:
         raise source.unreadable("a spreadsheet", error) from None

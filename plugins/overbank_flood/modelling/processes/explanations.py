@@ -61,7 +61,7 @@ class Explained(NamedTuple):
 
 
 @process(
-    id="explain", version="1.0.0", title="Explain a model", group=groups.TESTING_MODELS, tiled=True
+    id="explain", version="1.1.0", title="Explain a model", group=groups.TESTING_MODELS, tiled=True
 )
 def explain(
     model: StoredModel,

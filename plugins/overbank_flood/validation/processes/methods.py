@@ -69,7 +69,7 @@ class CrossValidated(NamedTuple):
 
 @process(
     id="cross-validate",
-    version="1.1.0",
+    version="1.2.0",
     title="Score on held-out land",
     group=groups.TESTING_MODELS,
     tiled=True,
@@ -181,7 +181,7 @@ class Compared(NamedTuple):
 
 @process(
     id="compare",
-    version="1.2.0",
+    version="1.3.0",
     title="Compare kinds of model",
     group=groups.TESTING_MODELS,
     tiled=True,
@@ -284,7 +284,7 @@ class Spread(NamedTuple):
 
 @process(
     id="spread",
-    version="1.1.0",
+    version="1.2.0",
     title="Uncertainty from sampling",
     group=groups.TESTING_MODELS,
     tiled=True,
