@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from overbank import formats
 from overbank.api import InputError
 from overbank.api.units import height_unit
+from overbank.core import numbers
 from overbank.core.angles import parse_angle
 from overbank.core.types import FEATURES
-from overbank.formats import numbers
 from overbank_flood.events import dates
 from overbank_flood.events.readings import readings
 

@@ -157,6 +157,15 @@ def test_numbers_saved_as_text_are_added_up(tmp_path, suffix):
     assert exposure(CLASSES, layers={"people": path}).table["people"].tolist() == [0, 7]
 
 
+def test_text_with_an_unclear_decimal_mark_is_asked_about(tmp_path):
+    homes = features(centre(0, 0), centre(2, 0), people=["3", "1.203"])
+    homes.to_file(path := tmp_path / "homes.geojson")
+    with pytest.raises(InputError, match="add #decimal=comma"):
+        exposure(CLASSES, layers={"people": path})
+    table = exposure(CLASSES, layers={"people": f"{path}#decimal=comma"}).table
+    assert table["people"].tolist() == [1203, 3]
+
+
 def test_a_chosen_column_is_used_though_it_is_named_like_an_identifier(tmp_path, caplog):
     points = features(centre(0, 0), centre(0, 2), centre(2, 0), number=[2, 3, 9], street=[*"aab"])
     points.to_file(tmp_path / "points.gpkg")

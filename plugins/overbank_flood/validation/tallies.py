@@ -111,10 +111,10 @@ def _describes(column: str, name: str, features: Features) -> bool:
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
-    """Numbers that were saved as text, such as "3", read as they would be in a table."""
+    """Numbers that were saved as text, such as "3", unless their decimal mark is unclear."""
     if not isinstance(column.dtype, pd.StringDtype) or _is_reference(str(column.name)):
         return column
-    return parse_column(column.fillna("").str.strip(), {".": True})
+    return parse_column(column.fillna("").str.strip(), {})
 
 
 def _is_reference(column: str) -> bool:

@@ -190,8 +190,8 @@ def _read_layer(source: Source) -> Features:
             geojson.require_every_feature(source, len(features))
         attributes = json.loads((info["layer_metadata"] or {}).get(ATTRIBUTES_KEY, "{}"))
     features = _without_drawing(features, info)
-    if "KML" in info["driver"] and not source.verbatim:
-        # Most programs write every value in KML as text.
+    if ("KML" in info["driver"] or "decimal" in source.options) and not source.verbatim:
+        # Most programs write every value in KML as text, and some do so in other formats.
         text = features.select_dtypes("str").fillna("")
         features = features.assign(**table.parsed(text, table.stated_marks(source) or {".": True}))
     features.attrs = attributes
