@@ -28,6 +28,8 @@ CUT_OFF = 0.01
 DEEPENING = 0.3
 # Land is called dry only if it is above this many times that depth on a stream with no level.
 MARGIN = 2
+# One storm can cover this many km², so a stream of that size may rise as far as any larger river.
+STORM_AREA = 250
 # A river that must fill by over this many metres to flow on is dammed only by the DEM, as where a
 # gorge is narrower than a cell.
 DAMMED = 1.0
@@ -91,10 +93,12 @@ def _tops_of_other_floods(drainage: D8Drainage, profile: Profile, streams: Layer
     """For each cell, how high a like flood could stand on the stream that it drains to, or at its
     outlet. It is NaN where that stream has a level."""
     stage, size = (profile.levels - profile.beds).max(), profile.sizes.max()
-    deepest = np.float32(MARGIN * stage / size**DEEPENING)
-    tops = by_strips(
-        lambda bed, area: bed + deepest * area**DEEPENING, drainage.conditioned, drainage.river_size
-    )
+
+    def top(bed: Array, area: Array) -> Array:
+        share = np.maximum(area / np.float32(size), np.minimum(area / STORM_AREA, 1))
+        return np.asarray(bed + np.float32(MARGIN * stage) * share**DEEPENING)
+
+    tops = by_strips(top, drainage.conditioned, drainage.river_size)
     tops, streams = updated(tops, profile.cells, np.nan), updated(streams, profile.cells, True)
     return drainage.at_first_stream(persist(tops), persist(streams), or_outlet=True)
 
