@@ -174,6 +174,8 @@ def _require_index(source: Source) -> None:
 
 
 def _read_layer(source: Source) -> Features:
+    if source.path.suffix.lower() in (".geojson", ".json"):
+        source.require_room(geojson.BYTES_PER_BYTE * source.path.stat().st_size)
     with _opened(source) as (path, info, options):
         if source.verbatim:
             features = verbatim.read_layer(source, path, info, **options)
@@ -188,8 +190,8 @@ def _read_layer(source: Source) -> Features:
             geojson.require_every_feature(source, len(features))
         attributes = json.loads((info["layer_metadata"] or {}).get(ATTRIBUTES_KEY, "{}"))
     features = _without_drawing(features, info)
-    if "KML" in info["driver"] and not source.verbatim:
-        # Most programs write every value in KML as text.
+    if ("KML" in info["driver"] or "decimal" in source.options) and not source.verbatim:
+        # Most programs write every value in KML as text, and some do so in other formats.
         text = features.select_dtypes("str").fillna("")
         features = features.assign(**table.parsed(text, table.stated_marks(source) or {".": True}))
     features.attrs = attributes
