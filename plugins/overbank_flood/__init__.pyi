@@ -1054,7 +1054,7 @@ def event_study(
         1000}.
     ratio : float, optional
         How many non-flood cells to take for each flood cell. The default recipe takes
-        enough to make 30,000, and at least 3.
+        enough to make 45,000, and at least 3.
     max_floods : int, optional
         The most flood cells to train on. The default recipe takes 5,000.
     learner : str, optional
@@ -1482,7 +1482,8 @@ def gauge_features(
     events : Sequence[str], optional
         In place of peaks: the names of storms that have none yet. Example: ['forecast'].
     level_unit : Literal['m', 'cm', 'ft'], optional
-        The unit of the peaks and the levels before. Needed if there are any.
+        The unit of the peaks and the levels before. Needed unless it ends their columns'
+        names, as in peak_ft.
     roles : Mapping[str, str], optional
         Which column of peaks holds the gauge, the event, the peak and the level before. By
         default each is found by its name. Example: {'gauge': 'site_no', 'peak':
@@ -2412,7 +2413,7 @@ def study(
         1000}.
     ratio : float, optional
         How many non-flood cells to take for each flood cell. The default recipe takes
-        enough to make 30,000, and at least 3.
+        enough to make 45,000, and at least 3.
     max_floods : int, optional
         The most flood cells to train on. The default recipe takes 5,000.
     learner : str, optional

@@ -25,7 +25,7 @@ from overbank_flood.terrain.conditioning import (
     route,
 )
 from overbank_flood.terrain.dem import Dem
-from overbank_flood.terrain.entering_rivers import River, entering_rivers
+from overbank_flood.terrain.entering_rivers import RIVER_AREA, River, entering_rivers
 from overbank_flood.terrain.flow_network import FlowNetwork
 from overbank_flood.terrain.inflows import Inflow, led_inland, with_inflows
 from overbank_flood.terrain.neighbours import ESRI_CODES, NO_DATA, offsets
@@ -132,7 +132,7 @@ class D8Drainage:
         rivers = [
             path
             for path, guess in self.entering_rivers
-            if np.count_nonzero(self.area.take(path) < guess) > across
+            if guess >= RIVER_AREA and np.count_nonzero(self.area.take(path) < guess) > across
         ]
         if rivers:
             subject = f"{len(rivers):,} rivers seem" if len(rivers) > 1 else "a river seems"

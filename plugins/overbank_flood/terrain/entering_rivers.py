@@ -28,8 +28,10 @@ GENTLEST = 0.3 / REACH
 # isolation and width. It was fitted to 12,000 notches in windows cut from seven larger DEMs, in
 # which the true areas were known.
 WEIGHTS, INTERCEPT = (-0.76, 0.37, 0.35, -0.56), -5.79
-LEAST_ODDS = -0.5
-AREAS = (25, 2000)
+# The guess is 25 km² at these log-odds. A less likely notch is a brook, or else nothing.
+RIVER_ODDS, RIVER_AREA = -0.5, 25
+AREAS = (1, 2000)
+LEAST_ODDS = RIVER_ODDS + math.log(AREAS[0] / RIVER_AREA) / 2
 
 
 class Notch(NamedTuple):
@@ -75,11 +77,11 @@ def _river_from(notch: Notch, channels: Channels, sizes: Array) -> River | None:
     steps = int(REACH / channels.lengths[notch.cell // columns, :2].min()) + 10
     reach = np.append(breach[:-1], downstream(channels.directions, breach[-1], steps))
     gradient = _gradient(reach, channels.filled.take(reach), columns, channels.lengths)
-    if (excess := notch.log_odds(gradient) - LEAST_ODDS) < 0:
+    if (odds := notch.log_odds(gradient)) < LEAST_ODDS:
         return None
     path = np.append(breach[:-1], downstream(channels.directions, breach[-1]))
-    guess = float(np.clip(AREAS[0] * np.exp(2 * excess), *AREAS))
-    return River(path, max(area_by_width(reach, channels.heights, sizes) or guess, AREAS[0]))
+    guess = min(RIVER_AREA * math.exp(2 * (odds - RIVER_ODDS)), AREAS[1])
+    return River(path, area_by_width(reach, channels.heights, sizes) or guess)
 
 
 def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:

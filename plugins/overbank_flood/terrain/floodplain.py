@@ -102,10 +102,10 @@ def main_river_distance(site: Site) -> Layer:
 def entering_potential(site: Site) -> Layer:
     """That of the rivers whose size is guessed, if they are as large as they well may be."""
     size, area = site.drainage.river_size, site.drainage.area
-    if size is area:
+    if size is area or not (rivers := persist(size - area >= MAIN_RIVER_AREA)).any():
         return full_like(site.heights, 0)
     rises = by_strips(lambda guess, own: rise(own + GUESS_ERROR * (guess - own)), size, area)
-    return _spread(site, _nearest_of(site, persist(size > area), rises))
+    return _spread(site, _nearest_of(site, rivers, rises))
 
 
 def _of_waters(site: Site, least_area: float) -> Layer:

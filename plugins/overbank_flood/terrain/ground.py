@@ -11,6 +11,7 @@ from overbank_flood.terrain.connected_components import ConnectedComponents
 # In metres. What is narrower than the first, and stands on walls as high as the second, is a
 # building, a tree or a bridge.
 CLUTTER, WALL = 100, 1.5
+BANK_WIDTH = 30
 AROUND = 2500
 
 
@@ -32,7 +33,12 @@ def bare_ground(site: Site) -> Layer:
     )
     radius = windows.radius(CLUTTER, grid)
     opened = windows.extreme(np.fmax, windows.extreme(np.fmin, heights, radius), radius)
-    return persist(np.minimum(open_land.paint(opened, np.inf), heights))
+    # A steep bank has walls too, but open land at the top of them.
+    beside = np.where(open_land.mask(), heights, np.float32(np.nan))
+    beside = windows.extreme(np.fmax, beside, windows.radius(BANK_WIDTH, grid))
+    return persist(
+        by_strips(lambda own, *around: np.minimum(np.fmax(*around), own), heights, opened, beside)
+    )
 
 
 def relative_elevation(site: Site) -> Layer:

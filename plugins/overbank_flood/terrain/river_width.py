@@ -6,7 +6,9 @@ from overbank.api import Array
 from overbank.api.tiles import Layer
 from overbank_flood.terrain.neighbours import OPPOSITE, STEPS
 
-SECTIONS = 15
+SECTIONS = 31
+# If the first so many of them are under a third as wide as the rest, a brook has joined a river.
+FIRST = 5
 # In metres. Cells must be this fine, and the water is looked across for so far each way.
 COARSEST, FARTHEST = 12, 400
 # Water is level to within the first of these many metres. Its banks rise by the second before the
@@ -31,12 +33,13 @@ def area_by_width(reach: Array, heights: Layer, spacing: Array) -> float | None:
     ground = np.where(inside, heights.take(places @ [heights.shape[1], 1] * inside), np.nan)
     lengths = np.hypot(*(STEPS[:8] * spacing).T)
 
-    def width(rise: float) -> float:
-        """The median, along the reach, of the shortest way across."""
+    def widths(rise: float) -> Array:
+        """At each section, the shortest way across."""
         low = np.logical_and.accumulate(ground - ground[..., :1] < rise, axis=-1).sum(axis=-1)
-        return float(np.median(((low + low[:, OPPOSITE] - 1) * lengths).min(axis=1)))
+        return np.asarray(((low + low[:, OPPOSITE] - 1) * lengths).min(axis=1))
 
-    water = width(LEVEL)
-    if water < 4 * spacing.max() or width(BANK) > 2 * water or width(BANK) > 1.5 * FARTHEST:
+    level = widths(LEVEL)
+    first, water, banks = map(np.median, (level[:FIRST], level, widths(BANK)))
+    if water < 4 * spacing.max() or 3 * first < water or banks > min(2 * water, 1.5 * FARTHEST):
         return None
-    return min(KM2_PER_SQUARE_METRE * water**2, LARGEST_KM2)
+    return min(KM2_PER_SQUARE_METRE * float(water) ** 2, LARGEST_KM2)

@@ -15,7 +15,7 @@ from overbank.api.tiles import Layer, marked_cells
 from overbank_flood.terrain.conditioning import Rim
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.drainage import BYTES_PER_CELL, DISK_PER_CELL, D8Drainage
-from overbank_flood.terrain.inflows import BEYOND, SNAP, Inflow, bed_near
+from overbank_flood.terrain.inflows import BEYOND, Inflow, bed_near
 from overbank_flood.terrain.neighbours import offsets
 from overbank_flood.terrain.pyramid import enlarged
 
@@ -134,7 +134,7 @@ class Surroundings:
         across = np.hypot(*((last - first) * dem.grid.spacing))
         area, size = (float(each.take([entry])[0]) for each in (wider.area, wider.river_size))
         return Inflow(
-            bed_near(crossing, dem, max(SNAP, MISPLACED * wider.dem.grid.spacing.max())),
+            bed_near(crossing, dem, MISPLACED * wider.dem.grid.spacing.max()),
             area,
             unknown=size - area,
             inland=min(BEYOND, across / 2) * (size >= SMALLEST_RIVER_KM2),
