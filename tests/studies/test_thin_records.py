@@ -189,3 +189,8 @@ def test_with_no_record_the_legend_claims_nothing_and_extra_factors_are_only_der
     assert list(result.factors) == ["curvature"]
     assert any("makes no use of curvature" in note for note in result.scores["notes"])
     assert result.classes.equals(study(DEM).classes)
+
+
+def test_one_stray_report_does_not_raise_the_map():
+    hilltop = np.unravel_index(HEIGHTS.argmax(), HEIGHTS.shape)
+    assert np.mean(study(DEM, points([hilltop]), draws=0).classes > study(DEM).classes) < 0.05

@@ -89,3 +89,30 @@ def test_a_rivers_size_is_guessed_from_the_width_of_its_water(metres, km2):
     heights = 100 - 0.002 * ROWS + np.where(across < metres / 2, 0, 4 + 0.01 * across)
     found = factors(raster(heights, 10), names=["floodplain_index"]).factors["floodplain_index"]
     assert 100 * float(found[150, 100]) ** 4 == pytest.approx(km2, rel=0.1)
+
+
+def test_an_inflow_replaces_the_river_of_the_surroundings():
+    given = features(centre(200, 102, 100), area_km2=[900.0])
+    area = flow(WIDE[WINDOW], surroundings=coarsened(WIDE, 3), inflows=given).area
+    assert 900 < area[30, 30] < 1000
+
+
+def test_where_surroundings_fall_short_the_river_is_still_guessed():
+    alone, partly = (
+        factors(WIDE[WINDOW], names=["floodplain_index"], surroundings=each).factors
+        for each in (None, WIDE[230:])
+    )
+    assert partly["floodplain_index"][5, 30] >= 0.95 * alone["floodplain_index"][5, 30] > 0.7
+
+
+def test_a_tile_with_no_river_says_that_it_may_be_beside_one():
+    tile = WIDE[200:220, 101:121]
+    assert "No river crosses this DEM" in study(tile).scores["warnings"][0]
+    assert (study(tile, surroundings=WIDE).classes[:, 0] == 5).all()
+
+
+def test_a_deep_pit_on_a_floodplain_is_as_exposed_as_its_rim():
+    pit = np.hypot(ROWS - 150, COLUMNS - 125) < 10
+    river = features(centre(0, 100, 10), area_km2=[2000.0])
+    found = factors(raster(V - 25 * pit, 10), names=["floodplain_index"], inflows=river).factors
+    assert found["floodplain_index"].to_numpy()[pit].min() > found["floodplain_index"][150, 136]

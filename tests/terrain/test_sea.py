@@ -94,3 +94,21 @@ def test_the_ocean_is_found_on_any_grid(crs, west, north, cell, inland_km):
     dem = raster(20 + TEXTURE, cell, crs, west, north)
     nearest = float(factors(dem, names=["sea_distance"]).factors["sea_distance"].min())
     assert inland_km[0] <= nearest / 1000 <= inland_km[1]
+
+
+def test_a_polder_behind_its_dyke_stays_land_beside_a_sea_bed():
+    heights = np.select([COLUMNS < 50, COLUMNS < 52], [BED, 6], -1.5 + TEXTURE)
+    found = factors(raster(heights, 50, **DUTCH_COAST), names=["sea"]).factors["sea"]
+    np.testing.assert_array_equal(found, COLUMNS < 50)
+
+
+def test_one_cell_below_zero_does_not_lose_a_sea_with_a_gentle_beach():
+    heights = np.where(COLUMNS < 50, 0, 0.02 * (COLUMNS - 49) + 0.01 * np.abs(TEXTURE))
+    heights[40, 100] = -0.05
+    assert sea_of(heights)[:, :49].all()
+
+
+def test_an_islet_that_the_mask_lacks_is_in_reach_of_the_sea():
+    heights = np.maximum(2 - np.hypot(ROWS - 40, COLUMNS - 60) / 15, 0)
+    dem = raster(heights, 5, 32643, 300_000, 461_000)
+    assert factors(dem, names=["floodplain_index"]).factors["floodplain_index"].min() > 1.06

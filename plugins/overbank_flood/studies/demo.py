@@ -39,7 +39,7 @@ class Demo(NamedTuple):
 
 
 @process(
-    id="demo", version="1.1.0", title="Demonstration with simulated floods", group=groups.STUDIES
+    id="demo", version="1.2.0", title="Demonstration with simulated floods", group=groups.STUDIES
 )
 def demo(*, seed: Seed = SEED, context: Context) -> Demo:
     """Run a whole study on a real DEM with simulated floods.

@@ -81,6 +81,7 @@ class Findings:
         land, quality = self.land, self.recorded.quality if self.recorded else None
         scores: Document = {"basis": self.basis} | self._skill(quality)
         scores |= land.terrain_areas(self.classified.classes)
+        scores["may_miss_a_river"] = land.may_miss_a_river
         if self.applicability is not None:
             inside = land.grid.area(land.values(self.applicability) == 1)
             scores["applicable_share"] = inside / scores["mapped_km2"]

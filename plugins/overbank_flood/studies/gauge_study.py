@@ -58,7 +58,7 @@ class GaugeStudy(NamedTuple):
 
 
 @process(
-    id="gauge-study", version="1.2.0", title="Study of peak levels at gauges", group=groups.STUDIES
+    id="gauge-study", version="1.3.0", title="Study of peak levels at gauges", group=groups.STUDIES
 )
 def gauge_study(
     gauges: given.Gauges,

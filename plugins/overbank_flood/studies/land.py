@@ -19,7 +19,7 @@ from overbank_flood.terrain.processes import factors
 # Derived in every study, for the baselines, the samples and the picture, and used only if named.
 SUPPORTING = (
     *("elevation", "hand", "floodplain_index", "floodplain", "entering_potential"),
-    *("open_water", "sea"),
+    *("flood_potential_25km2", "open_water", "sea"),
 )
 
 # Bytes for each cell that a study needs besides its factors: as one tile, and on disk as many.
@@ -36,6 +36,8 @@ class Land:
     mapped: Layer
     """If this is tiled, so is every other layer of the study."""
     survey: Layer | None
+    is_bounded: bool = False
+    """Whether the user has said what enters across the DEM's edge."""
 
     @classmethod
     def derive(
@@ -59,7 +61,8 @@ class Land:
             survey = mask("surveyed", surveyed, grid, context.note, mapped)
             if area is not None:
                 mapped &= mask("area", area, grid, context.note, mapped)
-        return cls(layers, layers.drop_vars(supporting), persist(mapped), survey)
+        is_bounded = any(inputs.get(name) is not None for name in ("inflows", "surroundings"))
+        return cls(layers, layers.drop_vars(supporting), persist(mapped), survey, is_bounded)
 
     @cached_property
     def grid(self) -> Grid:
@@ -96,6 +99,12 @@ class Land:
         names = "mapped_km2", "floodplain_km2", "floodplain_very_low_km2", "unknown_river_km2"
         found = self.areas(masks, self.mapped, self.floodplain, *layers)
         return dict(zip(names, found, strict=True))
+
+    @property
+    def may_miss_a_river(self) -> bool:
+        """A DEM with no river on it may yet lie on the floodplain of one."""
+        rivers = self.values(self.layers["flood_potential_25km2"])
+        return not self.is_bounded and not (rivers > 0).any()
 
     def lowered(self, classes: Raster) -> Layer:
         """The land that is two classes or more below the one that terrain alone gives it."""

@@ -28,7 +28,7 @@ class NhandStudy(NamedTuple):
 
 @process(
     id="nhand-study",
-    version="1.1.0",
+    version="1.2.0",
     title="Study of height above mapped water",
     group=groups.STUDIES,
     tiled=True,

@@ -83,7 +83,7 @@ def _with_terrain(scores: Document, summary: str, warnings: list[str]) -> Docume
         warnings.append(
             "The size of a river from beyond the DEM is only a guess. If it is much larger, "
             f"another {unknown / scores['mapped_km2']:.1%} of the land should be rated high. Give "
-            "surroundings, or inflows."
+            "surroundings that cover its catchment, or inflows."
         )
     return {"summary": summary, "warnings": warnings}
 
@@ -128,6 +128,12 @@ def _summary(scores: Document) -> str:
 
 
 def _warnings(scores: Document) -> Iterator[str]:
+    if scores["record"] is None and scores["may_miss_a_river"]:
+        yield (
+            "No river crosses this DEM, so it cannot show whether one passes close by. Land that "
+            "is rated low may be on that river's floodplain. Do not plan on this map until you "
+            "have given surroundings."
+        )
     if is_thin(record := scores["record"]):
         faults = " and ".join(name for name in ("small", "clustered") if record[name])
         where = ", nearly all in a few places" if record["clustered"] else ""

@@ -164,7 +164,10 @@ class Dem:
         if not self.find_sea:
             return {}
         missing = self.missing.only(~self._is_void)
-        return find_sea(self.heights, self.grid, missing, lambda: self.ocean)
+        return find_sea(self.heights, self.grid, missing, self._charted_ocean)
+
+    def _charted_ocean(self) -> Ocean | None:
+        return self.ocean if self.ocean and self.ocean.has_land else None
 
     def _note_sea(self, drawing: Drawing, part: ConnectedComponents) -> None:
         area = part.lengths @ self.grid.cell_area[part.rows]

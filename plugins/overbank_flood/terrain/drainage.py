@@ -48,6 +48,8 @@ class D8Drainage:
     area: Layer
     inflows: Sequence[Inflow] | None
     sinks: Array
+    open_edge: Array | None = None
+    """The cells of the edge where rivers are looked for even though there are inflows."""
 
     @classmethod
     def of(
@@ -117,13 +119,16 @@ class D8Drainage:
     @cached_property
     def entering_rivers(self) -> list[River]:
         """The rivers whose size is guessed, the largest last."""
-        if self.inflows is None:
+        doubtful = (each for each in self.inflows or () if each.unknown)
+        rivers = [River(self.downstream(each.cell), each.unknown) for each in doubtful]
+        if self.inflows is None or self.open_edge is not None:
             lengths = self.network.lengths
             channels = Channels(self.dem.heights, self.conditioned, self.pointers, lengths)
-            rivers = list(entering_rivers(self.dem, channels))
-        else:
-            doubtful = (each for each in self.inflows if each.unknown)
-            rivers = [River(self.downstream(each.cell), each.unknown) for each in doubtful]
+            rivers += [
+                river
+                for river in entering_rivers(self.dem, channels)
+                if self.open_edge is None or river.path[0] in self.open_edge
+            ]
         return sorted(rivers, key=lambda river: (river.area, river.path[0]))
 
     def note_entering_rivers(self) -> None:

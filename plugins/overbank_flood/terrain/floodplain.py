@@ -48,7 +48,7 @@ class Nearest(NamedTuple):
 class Gullies(NamedTuple):
     potential: Layer
     valley_floor: Layer
-    """The level of the nearest gully, or the ground's own if that is lower."""
+    """The level of the nearest gully, or the ground's own if that is lower. Hollows are full."""
 
 
 def index(site: Site) -> Layer:
@@ -85,10 +85,12 @@ def flood_potential(site: Site, least_area: float) -> Layer:
 
 
 def tidal_potential(site: Site) -> Layer:
-    def tide(ground: Array, metres: Array) -> Array:
-        return potential(rise(SEA_AREA), _apart(ground, ground, 0), metres) * (metres < REACH)
+    def tide(ground: Array, filled: Array, metres: Array) -> Array:
+        return potential(rise(SEA_AREA), _apart(ground, filled, 0), metres) * (metres < REACH)
 
-    return by_strips(tide, site.once(bare_ground), site.factor("sea_distance"))
+    return by_strips(
+        tide, site.once(bare_ground), site.drainage.conditioned, site.factor("sea_distance")
+    )
 
 
 def sea_distance(site: Site) -> Layer:
@@ -166,17 +168,17 @@ def _nearest_of(site: Site, waters: Layer, rises: Layer) -> Nearest:
 
 
 def _gullies(site: Site) -> Gullies:
-    ground = site.once(bare_ground)
+    ground, filled = site.once(bare_ground), site.drainage.conditioned
     if (waters := _waters(site, STREAM_AREAS[0])) is None:
-        return Gullies(full_like(ground, 0), ground)
-    nearest = _nearest_of(site, waters, site.once(_flood_rise))
-    found = by_strips(
-        lambda own, metres, water, flood: potential(flood, _apart(own, own, water), metres),
-        ground,
-        *nearest,
-        out=nearest.rise,
-    )
-    return Gullies(found, persist(by_strips(np.minimum, ground, nearest.level, out=nearest.level)))
+        return Gullies(full_like(ground, 0), filled)
+    nearest = DistanceTransform.of(waters, site.grid, filled, site.once(_flood_rise))
+    level, rises = nearest.values
+
+    def of_gully(own: Array, full: Array, water: Array, flood: Array, metres: Array) -> Array:
+        return potential(flood, _apart(own, full, water), metres)
+
+    found = by_strips(of_gully, ground, filled, level, rises, nearest.distance, out=rises)
+    return Gullies(found, persist(by_strips(np.minimum, filled, level, out=level)))
 
 
 def _spread(site: Site, nearest: Nearest) -> Layer:
@@ -191,8 +193,10 @@ def _spread(site: Site, nearest: Nearest) -> Layer:
     def blended(
         own: Array, low: Array, metres: Array, water: Array, flood: Array, mean: Array
     ) -> Array:
-        step = np.clip(mean - water - flood, -PERCHED / 2, PERCHED / 2)
-        water = water + step * np.minimum(metres / (BLEND / 2), 1)
+        # Beside the water its own level holds, however high the next valley lies.
+        away = metres / (BLEND / 4)
+        most = PERCHED / 2 * away * away
+        water = water + np.clip((mean - water - flood) * np.minimum(away, 1), -most, most)
         return potential(flood, _apart(own, low, water), metres)
 
     return by_strips(blended, ground, floor, *nearest, around, out=around)

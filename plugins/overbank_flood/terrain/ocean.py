@@ -31,10 +31,12 @@ class Ocean:
     blocks: Array
     """Metres inland, for square blocks of cells. They are negative offshore."""
     block: int
+    has_land: bool = True
+    """If the mask has none near the grid, that is an islet or is misplaced. Its blocks are 0."""
 
     @classmethod
     def around(cls, grid: Grid) -> Self | None:
-        """None if the grid is not on Earth, or the mask has no land there and so cannot help."""
+        """None if the grid is not on Earth."""
         if pyproj.CRS(grid.crs).geodetic_crs is None:
             return None
         block = max(round(CELL / grid.spacing.max()), -(-max(grid.shape) // MOST_BLOCKS))
@@ -45,7 +47,7 @@ class Ocean:
         ocean = _is_ocean(grid, *places)
         (top, left), (bottom, right) = margins, counts - margins
         if ocean[max(top - 3, 0) : bottom + 3, max(left - 3, 0) : right + 3].all():
-            return None
+            return cls(np.zeros(counts - 2 * margins), block, has_land=False)
         metres = np.full(counts, float(REACH))
         if ocean.any():
             inland, offshore = (distance_transform_edt(each, sizes) for each in (~ocean, ocean))

@@ -73,9 +73,14 @@ def _as_bed(
         return None
     inland = ocean.distance(heights) if ocean else full_like(heights, 0)
     beds = _offshore(_joining(heights < 0, grid, inland), heights)
-    is_deep = (beds.extreme(np.fmin, heights) < LOWEST_TIDE).any()
-    is_offshore = shallow and (beds.extreme(np.fmin, inland) < -COAST).any()
-    return beds if (is_deep or is_offshore) and beds.lengths.sum() < heights.size else None
+    deepest = beds.extreme(np.fmin, heights)
+    is_bed = (deepest < LOWEST_TIDE) | shallow & (beds.extreme(np.fmin, inland) < -COAST)
+    if not is_bed.any() or beds.lengths.sum() == heights.size:
+        return None
+    # An estuary that the DEM parts from the sea is shallower. Unlike a polder, it is all coast.
+    low = ConnectedComponents.where(lambda part: part < 0, heights).holding(beds)
+    share = beds.total(beds.lengths) / low.total(low.lengths)[low.runs_at(beds.firsts)]
+    return beds.only(is_bed | (deepest < -TIDAL_RANGE) & (share > 0.9))
 
 
 def _joining(wet: Layer, grid: Grid, inland: Layer) -> ConnectedComponents:
@@ -117,7 +122,7 @@ def _at_low_water(heights: Layer, grid: Grid, at_zero: ConnectedComponents) -> C
     level = by_strips(lambda near, own: near & ~np.isnan(own), grown, heights, out=grown)
     level = at_zero.holding(cores).paint(level, True)
     sea = _offshore(ConnectedComponents.where(np.asarray, level, is_large).holding(cores), heights)
-    return sea.only(~(_rise_of_shore(sea, heights) < LEAST_SHORE))
+    return sea.only(~(_rise_of_shore(sea, heights) < LEAST_SHORE) | sea.holds(at_zero.firsts))
 
 
 def _is_large(grid: Grid, patches: ConnectedComponents) -> Array:

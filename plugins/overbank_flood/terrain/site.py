@@ -14,6 +14,7 @@ from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.distance_transform import DistanceTransform
 from overbank_flood.terrain.drainage import D8Drainage
 from overbank_flood.terrain.inflows import Inflow
+from overbank_flood.terrain.sea import TIDAL_RANGE
 from overbank_flood.terrain.surroundings import Surroundings, drained
 
 type Results = dict[tuple[Hashable, ...], Any]
@@ -58,6 +59,9 @@ class DemSite:
     @property
     def sea_distance(self) -> Array | None:
         ocean, distances = self.dem.ocean, []
+        if ocean and not ocean.has_land:
+            is_islet = not self.dem.sea and np.fmin.reduce(self.heights, axis=None) <= TIDAL_RANGE
+            ocean = ocean if is_islet else None
         if ocean and ocean.is_in_reach:
             distances.append(np.maximum(ocean.distance(self.heights), 0))
         if (sea := self.sea) is not None:

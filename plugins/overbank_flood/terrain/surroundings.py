@@ -1,7 +1,7 @@
 """What lies beyond a DEM's edge, from a wider and coarser DEM around it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,6 +15,7 @@ from overbank.api.tiles import Layer, marked_cells
 from overbank_flood.terrain.conditioning import Rim
 from overbank_flood.terrain.dem import Dem
 from overbank_flood.terrain.drainage import BYTES_PER_CELL, DISK_PER_CELL, D8Drainage
+from overbank_flood.terrain.entering_rivers import RIVER_AREA
 from overbank_flood.terrain.inflows import BEYOND, Inflow, bed_near
 from overbank_flood.terrain.neighbours import offsets
 from overbank_flood.terrain.pyramid import enlarged
@@ -26,6 +27,8 @@ MOST_ENTRIES = 1000
 MISPLACED = 1.5
 # Rivers beyond the edge are measured from a lattice of at most this many points a side.
 LATTICE = 300
+# Two entries within this many metres may be of one river.
+SAME_RIVER = 1000
 # Ground that lies this many metres below the coarse DEM is a channel that it does not show.
 CHANNEL = 1.5
 
@@ -42,7 +45,13 @@ class Surroundings:
                 raster, None, dem.find_sea, lambda _: None, BYTES_PER_CELL, DISK_PER_CELL
             )
         except InputError as error:
-            raise InputError("surroundings", error.cause) from None
+            unit = "the file does not say what unit its heights are in. Save it with one"
+            cause = unit if "z_unit" in error.cause else error.cause
+            raise InputError("surroundings", cause) from None
+        if wider.grid.crs != dem.grid.crs and not all(
+            pyproj.CRS(each.grid.crs).geodetic_crs for each in (wider, dem)
+        ):
+            raise InputError("surroundings", "it and the DEM must have one CRS, if either is local")
         around = _around_edge(dem, wider.grid)
         inside = _is_inside(around, wider.grid, dem)
         if not inside.any() or np.isnan(wider.heights.take(around[~inside])).all():
@@ -53,7 +62,7 @@ class Surroundings:
             )
         return cls(dem, D8Drainage.of(wider))
 
-    @property
+    @cached_property
     def inflows(self) -> list[Inflow]:
         wider = self.wider
         around = _around_edge(self.dem, wider.dem.grid)
@@ -62,7 +71,7 @@ class Surroundings:
         # Where the two DEMs end together, a river may enter both at once.
         sources = np.array([river.path[0] for river in wider.entering_rivers], np.int64)
         by_bed: dict[int, dict[int, Inflow]] = defaultdict(dict)
-        for entry in np.append(largest, sources[self._inside(sources)]):
+        for entry in np.append(largest, sources[self._inside(sources)]).tolist():
             inflow = self._inflow(entry)
             by_bed[inflow.cell][entry] = inflow
         return list(map(self._joined, by_bed.values()))
@@ -83,6 +92,22 @@ class Surroundings:
         levels -= ~inward * 1e-3 * np.log1p(wider.area.take(coarse))
         raised = (inward | ponded) & (levels > own)
         return Rim(cells[raised], levels[raised])
+
+    @property
+    def open_edge(self) -> Array:
+        """The cells of the edge where the wider DEM ends too, or shows only part of a river."""
+        (cells, coarse), wider = self._edge, self.wider.dem
+        around = np.add.outer(coarse, offsets(wider.grid.shape[1])[:8])
+        around = around.clip(0, wider.heights.size - 1)
+        beside = (
+            np.abs(around % wider.grid.shape[1] - (coarse % wider.grid.shape[1])[:, np.newaxis]) < 2
+        )
+        beyond = ~self._inside(around.ravel()) & ~np.isnan(wider.heights.take(around.ravel()))
+        known = (beyond.reshape(around.shape) & beside).any(axis=1)
+        for inflow in self.inflows:
+            if inflow.unknown >= RIVER_AREA:
+                known &= _metres(cells, inflow.cell, self.dem.grid) > SAME_RIVER
+        return np.setdiff1d(self.dem.edge, cells[known])
 
     def nearest_river(self, least_area: float, like: Layer) -> list[Layer] | None:
         """Of those beyond the DEM that drain so many km²: its distance, level and area."""
@@ -172,8 +197,24 @@ def drained(
     """The flow over a DEM, with whatever is known to enter it."""
     if surroundings is None:
         return D8Drainage.of(dem, water, drop, inflows)
-    entering = [*(inflows or ()), *surroundings.inflows]
-    return D8Drainage.of(dem, water, drop, entering, surroundings.rim)
+    found = list(surroundings.inflows)
+    for given in inflows or ():
+        # What the user says of a river replaces what the wider DEM does.
+        if near := [
+            each for each in found if _metres(each.cell, given.cell, dem.grid) < SAME_RIVER
+        ]:
+            found.remove(max(near, key=lambda each: each.area + each.unknown))
+    drainage = D8Drainage.of(dem, water, drop, [*(inflows or ()), *found], surroundings.rim)
+    if inflows is None and len(open_edge := surroundings.open_edge):
+        return replace(drainage, open_edge=open_edge)
+    return drainage
+
+
+def _metres(cells: Array | int, cell: int, grid: Grid) -> Array:
+    (rows, columns), (row, column) = (np.divmod(each, grid.shape[1]) for each in (cells, cell))
+    return np.asarray(
+        np.hypot((rows - row) * grid.spacing[0], (columns - column) * grid.spacing[1])
+    )
 
 
 def _around_edge(dem: Dem, wider: Grid) -> Array:

@@ -54,6 +54,8 @@ MOST_EVIDENCE = 1000
 PENALTY, BLOCK_PENALTY = 2, 6
 # The log-odds rise at least this fast with the margin of terrain.
 LEAST_SLOPE = 0.25
+# A few stray reports must not raise the whole map.
+FEWEST_TO_SHIFT = 20
 FOLDS = 3
 # The correction's full share. It keeps that until it raises the held-out error by the tolerance,
 # which is about the noise in that error, and it has none at three times as much.
@@ -229,15 +231,18 @@ def _shift(margins: Array, training: Training) -> float:
     """How far to raise the map, so that the record's floods are not rated as safer land is.
 
     Land that more likely flooded than not must be at least high. Points say nothing of how widely
-    a place floods, so half of the recorded floods must be too.
+    a place floods, so half of the recorded floods are too, if a rise of one class will do it.
     """
     flooded, order = training.target == 1, np.argsort(-margins)
-    least = float(np.median(margins[flooded]))
+    if flooded.sum() < FEWEST_TO_SHIFT:
+        return 0
+    least = max(float(np.median(margins[flooded])), MEDIUM)
     if prevalence := training.prevalence:
         shares = prevalence / flooded.sum(), (prevalence - 1) / (~flooded).sum()
         surplus = np.cumsum(np.where(flooded, *shares)[order])
-        least = min(least, float(margins[order[surplus.argmax()]]))
-    return max(HIGH - least + 1e-3, 0)
+        if flooded[order][: surplus.argmax() + 1].sum() >= FEWEST_TO_SHIFT:
+            least = min(least, float(margins[order[surplus.argmax()]]))
+    return float(max(HIGH - least + 1e-3, 0))
 
 
 def _likelihood_ratio(margins: Array, flooded: Array) -> Array:
