@@ -59,7 +59,7 @@ def test_every_job_and_every_output_of_every_step_is_served(server, folder, jobs
         bundle = ZipFile(io.BytesIO(download(server, f"{job}/bundle")))
         assert f"{process}.stac.json" in bundle.namelist()
     for collection in server.get("/collections").json()["collections"]:
-        view = "items" if collection["id"].endswith("samples") else "map?width=50"
+        view = "items" if collection["id"].endswith(("samples", "polygons")) else "map?width=50"
         assert download(server, f"/collections/{collection['id']}/{view}")
     cut = f"/collections/{jobs['study']}.susceptibility/coverage?bbox=-180,-90,180,90"
     expected = read_tif(folder / "study-susceptibility.tif")

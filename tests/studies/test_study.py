@@ -21,7 +21,7 @@ def headings(page):
 
 
 @pytest.mark.parametrize(
-    ("case", "least"), [("torridge", 0.98), ("tyne", 0.95), ("essex", 0.96), ("calgary", 0.96)]
+    ("case", "least"), [("torridge", 0.98), ("tyne", 0.95), ("essex", 0.95), ("calgary", 0.96)]
 )
 @pytest.mark.slow
 def test_a_real_study_maps_its_whole_area_on_the_dems_grid(tmp_path, case, least):

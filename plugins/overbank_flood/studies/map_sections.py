@@ -8,7 +8,7 @@ import pandas as pd
 from overbank.api import Context, Document, Raster, Table
 from overbank_flood.modelling.fitting import FittedModel
 from overbank_flood.modelling.flood_classes import BREAKS
-from overbank_flood.modelling.map_classes import CLASS_MEANINGS
+from overbank_flood.modelling.map_classes import LEGEND
 from overbank_flood.pages.maps import Canvas
 from overbank_flood.pages.parts import Bars, Part, Strong, formatted, titles_of
 from overbank_flood.phrases import area
@@ -61,14 +61,12 @@ def meaning(scores: Document, learner: str, *, with_floods: bool) -> list[Part]:
     else:
         text += " The darker a place, the more it is like the flooded places that the model saw."
     table = pd.DataFrame({"Class": rows["name"]})
-    if scores["breaks"] == BREAKS:
-        table["As exposed as land that is"] = CLASS_MEANINGS[::-1]
     table["Area, km²"] = areas(rows["area_km2"])
     table["Share of the land"] = formatted(rows["area_share"], ".1%")
     if with_floods:
         title = f"Share of the {kind_of_floods(scores)} floods"
         table[title] = formatted(rows["flood_share"], ".1%")
-    return [CAVEAT, text, table]
+    return [CAVEAT, text, *[LEGEND] * (scores["breaks"] == BREAKS), table]
 
 
 def areas(km2: pd.Series) -> pd.Series:

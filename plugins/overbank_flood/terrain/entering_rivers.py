@@ -31,7 +31,7 @@ WEIGHTS, INTERCEPT = (-0.76, 0.37, 0.35, -0.56), -5.79
 # The guess is 25 km² at these log-odds. A less likely notch is a brook, or else nothing.
 RIVER_ODDS, RIVER_AREA = -0.5, 25
 AREAS = (1, 2000)
-LEAST_ODDS = RIVER_ODDS + math.log(AREAS[0] / RIVER_AREA) / 2
+BROOK_ODDS = RIVER_ODDS + math.log(AREAS[0] / RIVER_AREA) / 2
 
 
 class Notch(NamedTuple):
@@ -40,9 +40,11 @@ class Notch(NamedTuple):
     isolation: float
     """How far it is to lower ground on the edge."""
     width: float
+    least_odds: float
+    """Where a DEM is cut to its catchment, each pass on the divide would look like a brook."""
 
     def log_odds(self, gradient: float) -> float:
-        return math.sumprod(WEIGHTS, map(math.log, (gradient, *self[1:]))) + INTERCEPT
+        return math.sumprod(WEIGHTS, map(math.log, (gradient, *self[1:4]))) + INTERCEPT
 
 
 class River(NamedTuple):
@@ -57,7 +59,7 @@ def entering_rivers(dem: Dem, channels: Channels) -> Iterator[River]:
     sizes = dem.grid.spacing
     by_tile: dict[tuple[int, ...], list[Notch]] = defaultdict(list)
     for notch in _notches(dem, channels.filled):
-        if notch.log_odds(GENTLEST) >= LEAST_ODDS:
+        if notch.log_odds(GENTLEST) >= notch.least_odds:
             by_tile[notch.cell // width // side, notch.cell % width // side].append(notch)
 
     def follow(notches: list[Notch]) -> list[River | None]:
@@ -77,7 +79,7 @@ def _river_from(notch: Notch, channels: Channels, sizes: Array) -> River | None:
     steps = int(REACH / channels.lengths[notch.cell // columns, :2].min()) + 10
     reach = np.append(breach[:-1], downstream(channels.directions, breach[-1], steps))
     gradient = _gradient(reach, channels.filled.take(reach), columns, channels.lengths)
-    if (odds := notch.log_odds(gradient)) < LEAST_ODDS:
+    if (odds := notch.log_odds(gradient)) < notch.least_odds:
         return None
     path = np.append(breach[:-1], downstream(channels.directions, breach[-1]))
     guess = min(RIVER_AREA * math.exp(2 * (odds - RIVER_ODDS)), AREAS[1])
@@ -101,7 +103,10 @@ def _notches(dem: Dem, filled: Layer) -> Iterator[Notch]:
     bands = _bands(places[:, 0], places[lowest[chosen], 0], REACH + 1)
     for notch, isolated, band in zip(lowest[chosen], isolation[chosen], bands, strict=True):
         depth, floor = _cross_section(places, heights, notch, float(min(isolated, REACH)), *band)
-        yield Notch(cells[notch], depth + 0.1, isolated, max(floor * max(sizes), 50))
+        place = np.divmod(cells[notch], filled.shape[1])
+        on_border = (np.equal(place, 0) | (np.add(place, 1) == filled.shape)).any()
+        least = BROOK_ODDS if on_border else RIVER_ODDS
+        yield Notch(cells[notch], depth + 0.1, isolated, max(floor * max(sizes), 50), least)
 
 
 def _bands(south: Array, middles: Array, reach: float) -> Array:

@@ -38,6 +38,9 @@ DISTANCES = ("sea_distance", "main_river_direct_distance")
 FALLING = (*HEIGHTS, *DISTANCES, "elevation", "main_river_distance")
 # These also have a term each, on a scale in their own unit.
 SCALES = dict.fromkeys(INDEX_PARTS, 0.5) | dict.fromkeys(HEIGHTS, 2) | dict.fromkeys(DISTANCES, 400)
+# The trees leave these alone. A step in the first could favour higher ground, and one in the second
+# would draw a line across the land.
+STEPLESS = ("relative_elevation", "sea_distance")
 
 # Lifted land keeps its order, within this much of the margin.
 ROOM = 0.02
@@ -199,8 +202,7 @@ class Evidence:
         }
         part = self.training.rows(rows)
         estimator = configured(XGBClassifier(), part, DEFAULTS | own, xgboost.FIXED)
-        # Higher ground may have less of this, so a step in it could rate that ground higher.
-        features = part.features * (np.array(part.names) != "relative_elevation")
+        features = part.features * ~np.isin(part.names, STEPLESS)
         estimator.fit(
             features, part.target, sample_weight=self.counts[rows], base_margin=expected[rows]
         )
