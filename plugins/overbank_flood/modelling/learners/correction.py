@@ -54,6 +54,7 @@ FLOORS = {
 DRY_WEIGHT = 3
 # The cells of one flood say much the same, so a record counts as at most this many.
 MOST_EVIDENCE = 1000
+MOST_DRY = 14_000
 PENALTY, BLOCK_PENALTY = 2, 6
 # The log-odds rise at least this fast with the margin of terrain.
 LEAST_SLOPE = 0.25
@@ -147,8 +148,8 @@ class Evidence:
             (intercept,) = ridge(terms[:, []], flooded, counts, slope * terrain)
         expected = intercept + slope * terrain
         # Hilltops teach little, so a few stand for many.
-        chance = np.where(flooded, 1, np.clip(30 * expit(expected), 0.03, 1))
-        chance = np.maximum(chance, min(1, 3000 / len(chance)))
+        chance = np.clip(30 * expit(expected), max(0.03, min(1, 3000 / len(flooded))), 1)
+        chance = np.where(flooded, 1, chance * min(1, MOST_DRY / chance[~flooded].sum()))
         kept = np.random.default_rng(0).random(len(chance)) < chance
         training, counts, expected = training.rows(kept), (counts / chance)[kept], expected[kept]
         # One district may be better surveyed than another, so terrain is compared within each. But
