@@ -152,7 +152,7 @@ class D8Drainage:
     def river_size(self) -> Layer:
         if not (rivers := self.entering_rivers):
             return self.area
-        cells = self._entering_cells
+        cells = np.concatenate([path for path, _ in rivers])
         own = np.split(self.area.take(cells), np.cumsum([len(path) for path, _ in rivers[:-1]]))
         sizes = [
             river.area + np.maximum.accumulate(each)
@@ -164,7 +164,9 @@ class D8Drainage:
         return at_least(self.area, least_area)
 
     def rivers(self, least_area: float) -> Layer:
-        return updated(self.streams(least_area), self._entering_cells, True)
+        least = min(least_area, RIVER_AREA)
+        paths = [path for path, guess in self.entering_rivers if guess >= least]
+        return updated(self.streams(least_area), np.concatenate([NO_SINKS, *paths]), True)
 
     def downstream(self, cell: int, most: float = np.inf) -> Array:
         """The flat indices of the cells along the flow from this one, itself included."""
@@ -194,10 +196,6 @@ class D8Drainage:
         links = coo_array((alone[alone], (upper[alone], lower[alone])), shape=(len(cells),) * 2)
         numbers = 1 + connected_components(links, directed=False)[1]
         return updated(full_like(self.pointers, 0, np.int32), cells, numbers)
-
-    @property
-    def _entering_cells(self) -> Array:
-        return np.concatenate([NO_SINKS, *(path for path, _ in self.entering_rivers)])
 
     def _checked(self, values: Layer, dtype: DTypeLike) -> Layer:
         """Kernels check no bounds, so an array of another shape must not reach them."""
