@@ -6,7 +6,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-COMMIT = "fe77624"
+COMMIT = "fbb2c8b"
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / ".tools" / f"overbank-{COMMIT}"
 

@@ -151,17 +151,17 @@ def test_a_typed_place_is_shown_and_the_address_brings_it_back(server, study, vi
             expect(page.locator(".why")).to_contain_text("This place is rated")
         expect(page.locator(".map")).to_be_in_viewport(ratio=0.99)
         page.evaluate("scrollTo(0, 0)")
-        page.get_by_label("Layer", exact=True).select_option(label="Slope")
-        expect(page.locator(".place dl")).to_contain_text("Slope")
+        page.get_by_label("Layer", exact=True).select_option(label="Elevation")
+        expect(page.locator(".place dl")).to_contain_text("Elevation")
         expect(page.locator(".why")).to_contain_text("This place is rated")
         address, shown = page.url, page.locator(".place dl").text_content()
     assert re.search(
-        r"\?view=14/49\.9\d+/9\.0\d+&place=49\.9\d+,9\.0\d+&layer=factors.slope$", address
+        r"\?view=14/49\.9\d+/9\.0\d+&place=49\.9\d+,9\.0\d+&layer=factors.elevation$", address
     )
 
     with visit(server, address.removeprefix(server.url), *size) as page:
         expect(page.locator(".place dl")).to_have_text(shown)
-        expect(page.locator(".legend").first).to_contain_text("How steep the ground is")
+        expect(page.locator(".legend").first).to_contain_text("The height of the ground")
         expect(page.locator(".leaflet-tile[src*='factors/tiles/14/']").first).to_be_attached()
         expect(page.locator(".why")).to_contain_text("This place is rated")
         # The place is in the middle of the view, and so is under a pointer that is put there.
@@ -180,8 +180,8 @@ def test_every_layer_has_a_plain_name_and_legend(server, study, visit):
         assert len(titles) > 20
         assert not JARGON.search(" ".join([*titles, page.locator(".scrolls").inner_text()]))
         for title, words in (
-            ("Largest river in a 1.5 km square", "km² or more"),
-            ("Wetness of the ground (TWI)", "wetter"),
+            ("Catchment of the main river", "km²"),
+            ("Exposure to large rivers", "more exposed"),
             ("Open water", "other land"),
             ("Where the model applies", "deserves less trust"),
         ):

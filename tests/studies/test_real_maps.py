@@ -132,7 +132,11 @@ def test_muncys_floodplain_follows_the_size_of_its_river():
 @pytest.mark.parametrize("name", ["torridge", "wear", "essex"])
 def test_entering_rivers_go_unsaid_where_they_change_nothing(name):
     scores = study(**case(name).land).scores
-    assert not [each for each in (scores["summary"], *scores["notes"]) if "enter" in each]
+    assert not [
+        each
+        for each in (scores["summary"], *scores["notes"])
+        if "enter" in each or "outside is" in each
+    ]
     assert not scores["warnings"]
 
 

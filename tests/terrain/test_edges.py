@@ -107,7 +107,7 @@ def test_where_surroundings_fall_short_the_river_is_still_guessed():
 
 def test_a_tile_with_no_river_says_that_it_may_be_beside_one():
     tile = WIDE[200:220, 101:121]
-    assert "No river crosses this DEM" in study(tile).scores["warnings"][0]
+    assert "No river crosses this map" in study(tile).scores["warnings"][0]
     assert (study(tile, surroundings=WIDE).classes[:, 0] == 5).all()
 
 

@@ -77,13 +77,12 @@ def _with_terrain(scores: Document, summary: str, warnings: list[str]) -> Docume
     warnings += _floodplain(scores)
     if (unknown := scores["unknown_river_km2"]) > MOST_UNKNOWN * scores["floodplain_km2"]:
         summary += (
-            " The size of a river that enters across the DEM's edge is unknown, and the class of "
+            " The size of a river from outside is unknown, and the class of "
             f"{area(unknown)} hangs on it."
         )
         warnings.append(
-            "The size of a river from beyond the DEM is only a guess. If it is much larger, "
-            f"another {unknown / scores['mapped_km2']:.1%} of the land should be rated high. Give "
-            "surroundings that cover its catchment, or inflows."
+            f"If that river is large, another {unknown / scores['mapped_km2']:.1%} of the land is "
+            "high. Give inflows, or wide surroundings."
         )
     return {"summary": summary, "warnings": warnings}
 
@@ -130,9 +129,8 @@ def _summary(scores: Document) -> str:
 def _warnings(scores: Document) -> Iterator[str]:
     if scores["record"] is None and scores["may_miss_a_river"]:
         yield (
-            "No river crosses this DEM, so it cannot show whether one passes close by. Land that "
-            "is rated low may be on that river's floodplain. Do not plan on this map until you "
-            "have given surroundings."
+            "No river crosses this map, but it may lie on the floodplain of one. Give "
+            "surroundings before you plan on it."
         )
     if is_thin(record := scores["record"]):
         faults = " and ".join(name for name in ("small", "clustered") if record[name])

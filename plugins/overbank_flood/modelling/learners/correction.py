@@ -244,7 +244,9 @@ def _shift(margins: Array, training: Training) -> float:
         shares = prevalence / flooded.sum(), (prevalence - 1) / (~flooded).sum()
         surplus = np.cumsum(np.where(flooded, *shares)[order])
         if flooded[order][: surplus.argmax() + 1].sum() >= FEWEST_TO_SHIFT:
-            least = min(least, float(margins[order[surplus.argmax()]]))
+            # The peak is flat, so its middle is far steadier than its highest point.
+            peak = order[surplus >= surplus.max() - 0.02 * abs(surplus.max())]
+            least = min(least, float(margins[peak[0]] + margins[peak[-1]]) / 2)
     return float(max(HIGH - least + 1e-3, 0))
 
 
