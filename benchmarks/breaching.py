@@ -16,12 +16,12 @@ from overbank_flood import factors
 
 # Each case, and how many of its cells are averaged along the side of one.
 GRIDS = (("houston", 1), ("muncy", 1), ("houston", 3), ("muncy", 2), ("york", 1), ("torridge", 1))
-NAMES = ["hand", "floodplain_index", "routing_surface"]
+NAMES = ["hand", "routing_surface"]
 
 
 def run(data: Path) -> None:
     rows = (compare(Case(data / name), block) for name, block in GRIDS)
-    print_table("Land drowned by over 0.5 m; AUC of HAND; AUC of the floodplain index", rows)
+    print_table("Land drowned by over 0.5 m; AUC of HAND", rows)
 
 
 def compare(case: Case, block: int) -> dict[str, str]:
@@ -33,9 +33,9 @@ def compare(case: Case, block: int) -> dict[str, str]:
 
     def scores(surface: Raster, depressions: str) -> str:
         found = factors(surface, names=NAMES, depressions=depressions).factors
-        hand, index, routed = (found[name].to_numpy()[known] for name in NAMES)
-        aucs = (f"{roc_auc_score(flooded[known], each):.3f}" for each in (-hand, index))
-        return "; ".join([f"{np.mean(routed > heights[known] + 0.5):.1%}", *aucs])
+        hand, routed = (found[name].to_numpy()[known] for name in NAMES)
+        drowned = np.mean(routed > heights[known] + 0.5)
+        return f"{drowned:.1%}; {roc_auc_score(flooded[known], -hand):.3f}"
 
     return {
         "Case": case.name.capitalize(),

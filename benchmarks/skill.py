@@ -1,14 +1,10 @@
-"""How good the maps are, on four real records: the same folds and untouched cells throughout."""
+"""What the samplers do to a score, on four real records."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from benchmarks.timing import print_table
-from overbank.api import Document
-from overbank_flood import compare, factors, study
+from overbank_flood import compare, factors
 from overbank_flood.studies.nhand_experiment import FACTORS
 from overbank_flood.studies.recipes import RECIPES
 
@@ -18,7 +14,6 @@ FOREST = {"names": PAPERS, "learner": "random-forest", "ratio": 1, "max_floods":
 
 def run(data: Path) -> None:
     cases = {name: inputs(data / name) for name in ("torridge", "tyne", "essex", "calgary")}
-    print_table("AUC / average precision", skill(cases))
     rows = ({"Case": name} | samplers(**each) for name, each in cases.items())
     print_table("A random forest's AUC on each sampler's own test / on untouched cells", rows)
 
@@ -28,17 +23,6 @@ def inputs(folder: Path) -> dict[str, Any]:
         name: next(folder.glob(f"{name}.*"), None) for name in ("dem", "floods", "area", "water")
     }
     return {name: path for name, path in paths.items() if path}
-
-
-def skill(cases: dict[str, dict[str, Any]]) -> Iterator[dict[str, object]]:
-    ratios = []
-    for name, given in cases.items():
-        papers, default = (study(**given, **recipe, draws=0).scores for recipe in (FOREST, {}))
-        ratios.append((1 - default["auc"]) / (1 - papers["auc"]))
-        row = {"Case": name, "Papers' recipe": pair(papers), "Default": pair(default)}
-        yield row | {"Ratio of errors": f"{ratios[-1]:.2f}"}
-    mean = f"{np.exp(np.log(ratios).mean()):.2f}"
-    yield dict.fromkeys(row, "") | {"Case": "geometric mean", "Ratio of errors": mean}
 
 
 def samplers(floods: Path, **land: Path) -> dict[str, object]:
@@ -54,7 +38,3 @@ def samplers(floods: Path, **land: Path) -> dict[str, object]:
     return {
         name: f"{table['auc_own_samples'][name]:.3f} / {table['auc'][name]:.3f}" for name in names
     }
-
-
-def pair(scores: Document) -> str:
-    return f"{scores['auc']:.3f} / {scores['average_precision']:.2f}"
