@@ -75,6 +75,11 @@ def kind_of_floods(scores: Document) -> str:
 
 def _with_terrain(scores: Document, summary: str, warnings: list[str]) -> Document:
     warnings += _floodplain(scores)
+    if scores.get("may_miss_a_river") and scores["record"] is None:
+        warnings.append(
+            "No river crosses this map, but it may lie on the floodplain of one. Give "
+            "surroundings before you plan on it."
+        )
     if (unknown := scores["unknown_river_km2"]) > MOST_UNKNOWN * scores["floodplain_km2"]:
         summary += (
             " The size of a river from outside is unknown, and the class of "
@@ -127,11 +132,6 @@ def _summary(scores: Document) -> str:
 
 
 def _warnings(scores: Document) -> Iterator[str]:
-    if scores["record"] is None and scores["may_miss_a_river"]:
-        yield (
-            "No river crosses this map, but it may lie on the floodplain of one. Give "
-            "surroundings before you plan on it."
-        )
     if is_thin(record := scores["record"]):
         faults = " and ".join(name for name in ("small", "clustered") if record[name])
         where = ", nearly all in a few places" if record["clustered"] else ""
