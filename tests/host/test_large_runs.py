@@ -82,9 +82,10 @@ def test_a_stopped_run_resumes_and_leaves_only_its_outputs(tmp_path, ending, fla
     def leftovers():
         return list(tmp_path.glob("*/.overbank-scratch-*"))
 
-    # A shell's background job ignores Ctrl-C, and so would anything that it starts.
+    # A background job ignores Ctrl-C, and one under nohup a hang-up. So would what they start.
+    reset = signal.SIGINT if ending == signal.SIGKILL else ending
     with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options
+        command, preexec_fn=lambda: signal.signal(reset, signal.SIG_DFL), **options
     ) as first:
         try:
             eventually(lambda: (tmp_path / "waiting").exists() or first.poll())

@@ -29,7 +29,7 @@ async def download(label: str, data: Href, limits: JobLimits, folder: Path) -> P
     pages, size = None, 0
     try:
         async with asyncio.timeout(DOWNLOAD_TIMEOUT):
-            while address:
+            while address is not None:
                 async with outbound.request(label, address, limits.private_hosts) as response:
                     kind = data.media_type or response.headers.get("content-type", "")
                     name = name_of_download(data.href, kind)
