@@ -69,19 +69,21 @@ def extent(site: Site) -> Layer:
 
 def flood_potential(site: Site, least_area: float) -> Layer:
     """The greatest of any river or lake that drains at least this area."""
-    if larger := [area for area in STREAM_AREAS if area > least_area]:
-        sizes, found = [least_area], _of_waters(site, larger[0])
-    else:
-        sizes, found = _large_sizes(site, least_area), full_like(site.heights, 0)
-    if least_area == STREAM_AREAS[0]:
-        return by_strips(np.maximum, found, site.once(_gullies).potential)
-    if least_area == MAIN_RIVER_AREA:
-        return by_strips(np.maximum, found, site.once(_main_rivers)[1])
-    for size in sizes:
-        if nearest := _nearest_water(site, size):
-            own = _spread(site, nearest)
+    if least_area == STREAM_AREAS[-1]:
+        found = full_like(site.heights, 0)
+        for size in _large_sizes(site, least_area):
+            own = _spread(site, _nearest_water(site, size))
             found = persist(by_strips(np.maximum, found, own, out=own))
-    return found
+        return found
+    larger = _of_waters(site, STREAM_AREAS[STREAM_AREAS.index(least_area) + 1])
+    # Other factors share the work on these two sizes.
+    if least_area == STREAM_AREAS[0]:
+        own = site.once(_gullies).potential
+    elif least_area == MAIN_RIVER_AREA:
+        own = site.once(_main_rivers)[1]
+    else:
+        own = _spread(site, _nearest_water(site, least_area))
+    return by_strips(np.maximum, larger, own)
 
 
 def tidal_potential(site: Site) -> Layer:
@@ -152,7 +154,7 @@ def _nearest_water(site: Site, least_area: float) -> Nearest | None:
 def _main_rivers(site: Site) -> tuple[Layer, Layer]:
     """The distance to the nearest, and its potential."""
     nearest = _nearest_water(site, MAIN_RIVER_AREA)
-    own = _spread(site, nearest) if nearest else full_like(site.heights, 0)
+    own = _spread(site, nearest)
     return _within_reach(site, nearest.distance if nearest else None), own
 
 
@@ -181,11 +183,13 @@ def _gullies(site: Site) -> Gullies:
     return Gullies(found, persist(by_strips(np.minimum, filled, level, out=level)))
 
 
-def _spread(site: Site, nearest: Nearest) -> Layer:
-    """The potential of the nearest of some waters.
+def _spread(site: Site, nearest: Nearest | None) -> Layer:
+    """The potential of the nearest of some waters, or 0 if there are none.
 
     Half way between two rivers the nearest changes, and there the flood's level must not step.
     """
+    if nearest is None:
+        return full_like(site.heights, 0)
     ground, floor = site.once(bare_ground), site.once(_gullies).valley_floor
     levels = by_strips(np.add, nearest.level, nearest.rise)
     around = windows.mean(levels, windows.radius(BLEND, site.grid))
