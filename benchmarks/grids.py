@@ -17,14 +17,15 @@ def in_metres(heights: Array, cell: float = 50) -> Raster:
     return grid.raster(np.ascontiguousarray(heights, np.float32), units="m")
 
 
-def read(path: Path) -> Raster:
-    return factors(path, names=["elevation"]).factors["elevation"]
+def read(path: Path, *, find_sea: bool = True) -> Raster:
+    """The heights in metres. Any sea that is found is left blank."""
+    return factors(path, names=["elevation"], find_sea=find_sea).factors["elevation"]
 
 
 def dems(data: Path) -> dict[str, Raster]:
-    england = read(data / "gauges_uk/dem.tif")
+    england = read(data / "gauges_uk/dem.tif", find_sea=False)
     return {
-        "California": read(data / "dems/california.tif"),
+        "California": read(data / "dems/california.tif", find_sea=False),
         "England": england,
         # A simulated plain: England at a thirtieth of its relief, in whole metres.
         "Plain": in_metres(np.round(england.to_numpy() / 30) + 100),

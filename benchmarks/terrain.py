@@ -54,22 +54,12 @@ def flow_chain(dem: Raster) -> Row:
                 "whitebox": lambda: whitebox_hand(whitebox, opened),
             }
         )
-    ours = flow(dem, find_sea=False)
-    filled = ours.filled.to_numpy()
-    fill = share_within(filled, topotoolbox_fill(surface.z, filled, ours.direction.to_numpy()), 0)
+    ours = flow(dem).filled.to_numpy()
+    fill = share_within(ours, surface.fillsinks().z, 0)
     # Each peer crosses flats and depressions in its own way, so their HAND is not ours exactly.
     near = share_within(laps["Overbank"].answer, laps["whitebox"].answer.to_numpy(), 1)
     require(fill, 0.999)
     return summary(dem, laps) | {"Agreement": f"fill {fill:.2%}; HAND within 1 m {near:.0%}"}
-
-
-def topotoolbox_fill(heights: Array, filled: Array, direction: Array) -> Array:
-    """It bridges no gap and closes no basin, so it is given the gaps and floors that we found."""
-    surface = topotoolbox.GridObject()
-    surface.z, surface.cellsize = np.where(np.isnan(heights), filled, heights), 50.0
-    inland = ndimage.minimum_filter(np.isfinite(surface.z), 3, mode="constant")
-    surface.z[inland & (direction == 0)] = np.nan
-    return surface.fillsinks().z
 
 
 def topotoolbox_hand(surface: Any) -> Any:
