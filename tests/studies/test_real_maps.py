@@ -12,6 +12,7 @@ from overbank_flood import (
     classify,
     event_study,
     factors,
+    flow,
     predict,
     sample,
     study,
@@ -138,6 +139,15 @@ def test_entering_rivers_go_unsaid_where_they_change_nothing(name):
         if "enter" in each or "outside is" in each
     ]
     assert not scores["warnings"]
+
+
+def test_the_mere_leaves_its_basin_by_the_gorge_that_the_dem_blocks():
+    """Filling adds 15 m to the Petrockstow basin, which has a clay pit that could be its sink."""
+    torridge = case("torridge")
+    gorge = np.s_[441:450, 612:626]
+    area = flow(torridge.dem).area.to_numpy()[gorge]
+    assert area.max() > 40
+    assert classes_of(torridge.dem)[gorge][area > 40].min() >= 4
 
 
 def test_a_short_record_spoils_nothing_in_lincolnshire(lincolnshire):

@@ -16,8 +16,8 @@ def test_a_mapped_river_passes_under_an_embankment_and_not_down_the_canal_beside
 
 def test_a_lake_far_below_its_rim_is_a_sink(caplog):
     out = np.hypot(*(np.indices((61, 61)) - 30))
-    dem, lake = raster(100 + out), raster(out <= 2)
-    assert hand(dem, water=lake).hand[30, 50] == 18
+    dem, lake = raster(100 + 2 * out), raster(out <= 2)
+    assert hand(dem, water=lake).hand[30, 50] == 36
     assert flow(dem, water=lake).area[30, 30] == pytest.approx(61 * 61 * 0.03**2, rel=0.01)
     assert "ends in 1 lake, far below any way out" in caplog.text
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from overbank.api import Array
 from overbank.api.tiles import Layer, updated
-from overbank_flood.hydrology.burning import SINK_DEPTH, burned, drowned_waters
+from overbank_flood.hydrology.burning import burned, drowned_waters, hidden_depth
 from overbank_flood.hydrology.dem import Dem
 from overbank_flood.hydrology.directions import steepest_descent
 from overbank_flood.hydrology.fill import fill
@@ -73,10 +73,10 @@ def closed_lakes(dem: Dem, water: Layer, filled: Layer) -> Array:
 def closed_basins(dem: Dem, filled: Layer, area: Layer) -> Array:
     """The floors of the basins that no flood could fill, as a flat index for each.
 
-    Their deep part alone would hold half a metre of runoff from all the land that drains to them.
+    Their deep part alone would hold at least half a metre of runoff from their whole catchment.
     """
-    grid, heights = dem.grid, dem.heights
-    drowned = by_strips(lambda top, own: top - own > SINK_DEPTH, filled, heights, dtype=bool)
+    grid, heights, depth = dem.grid, dem.heights, hidden_depth(dem.grid)
+    drowned = by_strips(lambda top, own: top - own > depth, filled, heights, dtype=bool)
     deeps = ConnectedComponents.where(
         np.asarray, drowned, lambda patches: patches.areas(grid) >= SMALLEST_BASIN_KM2
     )
