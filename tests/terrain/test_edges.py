@@ -7,6 +7,8 @@ from scipy.ndimage import maximum_filter
 from benchmarks.surroundings import coarsened
 from overbank.api import InputError
 from overbank_flood import factors, flow, hand, inundate, study, watersheds
+from overbank_flood.hydrology.channels import Channels
+from overbank_flood.raster.neighbours import OUTLET, step_lengths
 from tests.support import centre, features, in_tiles, raster, tiled
 
 ROWS, COLUMNS = np.indices((300, 201))
@@ -43,6 +45,34 @@ def test_a_basin_that_no_flood_could_fill_is_a_sink():
     assert np.mean(result.classes.to_numpy()[slopes & ~gullies] == 1) > 0.95
     assert result.classes.to_numpy()[from_middle < 38].min() >= 3
     assert result.scores["notes"] == ["dem: the flow ends in 1 basin that no flood could fill."]
+
+
+@pytest.mark.parametrize("has_lake", [False, True])
+@pytest.mark.parametrize(("cell", "is_sink"), [(20, True), (50, False)])
+def test_a_basin_spills_if_its_cells_could_hide_a_gorge_as_deep(cell, is_sink, has_lake):
+    rows, columns = np.indices((200, 101))
+    heights = 100 - 0.01 * rows + 0.2 * np.abs(columns - 50)
+    heights[150] += 30
+    heights[:, [0, -1]] = heights[0] = 200
+    lake = raster((np.abs(rows - 140) < 5) & (np.abs(columns - 50) < 5), cell)
+    area = flow(raster(heights, cell), water=lake if has_lake else None).area
+    share = float(area[-1, 50]) / (heights.size * cell**2 / 1e6)
+    assert share == pytest.approx(0.25 if is_sink else 1, abs=0.03)
+
+
+def test_no_way_for_a_river_is_looked_for_across_a_blank_sea_that_lies_higher():
+    """The only lower ground is on the far shore."""
+    heights = np.full((9, 40), np.nan, np.float32)
+    heights[:, 0], heights[:, -1] = -1, -2
+    ways = np.where(np.isnan(heights), OUTLET, 0).astype(np.uint8)
+    lengths = step_lengths(np.full(9, 30.0), np.full(9, 30.0))
+
+    def way(sea_level):
+        filled = np.nan_to_num(heights, nan=sea_level)
+        return Channels(heights, filled, ways, lengths).breach(4 * 40, 2000, np.inf)
+
+    assert len(way(-1)) == 40
+    assert not len(way(0))
 
 
 @pytest.mark.parametrize("change", ["coarser", "another datum", "feet", "degrees"])

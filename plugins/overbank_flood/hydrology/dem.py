@@ -87,11 +87,10 @@ class Dem:
         A small void or a narrow gap is level with its lowest shore, where it dams nothing.
         """
         heights = updated(self.heights, *self._gaps)
-        if len(self._voids.rows):
-            heights = self._voids.paint(heights.copy(), self._void_levels)
-        return (
-            self._blank_sea.paint(heights.copy(), self._sea_level) if self._blank_sea else heights
-        )
+        for part, level in (self._voids, self._void_levels), (self._blank_sea, self._sea_level):
+            if part and len(part.rows):
+                heights = part.paint(heights.copy() if heights is self.heights else heights, level)
+        return heights
 
     def breached(self) -> Layer:
         """The bridged heights, cut through whatever dams a valley if this DEM `breaches`."""

@@ -69,7 +69,11 @@ def least_cut(
                 cut = heights[place] - goal.level - UNEVENNESS
                 # Of two ways that cut nothing, the shorter is the cheaper.
                 onward = cost + lengths[row, way] * ((cut if cut > 0 else 0.0) + 0.001)
-                if onward < goal.budget and not np.isnan(filled[place]):
+                # A blank sea has no ground to cut, so one that lies higher would all be searched.
+                is_higher_sea = (
+                    np.isnan(cut) and filled[place] > goal.level and directions[place] == OUTLET
+                )
+                if onward < goal.budget and not np.isnan(filled[place]) and not is_higher_sea:
                     came_by[goal.reach + south, goal.reach + east] = 1 + way
                     heapq.heappush(queue, (onward, place[0] * columns + place[1]))
                     for side, cells in enumerate((-south, south, -east, east)):

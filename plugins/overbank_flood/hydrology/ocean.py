@@ -18,7 +18,7 @@ from scipy.ndimage import distance_transform_edt
 from overbank.api import Array
 from overbank.api.grid import Grid
 from overbank.api.tiles import Layer
-from overbank_flood.raster import enlarged
+from overbank_flood.raster import enlarged, to_degrees
 
 MASK = Path(__file__).with_name("ocean.tif")
 # In metres: the side of the mask's cells, and how far beyond the grid the ocean is looked for.
@@ -39,14 +39,14 @@ class Ocean:
     @classmethod
     def around(cls, grid: Grid) -> Self | None:
         """None if the grid is not on Earth."""
-        if pyproj.CRS(grid.crs).geodetic_crs is None:
+        if (transformer := to_degrees(pyproj.CRS(grid.crs))) is None:
             return None
         block = max(round(CELL / grid.spacing.max()), -(-max(grid.shape) // MOST_BLOCKS))
         sizes = grid.spacing * block
         margins = np.ceil(OCEAN_REACH / sizes).astype(int)
         counts = -(-np.array(grid.shape) // block) + 2 * margins
         places = (np.indices(counts) - margins[:, np.newaxis, np.newaxis] + 0.5) * block - 0.5
-        ocean = _is_ocean(grid, *places)
+        ocean = _is_ocean(*transformer.transform(*grid.centres(*places)))
         (top, left), (bottom, right) = margins, counts - margins
         if ocean[max(top - 3, 0) : bottom + 3, max(left - 3, 0) : right + 3].all():
             return cls(np.zeros(counts - 2 * margins), block, has_land=False)
@@ -65,9 +65,7 @@ class Ocean:
         return enlarged(self.blocks, self.block, like, smooth=True)
 
 
-def _is_ocean(grid: Grid, rows: Array, columns: Array) -> Array:
-    to_degrees = pyproj.Transformer.from_crs(grid.crs, 4326, always_xy=True)
-    longitudes, latitudes = to_degrees.transform(*grid.centres(rows, columns))
+def _is_ocean(longitudes: Array, latitudes: Array) -> Array:
     ocean = on_earth = np.isfinite(longitudes) & (np.abs(latitudes) < 90)
     if not on_earth.any():
         return np.asarray(ocean)

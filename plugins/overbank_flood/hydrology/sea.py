@@ -84,9 +84,15 @@ def _as_bed(
 def _joining(wet: Layer, grid: Grid, inland: Layer) -> ConnectedComponents:
     """The wet cells at the coast, with the inlets that lead from them. A wide plain is no inlet."""
     radius = windows.radius(INLET, grid)
-    reached = windows.extreme(np.fmax, (~wet).astype(np.float32), radius)
-    narrow = windows.extreme(np.fmin, persist(reached), radius) == 1
-    patches = ConnectedComponents.where(np.asarray, wet & (narrow | (inland < COAST)))
+    wide = windows.extreme(np.fmax, persist(windows.extreme(np.fmin, wet, radius)), radius)
+    joins = by_strips(
+        lambda wet, wide, inland: wet & ((wide == 0) | (inland < COAST)),
+        wet,
+        wide,
+        inland,
+        dtype=bool,
+    )
+    patches = ConnectedComponents.where(np.asarray, joins)
     return patches.only(patches.extreme(np.fmin, inland) <= 0)
 
 

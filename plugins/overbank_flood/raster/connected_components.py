@@ -19,7 +19,6 @@ from overbank.api.tiles import (
     Layer,
     Window,
     from_windows,
-    full_like,
     grown,
     is_tiled,
     map_tiles,
@@ -137,9 +136,10 @@ class ConnectedComponents:
         """The flat index of the first of each patch's lowest cells."""
         if not len(self.rows):
             return np.empty(0, np.int64)
-        levels = self.paint(full_like(layer, np.nan), self.extreme(np.fmin, layer))
-        cells = self.where(np.asarray, layer == levels).firsts
-        return np.asarray(cells[np.unique(self.labels[self.runs_at(cells)], return_index=True)[1]])
+        levels = replace(self, labels=np.arange(len(self.rows))).extreme(np.fmin, layer)
+        runs = self.only(_first_lowest(self.labels, levels))
+        places, cells = expand_ranges(runs.firsts, runs.firsts + runs.lengths)
+        return np.asarray(cells[_first_lowest(places, layer.take(cells))])
 
     def runs_at(self, cells: Array) -> Array:
         """The run that holds each of these flat indices, or -1 if none does."""
@@ -215,6 +215,12 @@ def expand_ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
     lengths = stops - starts
     ranges = np.repeat(np.arange(len(starts)), lengths)
     return ranges, np.arange(len(ranges)) + (stops - np.cumsum(lengths))[ranges]
+
+
+def _first_lowest(groups: Array, values: Array) -> Array:
+    """For each group in turn that has any value, the index of the first of its lowest."""
+    upward = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    return upward[np.unique(groups[upward], return_index=True)[1]]
 
 
 @kernel

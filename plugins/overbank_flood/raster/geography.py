@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -159,6 +159,7 @@ class Geography:
         return levels, max(-int(np.floor(np.log10(step) + 1e-9)), 0)
 
 
+@lru_cache
 def to_degrees(crs: CRS) -> Transformer | None:
     """There is none from a site's own coordinates, or from those of another planet."""
     try:

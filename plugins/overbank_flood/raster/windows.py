@@ -43,7 +43,7 @@ def extreme(pick: np.ufunc, values: Layer, radius: Radius) -> Layer:
     """The lowest with `np.fmin`, and the highest with `np.fmax`."""
     block, coarser = _in_blocks(radius)
     if block == 1:
-        return focal(partial(_extreme, pick, radius), radius, values)
+        return focal(partial(_extreme, pick, radius), radius, values, dtype=values.dtype)
     [blocks] = coarsened(values, block, pick, [np.asarray], np.float32)
     return enlarged(persist(extreme(pick, blocks, coarser)), block, values, smooth=False)
 
@@ -92,7 +92,7 @@ def _extreme(pick: np.ufunc, radius: Radius, values: Array) -> Array:
     def band(rows: slice) -> None:
         top, bottom = max(rows.start - down, 0), min(rows.stop + down, len(values))
         margins = (down - rows.start + top, down - bottom + rows.stop), (across, across)
-        padded = np.pad(values[top:bottom], margins, constant_values=np.nan)
+        padded = np.pad(values[top:bottom], margins, mode="edge")
         found[rows] = _running(pick, _running(pick, padded, down).T, across).T
 
     parallel_map(band, _bands(values, radius), local=True)
