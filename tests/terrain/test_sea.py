@@ -63,6 +63,13 @@ def test_every_process_has_the_same_sea_however_it_is_drawn(offshore):
     assert hand(dem, stream_area=0.1).hand[:, 50:].notnull().mean() > 0.95
 
 
+@pytest.mark.parametrize("foreshore", [0.1, -0.1, -2])
+def test_a_blank_sea_is_found_beyond_a_foreshore_of_any_height(foreshore):
+    heights = np.where(COLUMNS < 47, np.nan, coast(foreshore))
+    landes = raster(heights, 1 / 1200, 4326, -1.305, 44.45)
+    np.testing.assert_array_equal(factors(landes, names=["sea"]).factors["sea"] == 1, COLUMNS < 47)
+
+
 def test_a_desert_below_sea_level_is_land():
     dem = raster(coast(BED) - 300, 50, **DEAD_SEA)
     found = factors(dem, names=["sea", "tidal_potential"]).factors

@@ -18,7 +18,7 @@ from overbank_flood.hydrology.georeferencing import (
     stated_metres,
 )
 from overbank_flood.hydrology.ocean import Ocean
-from overbank_flood.hydrology.sea import Drawing, find_sea
+from overbank_flood.hydrology.sea import Drawing, Parts, find_sea
 from overbank_flood.hydrology.untagged_nodata import mask_untagged_nodata
 from overbank_flood.raster import ConnectedComponents, edge_cells
 from overbank_flood.wording import counted
@@ -160,7 +160,7 @@ class Dem:
         return reduce(ConnectedComponents.joined, self._sea_parts.values())
 
     @cached_property
-    def _sea_parts(self) -> dict[Drawing, ConnectedComponents]:
+    def _sea_parts(self) -> Parts:
         if not self.find_sea:
             return {}
         missing = self.missing.only(~self._is_void)

@@ -14,6 +14,7 @@ from overbank_flood.raster import ConnectedComponents, by_neighbours, by_strips,
 from overbank_flood.raster.neighbours import among_nine, in_frame, offsets
 
 type Drawing = Literal["level", "bed", "no data", "assumed"]
+type Parts = dict[Drawing, ConnectedComponents]
 
 SMALLEST_SEA_KM2 = 1.0
 # The rest are in metres. No tide falls lower than this, and no polder lies lower.
@@ -30,24 +31,35 @@ LEAST_SHORE = 0.2
 
 def find_sea(
     heights: Layer, grid: Grid, missing: ConnectedComponents, ocean: Callable[[], Ocean | None]
-) -> dict[Drawing, ConnectedComponents]:
+) -> Parts:
     """The parts of the sea, by how each is drawn. `missing` is the no data that may be sea.
 
     The `ocean` is asked for only if it is needed.
     """
     lowest = np.fmin.reduce(heights, axis=None)
-    level = _as_level(heights, grid, lowest)
-    parts: dict[Drawing, ConnectedComponents | None] = {"level": level}
-    # Tiles that are missing far out to sea have no shore, and change nothing.
-    if len((blank := missing.only(missing.extreme(np.fmax, heights, reach=1) > 0)).rows):
-        if not (known := ocean()) or not known.is_in_reach:
-            parts["assumed"] = _beyond_low_shores(blank, heights, grid)
-        elif known.blocks.min() <= COAST:
-            parts["no data"] = _joining(blank.mask(), grid, known.distance(heights))
-    is_drawn = any(part and len(part.rows) for part in parts.values())
-    if lowest < (LOWEST_TIDE if is_drawn else 0):
-        parts["bed"] = _as_bed(heights, grid, ocean(), shallow=not is_drawn)
-    return {way: part for way, part in parts.items() if part and len(part.rows)}
+    shores = missing.extreme(np.fmax, heights, reach=1)
+    parts = _found("level", _as_level(heights, grid, lowest))
+    parts |= _as_no_data(missing.only(shores > 0), heights, grid, ocean)
+    if lowest < (LOWEST_TIDE if parts else 0):
+        parts |= _found("bed", _as_bed(heights, grid, ocean(), shallow=not parts))
+    # No data with no dry shore is a tile missing out at sea, or else the sea beyond a foreshore.
+    return parts or _as_no_data(missing.only(shores <= 0), heights, grid, ocean)
+
+
+def _found(drawing: Drawing, part: ConnectedComponents | None) -> Parts:
+    return {drawing: part} if part and len(part.rows) else {}
+
+
+def _as_no_data(
+    blank: ConnectedComponents, heights: Layer, grid: Grid, ocean: Callable[[], Ocean | None]
+) -> Parts:
+    if not len(blank.rows):
+        return {}
+    if not (known := ocean()) or not known.is_in_reach:
+        return _found("assumed", _beyond_low_shores(blank, heights, grid))
+    if known.blocks.min() > COAST:
+        return {}
+    return _found("no data", _joining(blank.mask(), grid, known.distance(heights)))
 
 
 def _as_level(heights: Layer, grid: Grid, lowest: float) -> ConnectedComponents:
