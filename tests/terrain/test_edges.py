@@ -44,20 +44,37 @@ def test_a_basin_that_no_flood_could_fill_is_a_sink():
     gullies = maximum_filter(flow(raster(heights)).area.to_numpy(), 5) > 0.2
     assert np.mean(result.classes.to_numpy()[slopes & ~gullies] == 1) > 0.95
     assert result.classes.to_numpy()[from_middle < 38].min() >= 3
-    assert result.scores["notes"] == ["dem: the flow ends in 1 basin that no flood could fill."]
+    [note] = result.scores["notes"]
+    assert note.startswith("dem: the flow ends in 1 basin that no flood could fill, as at ")
 
 
-@pytest.mark.parametrize("has_lake", [False, True])
-@pytest.mark.parametrize(("cell", "is_sink"), [(20, True), (50, False)])
-def test_a_basin_spills_if_its_cells_could_hide_a_gorge_as_deep(cell, is_sink, has_lake):
+def share_past_a_dam(cell, *waters):
+    """Of a valley's land, where a dam 30 m high holds back three quarters of it."""
     rows, columns = np.indices((200, 101))
     heights = 100 - 0.01 * rows + 0.2 * np.abs(columns - 50)
     heights[150] += 30
     heights[:, [0, -1]] = heights[0] = 200
-    lake = raster((np.abs(rows - 140) < 5) & (np.abs(columns - 50) < 5), cell)
-    area = flow(raster(heights, cell), water=lake if has_lake else None).area
-    share = float(area[-1, 50]) / (heights.size * cell**2 / 1e6)
-    assert share == pytest.approx(0.25 if is_sink else 1, abs=0.03)
+    shapes = {
+        "lake": (np.abs(rows - 140) < 5) & (np.abs(columns - 40) < 5),
+        "river in": (columns == 50) & (rows > 9) & (rows < 148),
+        "river through": columns == 50,
+    }
+    water = raster(np.any([shapes[each] for each in waters], axis=0), cell) if waters else None
+    area = flow(raster(heights, cell), water=water).area
+    return float(area[-1, 50]) / (heights.size * cell**2 / 1e6)
+
+
+@pytest.mark.parametrize("waters", [(), ("lake",), ("river in",)])
+def test_a_basin_spills_if_its_cells_could_hide_a_gorge_as_deep(waters):
+    assert share_past_a_dam(20, *waters) == pytest.approx(0.25, abs=0.03)
+    assert share_past_a_dam(50, *waters) == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("waters", [("river through",), ("river through", "lake")])
+def test_a_basin_that_a_mapped_river_leaves_is_no_sink(waters):
+    assert share_past_a_dam(20, *waters) == pytest.approx(1, abs=0.03)
+    with in_tiles(64):
+        assert share_past_a_dam(20, *waters) == pytest.approx(1, abs=0.03)
 
 
 def test_no_way_for_a_river_is_looked_for_across_a_blank_sea_that_lies_higher():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from overbank.api import Array
-from overbank.api.tiles import Layer, updated
+from overbank.api.tiles import Layer, full_like, updated
 from overbank_flood.hydrology.burning import burned, drowned_waters, hidden_depth
 from overbank_flood.hydrology.dem import Dem
 from overbank_flood.hydrology.directions import steepest_descent
@@ -61,16 +61,14 @@ def closed_lakes(dem: Dem, water: Layer, filled: Layer) -> Array:
     if not len(lakes := drowned_waters(dem, water, filled)):
         return lakes
     _, area = FlowNetwork.accumulated(route(dem, None, 0)[1], dem.grid)
-    hollows = ConnectedComponents.where(
-        np.asarray, filled > dem.heights, lambda patches: patches.holds(lakes)
-    )
+    hollows = _shut_hollows(lakes, dem, water, filled)
     closed = hollows.areas(dem.grid) > CLOSED_SHARE * hollows.extreme(np.fmax, area)
     if len(lakes := lakes[hollows.only(closed).runs_at(lakes) >= 0]):
         dem.note(f"water: the flow ends in {counted(len(lakes), 'lake')}, far below any way out.")
     return lakes
 
 
-def closed_basins(dem: Dem, filled: Layer, area: Layer) -> Array:
+def closed_basins(dem: Dem, water: Layer | None, filled: Layer, area: Layer) -> Array:
     """The floors of the basins that no flood could fill, as a flat index for each.
 
     Their deep part alone would hold at least half a metre of runoff from their whole catchment.
@@ -86,10 +84,21 @@ def closed_basins(dem: Dem, filled: Layer, area: Layer) -> Array:
     floors = deeps.lowest_cells(heights)
     if not len(floors := floors[~np.isin(floors, dem.edge)]):
         return floors
-    hollows = ConnectedComponents.where(
-        np.asarray, filled > heights, lambda patches: patches.holds(floors)
-    )
+    hollows = _shut_hollows(floors, dem, water, filled)
+    floors = floors[hollows.runs_at(floors) >= 0]
     catchments = hollows.extreme(np.fmax, area)[hollows.runs_at(floors)]
-    if len(floors := floors[deeps.areas(grid)[deeps.runs_at(floors)] > CLOSED_SHARE * catchments]):
-        dem.note(f"dem: the flow ends in {counted(len(floors), 'basin')} that no flood could fill.")
-    return floors
+    return np.asarray(floors[deeps.areas(grid)[deeps.runs_at(floors)] > CLOSED_SHARE * catchments])
+
+
+def _shut_hollows(
+    cells: Array, dem: Dem, water: Layer | None, filled: Layer
+) -> ConnectedComponents:
+    """The hollows that hold these cells, but for any that mapped water leaves for lower ground."""
+    hollows = ConnectedComponents.where(
+        np.asarray, filled > dem.heights, lambda patches: patches.holds(cells)
+    )
+    if water is None:
+        return hollows
+    bodies = ConnectedComponents.where(np.asarray, water)
+    mouths = bodies.paint(full_like(filled, np.nan), bodies.extreme(np.fmin, filled))
+    return hollows.only(~(hollows.extreme(np.fmin, mouths) < hollows.extreme(np.fmin, filled)))

@@ -26,6 +26,7 @@ from overbank_flood.hydrology.flow_network import FlowNetwork
 from overbank_flood.hydrology.inflows import Inflow, led_inland, with_inflows
 from overbank_flood.raster import Geography, by_strips, linked_groups
 from overbank_flood.raster.neighbours import ESRI_CODES, NO_DATA, next_cells
+from overbank_flood.wording import counted
 
 # What routing takes for each cell, in bytes: of memory as one tile, and else of disk.
 BYTES_PER_CELL, DISK_PER_CELL = 45, 16
@@ -79,10 +80,17 @@ class D8Drainage:
             filled = fill_towards(dem.breached(), NO_SINKS)
             lakes = closed_lakes(dem, water, filled)
             drainage = towards(lakes, None if len(lakes) else filled)
-        while len(floors := closed_basins(dem, drainage.conditioned, drainage.area)):
+        lakes = drainage.sinks
+        while len(floors := closed_basins(dem, water, drainage.conditioned, drainage.area)):
             sinks = np.append(drainage.sinks, floors)
             del drainage
             drainage = towards(sinks)
+        if len(floors := drainage.sinks[len(lakes) :]):
+            dem.note(
+                f"dem: the flow ends in {counted(len(floors), 'basin')} that no flood could fill, "
+                f"as at {Geography(dem.grid).place_of(floors[0])}. If a river does leave there, "
+                "give it as water."
+            )
         return drainage
 
     @property
