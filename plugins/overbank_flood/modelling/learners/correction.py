@@ -159,19 +159,23 @@ class Evidence:
         return cls(training, terms[kept], signs, counts, terrain[kept], slope, expected)
 
     def correction(self) -> Correction:
-        """The trees are the mean of those of the folds, so that none is grown only for a test."""
+        """The trees are the mean of those of the folds, so that none is grown only for a test.
+
+        They are added to the whole record's terms, so a fold may use no term that those lack.
+        """
         everything = np.ones(len(self.counts), bool)
+        whole = self._linear(everything, np.isin(self.training.names, list(SCALES)))
         if len(folds := self._folds()) < 2:
-            return Correction(self._linear(everything), [], SHARE)
+            return Correction(whole, [], SHARE)
         held_out, trees = np.empty(len(self.counts)), []
         for held in folds:
-            linear = self._linear(~held)
+            linear = self._linear(~held, whole[1:] != 0)
             change = linear[0] + self.terms @ linear[1:]
             grown = self._boosted(~held, self.expected + change)
             boosted = Trees.join(grown, 0, logistic=False).margin(self.training.features[held])
             held_out[held] = change[held] + boosted
             trees += [tree._replace(value=tree.value / len(folds)) for tree in grown]
-        return Correction(self._linear(everything), trees, self._share(held_out))
+        return Correction(whole, trees, self._share(held_out))
 
     def _folds(self) -> list[Array]:
         """Strips of whole blocks with like numbers of floods, which hardly move with the draw."""
@@ -184,9 +188,9 @@ class Evidence:
         folds = [fold_of == fold for fold in used]
         return folds if all((~flooded[~held]).any() for held in folds) else []
 
-    def _linear(self, rows: Array) -> Array:
+    def _linear(self, rows: Array, columns: Array) -> Array:
         flooded = self.training.target == 1
-        signs = self.signs * np.isin(self.training.names, list(SCALES))
+        signs = self.signs * columns
         counts = _as_evidence(self.counts, flooded)[rows]
         return signed_ridge(
             self.terms[rows], signs, flooded[rows], counts, self.expected[rows], PENALTY
