@@ -3,15 +3,12 @@
 import numpy as np
 
 from overbank.api import Array
-from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, persist
 from overbank_flood.hydrology.dem import Dem
-from overbank_flood.raster import ConnectedComponents, by_strips, windows
+from overbank_flood.raster import by_strips, windows
 
 # Mapped water that climbs this many metres and falls again within this width is under a bridge.
 EMBANKMENT_HEIGHT, EMBANKMENT_WIDTH = 2, 300
-# The least and the most that `hidden_depth` can be, in metres.
-HIDDEN_DEPTHS = 10, 100
 
 
 def burned(dem: Dem, water: Layer | None, drop: float) -> Layer:
@@ -28,18 +25,3 @@ def burned(dem: Dem, water: Layer | None, drop: float) -> Layer:
         return np.where(wet, bed, ground)
 
     return persist(by_strips(lower, heights, windows.extreme(np.fmax, lowest, radius), water))
-
-
-def hidden_depth(grid: Grid) -> float:
-    """How deep a way out this grid could hide. Only a hollow that is deeper may have none.
-
-    A gorge with sides at 45° can pass between two cells, as far below them as they are wide.
-    """
-    return float(np.clip(grid.spacing.max(), *HIDDEN_DEPTHS))
-
-
-def drowned_waters(dem: Dem, water: Layer, filled: Layer) -> Array:
-    """The lowest cell of each body of water that filling would drown, as a flat index."""
-    bodies = ConnectedComponents.where(np.asarray, water & ~np.isnan(dem.heights))
-    depths = bodies.extreme(np.fmin, filled) - bodies.extreme(np.fmin, dem.heights)
-    return bodies.only(depths > hidden_depth(dem.grid)).lowest_cells(dem.heights)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from overbank.api import Array
+from overbank.api.grid import Grid
 from overbank.api.tiles import Layer, full_like, updated
-from overbank_flood.hydrology.burning import burned, drowned_waters, hidden_depth
+from overbank_flood.hydrology.burning import burned
 from overbank_flood.hydrology.dem import Dem
 from overbank_flood.hydrology.directions import steepest_descent
 from overbank_flood.hydrology.fill import fill
@@ -20,6 +21,8 @@ NO_SINKS = np.empty(0, np.int64)
 # A closed basin's hollow covers at least this share of its catchment.
 CLOSED_SHARE = 0.05
 SMALLEST_BASIN_KM2 = 1.0
+# The least and the most that `_hidden_depth` can be, in metres.
+HIDDEN_DEPTHS = 10, 100
 
 
 class Rim(NamedTuple):
@@ -58,7 +61,7 @@ def closed_lakes(dem: Dem, water: Layer, filled: Layer) -> Array:
 
     A gorge that a coarse DEM blocks looks the same, but its hollow is tiny beside its catchment.
     """
-    if not len(lakes := drowned_waters(dem, water, filled)):
+    if not len(lakes := _drowned_waters(dem, water, filled)):
         return lakes
     _, area = FlowNetwork.accumulated(route(dem, None, 0)[1], dem.grid)
     hollows = _shut_hollows(lakes, dem, water, filled)
@@ -73,7 +76,7 @@ def closed_basins(dem: Dem, water: Layer | None, filled: Layer, area: Layer) -> 
 
     Their deep part alone would hold at least half a metre of runoff from their whole catchment.
     """
-    grid, heights, depth = dem.grid, dem.heights, hidden_depth(dem.grid)
+    grid, heights, depth = dem.grid, dem.heights, _hidden_depth(dem.grid)
     drowned = by_strips(lambda top, own: top - own > depth, filled, heights, dtype=bool)
     deeps = ConnectedComponents.where(
         np.asarray, drowned, lambda patches: patches.areas(grid) >= SMALLEST_BASIN_KM2
@@ -88,6 +91,21 @@ def closed_basins(dem: Dem, water: Layer | None, filled: Layer, area: Layer) -> 
     floors = floors[hollows.runs_at(floors) >= 0]
     catchments = hollows.extreme(np.fmax, area)[hollows.runs_at(floors)]
     return np.asarray(floors[deeps.areas(grid)[deeps.runs_at(floors)] > CLOSED_SHARE * catchments])
+
+
+def _hidden_depth(grid: Grid) -> float:
+    """How deep a way out this grid could hide. Only a hollow that is deeper may have none.
+
+    A gorge with sides at 45° can pass between two cells, as far below them as they are wide.
+    """
+    return float(np.clip(grid.spacing.max(), *HIDDEN_DEPTHS))
+
+
+def _drowned_waters(dem: Dem, water: Layer, filled: Layer) -> Array:
+    """The lowest cell of each body of water that filling would drown, as a flat index."""
+    bodies = ConnectedComponents.where(np.asarray, water & ~np.isnan(dem.heights))
+    depths = bodies.extreme(np.fmin, filled) - bodies.extreme(np.fmin, dem.heights)
+    return bodies.only(depths > _hidden_depth(dem.grid)).lowest_cells(dem.heights)
 
 
 def _shut_hollows(
